@@ -1,0 +1,1 @@
+"""NVIDIA GPUs: Kineto, CUPTI and the driver."""

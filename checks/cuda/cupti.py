@@ -1,0 +1,271 @@
+"""CUPTI's failures never raise: they are lines in Kineto's log, and a trace without kernels."""
+
+from profdoctor.extend import (
+    CPU_ONLY_TABLE,
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    finding,
+    message_check,
+    release_of,
+    run_check,
+    unset,
+    warning,
+)
+
+from .facts import RESULTS, Facts, failed_with
+
+COUNTERS = "https://developer.nvidia.com/nvidia-development-tools-solutions-ERR_NVGPUCTRPERM-permission-issue-performance-counters"
+TOOLS = ("nsys", "ncu", "nv-nsight-cu", "cuda-gdb", "compute-sanitiz", "nvprof")
+EXPLAINED = (0, 2, 15, 26, 33, 35, 39, 40, 41, 42, 45)
+OTHERS = failed_with(*(code for code in RESULTS if code not in EXPLAINED))
+NOT_STARTED = "CUPTI initialization failed"
+EMPTY = ("GPU trace is empty!", "profiler and kineto events: ... vs. 0 reassociated")
+CALLS = ("cudaLaunchKernel", "ProfilerActivity.CUDA")
+BUFFERS_FULL = ("Exceeded max GPU buffer count", "GPU stopped early? = 1")
+
+
+@check("cuda.another-subscriber", messages=failed_with(39))
+def another_subscriber(seen: Snapshot) -> Finding | None:
+    """Another tool is already using CUPTI.
+
+    A process has one subscriber. Nsight, a debugger, or TensorFlow's, JAX's or Proton's profiler
+    in the same process takes it, and torch then records no kernel.
+    """
+    quotes, injected = seen.find(*failed_with(39)), seen.environment.get("CUDA_INJECTION64_PATH")
+    tools = [name for name in seen.host.ancestors if name.startswith(TOOLS)]
+    if not quotes and not ((tools or injected) and seen.silence("cuda")):
+        return None
+    evidence = [*quotes, *(f"this process runs under {tool}" for tool in tools[:1])]
+    evidence += [f"CUDA_INJECTION64_PATH={injected}"] if injected else []
+    remedies = [
+        unset("CUDA_INJECTION64_PATH") if injected and not tools else None,
+        Remedy(
+            f"Run without {tools[0] if tools else 'the other tool'}. Under nsys, use "
+            "torch.autograd.profiler.emit_nvtx instead."
+        ),
+    ]
+    return error(evidence, remedies)
+
+
+@check("cuda.insufficient-privileges", messages=failed_with(35), references=[COUNTERS])
+def insufficient_privileges(seen: Snapshot) -> Finding | None:
+    """CUPTI refuses to profile for lack of privileges.
+
+    The driver restricts profiling to administrators.
+    """
+    quotes = seen.find(*failed_with(35))
+    remedies = [
+        Remedy("Start the container with --cap-add=SYS_ADMIN.") if seen.host.container else None,
+        Remedy(
+            "Lift the restriction, then reboot.",
+            [
+                "echo 'options nvidia NVreg_RestrictProfilingToAdminUsers=0' | sudo tee "
+                "/etc/modprobe.d/nvidia-profiling.conf"
+            ],
+            needs_admin=True,
+        )
+        if seen.host.system != "Windows"
+        else Remedy(
+            "In the NVIDIA Control Panel, under Developer, allow all users.", needs_admin=True
+        ),
+        Remedy("Run as root, or with CAP_PERFMON from driver 565 on.", needs_admin=True),
+    ]
+    flag = "RmProfilingAdminOnly is 1" if seen.facts("cuda", Facts).admin_only else ""
+    return error([*quotes[:1], flag], remedies) if quotes else None
+
+
+@check(
+    "cuda.wsl",
+    messages=failed_with(45),
+    references=["https://github.com/pytorch/pytorch/issues/99615"],
+)
+def wsl(seen: Snapshot) -> Finding | None:
+    """CUPTI records nothing under WSL2, probably because Windows withholds the GPU's counters.
+
+    The setting is on the Windows side. Some users get no kernels even with it on.
+    """
+    quotes = seen.find(*failed_with(45))
+    is_unexplained = not seen.find(*failed_with(*(code for code in EXPLAINED if code != 15)))
+    if not quotes and not (seen.host.wsl and seen.silence("cuda") and is_unexplained):
+        return None
+    remedy = Remedy(
+        "In the NVIDIA Control Panel, under Developer, open the performance counters to all "
+        "users; then restart WSL.",
+        needs_admin=True,
+    )
+    return error(quotes or [f"the kernel is {seen.host.release}"], [remedy])
+
+
+virtual_gpu = message_check(
+    "cuda.virtual-gpu",
+    "Profiling is not enabled for this virtual GPU",
+    "A vGPU can be profiled only where the host allows it for that virtual machine.",
+    messages=failed_with(33, 40),
+    remedies=[
+        Remedy(
+            "Ask the host's administrator to enable profiling for this machine.", needs_admin=True
+        )
+    ],
+)
+
+confidential_computing = message_check(
+    "cuda.confidential-computing",
+    "The GPU is in confidential computing mode",
+    "That mode blocks all tracing.",
+    messages=failed_with(41),
+    remedies=[Remedy("Have the GPU's mode set to devtools or off.", needs_admin=True)],
+    references=["https://github.com/NVIDIA/gpu-admin-tools"],
+)
+
+mining_card = message_check(
+    "cuda.mining-card",
+    "CUPTI does not support CMP mining cards",
+    "No setting changes that.",
+    messages=failed_with(42),
+    remedies=["Profile on another GPU, or time with CUDA events."],
+)
+
+counters_busy = message_check(
+    "cuda.counters-busy",
+    "Another program holds the GPU's performance counters",
+    "It is usually DCGM. It gets in the way of counter mode; plain tracing is not known to suffer.",
+    messages=failed_with(26),
+    remedies=[Remedy("Pause it while you profile.", ["dcgmi profile --pause"], needs_admin=True)],
+    references=["https://github.com/pytorch/pytorch/issues/125272"],
+)
+
+
+@check(
+    "cuda.cupti-not-initialized",
+    messages=failed_with(15),
+    role="symptom",
+    references=[
+        "https://github.com/pytorch/pytorch/issues/99615",
+        "https://github.com/pytorch/pytorch/issues/118982",
+    ],
+)
+def not_initialized(seen: Snapshot) -> Finding | None:
+    """CUPTI could not initialise (code 15).
+
+    Several causes are possible; they are ranked below. The hint that Kineto prints after it comes
+    with every code, and is not about this one.
+    """
+    remedies = [
+        run_check(seen, "cuda"),
+        Remedy(
+            "1. The driver is older than this CUPTI: upgrade it, or use a torch for an older CUDA."
+        ),
+        Remedy(
+            "2. A CUDA toolkit, above all its stubs folder, is on LD_LIBRARY_PATH: take it off."
+        ),
+        Remedy("3. This is WSL2: open the GPU's performance counters to all users in Windows."),
+    ]
+    return error(quotes[:1], remedies) if (quotes := seen.find(*failed_with(15))) else None
+
+
+@check("cuda.cupti-error", messages=[*OTHERS, NOT_STARTED], role="symptom")
+def other_error(seen: Snapshot) -> Finding | None:
+    """A call to CUPTI failed.
+
+    profdoctor knows no cause for this code. 999 is what CUPTI 13 gives where there is no driver.
+    """
+    quotes, not_started = seen.find(*OTHERS), seen.find(NOT_STARTED)
+    if not quotes and (not not_started or seen.find(*failed_with(*EXPLAINED))):
+        return None
+    remedies = [
+        run_check(seen, "cuda")
+        or Remedy("Report it to PyTorch, with:", ["profdoctor check --format markdown"])
+    ]
+    return finding(
+        "error" if not_started or seen.failure("cuda") else "warning",
+        [*quotes[:3], *not_started],
+        remedies,
+    )
+
+
+@check("cuda.no-kernels", messages=[*EMPTY, *CPU_ONLY_TABLE, *CALLS], role="symptom")
+def no_kernels(seen: Snapshot) -> Finding | None:
+    """The profiler ran without an error, and recorded no CUDA kernel.
+
+    The cause is not certain. Kineto hides CUPTI's errors unless KINETO_LOG_LEVEL is 2 or less.
+    """
+    if seen.find(*failed_with(15), *OTHERS, NOT_STARTED):
+        return None  # their own findings say more
+    table, signs = seen.find(*CPU_ONLY_TABLE), seen.find(*CALLS)
+    is_other_device = seen.find("ProfilerActivity.XPU", "hipLaunchKernel") and not seen.find(
+        CALLS[0]
+    )
+    evidence = [*seen.silence("cuda"), *(seen.find(*EMPTY) if seen.source == "log" else [])]
+    is_explained = is_other_device or seen.find("CUDA is not available, disabling CUDA profiling")
+    evidence += [*table[:1], *signs] if table and signs and not is_explained else []
+    if seen.source == "check":
+        remedies = [
+            Remedy(
+                "Try the newest driver and torch. If that fails, report it, with:",
+                ["profdoctor check --format markdown"],
+            )
+        ]
+    else:
+        remedies = [
+            Remedy(
+                "1. The process took a CPU-only profile first (torch 2.13 and later): include "
+                "CUDA in the first."
+            ),
+            Remedy("2. CUPTI failed, or another tool holds it: run with KINETO_LOG_LEVEL=1."),
+            Remedy("3. The profile collected counters (profiler_metrics), which replace kernels."),
+        ]
+    return error(evidence, [run_check(seen, "cuda"), *remedies]) if evidence else None
+
+
+@check(
+    "cuda.kernels-dropped",
+    messages=BUFFERS_FULL,
+    references=["https://github.com/pytorch/pytorch/issues/192021"],
+)
+def kernels_dropped(seen: Snapshot) -> Finding | None:
+    """The profiler records kernels, but not all that were launched.
+
+    CUPTI 12.6 Update 2 to 13.0 can lose the first kernels of a session. A long profile can also
+    fill Kineto's buffers, and then ends early.
+    """
+    if quotes := seen.find(*BUFFERS_FULL):
+        text = (
+            "Profile fewer steps, or raise ACTIVITIES_MAX_GPU_BUFFER_SIZE_MB in the "
+            "KINETO_CONFIG file."
+        )
+        return warning(quotes, [Remedy(text)])
+    short = [
+        t for t in seen.trials_of("cuda") if t.passed and t.events < t.facts.get("launched", 0)
+    ]
+    is_known = (12, 6) <= release_of(seen.facts("cuda", Facts).cupti) < (13, 1)
+    remedies = [
+        Remedy("Give the schedule a warm-up step, so that what is lost does not matter."),
+        Remedy("Move to a torch that comes with CUPTI 13.1 or later.") if is_known else None,
+    ]
+    evidence = [
+        f"{t.label}: {t.events} captured of at least {t.facts['launched']} launched" for t in short
+    ]
+    return warning(evidence, remedies) if short else None
+
+
+graphs = message_check(
+    "cuda.crash-with-graphs",
+    "A CUDA error surfaced as the profiler stopped, perhaps from CUDA graphs",
+    "Stopping waits for the GPU, so any earlier fault of the program shows here. With graphs that "
+    "were captured before the first profile, or with TEARDOWN_CUPTI=1 below CUDA 12.6, it can be "
+    "the profiler's.",
+    messages=["profiler.py ... CUDA error: an illegal memory access"],
+    remedies=[
+        "Run once without the profiler, to rule the program out.",
+        "With graphs: take a short profile that includes CUDA before capturing, and set "
+        "TEARDOWN_CUPTI=0.",
+    ],
+    severity="warning",
+    references=[
+        "https://github.com/pytorch/pytorch/issues/75504",
+        "https://github.com/pytorch/pytorch/pull/151124",
+    ],
+)

@@ -1,0 +1,46 @@
+"""What is known about an NVIDIA stack, and the tables to read it by."""
+
+from profdoctor.extend import Record
+
+
+class Facts(Record, frozen=True):
+    driver: str = ""
+    admin_only: bool = False  # RmProfilingAdminOnly; by itself it restricts counters, not tracing
+    capability: str = ""  # of the first GPU
+    cupti: str = ""  # the version of the package that came with torch
+    cupti_folder: str = ""
+
+
+_ERRORS = """
+INVALID_PARAMETER INVALID_DEVICE INVALID_CONTEXT INVALID_EVENT_DOMAIN_ID INVALID_EVENT_ID
+INVALID_EVENT_NAME INVALID_OPERATION OUT_OF_MEMORY HARDWARE PARAMETER_SIZE_NOT_SUFFICIENT
+API_NOT_IMPLEMENTED MAX_LIMIT_REACHED NOT_READY NOT_COMPATIBLE NOT_INITIALIZED INVALID_METRIC_ID
+INVALID_METRIC_NAME QUEUE_EMPTY INVALID_HANDLE INVALID_STREAM INVALID_KIND INVALID_EVENT_VALUE
+DISABLED INVALID_MODULE INVALID_METRIC_VALUE HARDWARE_BUSY NOT_SUPPORTED UM_PROFILING_NOT_SUPPORTED
+UM_PROFILING_NOT_SUPPORTED_ON_DEVICE UM_PROFILING_NOT_SUPPORTED_ON_NON_P2P_DEVICES
+UM_PROFILING_NOT_SUPPORTED_WITH_MPS CDP_TRACING_NOT_SUPPORTED VIRTUALIZED_DEVICE_NOT_SUPPORTED
+CUDA_COMPILER_NOT_COMPATIBLE INSUFFICIENT_PRIVILEGES OLD_PROFILER_API_INITIALIZED
+OPENACC_UNDEFINED_ROUTINE LEGACY_PROFILER_NOT_SUPPORTED MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES CONFIDENTIAL_COMPUTING_NOT_SUPPORTED
+CMP_DEVICE_NOT_SUPPORTED MIG_DEVICE_NOT_SUPPORTED SLI_DEVICE_NOT_SUPPORTED WSL_DEVICE_NOT_SUPPORTED
+INVALID_CHIP_NAME HES_TRACE_NOT_SUPPORTED_ON_MPS
+"""
+RESULTS = {
+    0: "CUPTI_SUCCESS",
+    **{code: f"CUPTI_ERROR_{name}" for code, name in enumerate(_ERRORS.split(), 1)},
+    999: "CUPTI_ERROR_UNKNOWN",
+}
+OLDEST_DRIVER = {11: 450, 12: 525, 13: 580}  # for each major release of CUDA
+# The first CUDA release that knows a compute capability.
+OLDEST_CUPTI = {
+    (8, 9): (11, 8),
+    (9, 0): (11, 8),
+    (10, 0): (12, 8),
+    (10, 3): (12, 9),
+    (12, 0): (12, 8),
+}
+
+
+def failed_with(*codes: int) -> list[str]:
+    """Kineto's line for these codes. A name alone is no sign: its hint always names that of 35."""
+    return [f"failed with error {RESULTS[code]} ({code})" for code in codes]

@@ -1,0 +1,191 @@
+"""torch itself: absent, hidden, damaged, or built without a profiler."""
+
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    Trial,
+    check,
+    error,
+    install,
+    install_torch,
+    message_check,
+    note,
+    unset,
+    warning,
+)
+
+from .endings import what_it_said
+
+INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
+INDEXES = {"xpu": "xpu", "npu": "cpu"}  # torch_npu wants the CPU build
+
+
+@check("torch.shadowed")
+def shadowed(seen: Snapshot) -> Finding | None:
+    """Something else called torch hides the real one.
+
+    Python looks in a script's folder and on PYTHONPATH before it looks at what is installed, so
+    `import torch` gets that file or folder instead.
+    """
+    if seen.shadow is None:
+        return None
+    is_local = seen.shadow.through == "working-folder"
+    where = "in the working folder" if is_local else "first on the import path"
+    other = "run from another folder" if is_local else "take its folder off PYTHONPATH"
+    return error(
+        [f"{seen.shadow.path} is {where}"], [Remedy(f"Rename it, or {other}.")], explains=["cpu"]
+    )
+
+
+@check("torch.absent", references=[INSTALL_PAGE], messages=["No module named 'torch'"])
+def absent(seen: Snapshot) -> Finding | None:
+    """torch is not installed for this interpreter.
+
+    Either this is not the interpreter that your job uses, or torch has yet to be installed.
+    """
+    elsewhere = Remedy(
+        "If torch is in another environment, name its interpreter.",
+        ["profdoctor check --python /path/to/env/bin/python"],
+    )
+    if seen.source != "check":
+        quotes = seen.find("No module named 'torch'")
+        return (
+            error(quotes, [Remedy(f"Activate the right environment, or see {INSTALL_PAGE}")])
+            if quotes
+            else None
+        )
+    was_found = seen.torch or (seen.shadow and seen.shadow.through == "import-path")
+    if was_found or not seen.python.version or seen.works("cpu"):
+        return None
+    present = [
+        name for name in INDEXES if name in seen.request.named or seen.inventory(name).hardware
+    ]
+    if present and not seen.inventory("cuda").hardware:
+        fresh = install_torch(
+            seen, "Install the build for this machine.", variant=INDEXES[present[0]]
+        )
+    else:
+        fresh = install(
+            seen, f"Install torch. For another build than the default, see {INSTALL_PAGE}", "torch"
+        )
+    evidence = (
+        f"{seen.python.executable} (Python {seen.python.version}) has no torch on its import path"
+    )
+    return error([evidence], [elsewhere, fresh], explains=["cpu"])
+
+
+@check("torch.file-missing")
+def file_missing(seen: Snapshot) -> Finding | None:
+    """A library of the installed torch is missing.
+
+    The package lists it and the disk lacks it: an install was cut short, or a clean-up took it.
+    """
+    missing = seen.torch.missing_files if seen.torch else []
+    failed = seen.import_failure()
+    named = [
+        p for p in missing if failed and p.replace("\\", "/").rpartition("/")[2] in failed.text
+    ]
+    if not missing or seen.works("cpu"):
+        return None
+    evidence = [f"{path} does not exist" for path in (named or missing)[:4]]
+    remedies = [install_torch(seen, "Install the same torch again.")]
+    is_core = any(
+        name in path for path in missing for name in ("torch_python.", "torch_cpu.", "c10.")
+    )
+    return (error if named or is_core else warning)(evidence, remedies, explains=["cpu"])
+
+
+AUTOLOAD = "Failed to load the backend extension:"
+
+
+@check("torch.autoload-failed", messages=[AUTOLOAD], role="symptom")
+def autoload_failed(seen: Snapshot) -> Finding | None:
+    """A device extension fails to load, and takes `import torch` with it.
+
+    torch imports every installed extension. The first error below is the reason. torch suggests
+    turning that off, which only hides the device.
+    """
+    quotes, failed = seen.find(AUTOLOAD), seen.import_failure()
+    remedy = Remedy(
+        "Mend what the first error names, or uninstall the extension if you do not need it."
+    )
+    return error([*(what_it_said(failed) if failed else []), *quotes], [remedy]) if quotes else None
+
+
+@check("torch.import-failed", role="outcome")
+def import_failed(seen: Snapshot) -> Finding | None:
+    """torch cannot be imported.
+
+    The cause is not one that profdoctor knows. The exceptions are below, root cause first.
+    """
+    failed: Trial | None = next((t for t in seen.failures() if t.stage == "import"), None)
+    if failed is None or failed.outcome != "raised":
+        return None
+    remedies = [
+        Remedy("Start from the first error."),
+        install_torch(seen, "Install the same torch again."),
+    ]
+    return error(what_it_said(failed), remedies, explains=[failed.backend])
+
+
+NO_KINETO = "Requested Kineto profiling but Kineto is not available"
+
+
+@check("torch.no-kineto", messages=[NO_KINETO], references=[INSTALL_PAGE])
+def no_kineto(seen: Snapshot) -> Finding | None:
+    """This torch was built without Kineto, the profiler's engine.
+
+    Such a build may still list CPU operators, but it cannot record any device, and its traces
+    are in an old format that most tools reject.
+    """
+    lacking = [
+        t.backend for t in seen.trials if t.purpose == "verdict" and t.facts.get("kineto") is False
+    ]
+    quotes = seen.find(NO_KINETO)
+    if not lacking and not quotes:
+        return None
+    remedy = Remedy(
+        f"Use one of PyTorch's own wheels ({INSTALL_PAGE}), or build with USE_KINETO=1."
+    )
+    return error(
+        quotes or ["torch.autograd.kineto_available() is False"], [remedy], explains=lacking
+    )
+
+
+dll_missing = message_check(
+    "torch.dll-missing",
+    "Windows cannot load one of torch's DLLs",
+    "The DLL that the message names is usually there: one that it depends on is not.",
+    messages=["Error loading ... or one of its dependencies"],
+    remedies=[
+        "Install the Microsoft Visual C++ Redistributable, and the runtimes that this "
+        "build requires."
+    ],
+    role="symptom",
+)
+
+imported_twice = message_check(
+    "torch.imported-twice",
+    "torch was imported again after a failed import",
+    "A failed import leaves torch half registered, so the second error misleads.",
+    messages=["Only a single TORCH_LIBRARY can be used to register the namespace triton"],
+    remedies=["Restart Python, and read the error of the first import."],
+    severity="warning",
+    role="symptom",
+)
+
+DYNO = "to dyno: IPC sync_send fail"
+
+
+@check("torch.kineto-daemon", messages=[DYNO])
+def kineto_daemon(seen: Snapshot) -> Finding | None:
+    """KINETO_USE_DAEMON makes Kineto wait for dynolog.
+
+    Any value does, even 0. With no daemon running, profiling works, but each process takes about
+    ten seconds longer to exit.
+    """
+    value = seen.environment.get("KINETO_USE_DAEMON")
+    evidence = seen.find(DYNO) if value is None else [f"KINETO_USE_DAEMON={value}"]
+    severity = warning if value in (None, "", "0") else note
+    return severity(evidence, [unset("KINETO_USE_DAEMON")]) if evidence else None

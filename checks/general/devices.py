@@ -1,0 +1,171 @@
+"""Which devices are there, which are meant to be, and which are only busy."""
+
+from collections.abc import Iterator
+
+from profdoctor.extend import Finding, Remedy, Snapshot, check, error, install_torch, note, warning
+
+from .endings import what_it_said
+
+INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
+BUSY = (
+    "out of memory",
+    "OUT_OF_DEVICE_MEMORY",
+    "busy or unavailable",
+    "Resource_Busy",
+    "resources are busy",
+)
+
+
+def _build_for(seen: Snapshot, backend: str) -> Remedy:
+    if backend == "xpu":
+        return install_torch(seen, "Install torch's XPU build.", variant="xpu")
+    if backend == "npu":
+        return Remedy("Install the torch_npu of the same version as torch.")
+    return Remedy(f"Install a torch for {backend}: {INSTALL_PAGE}")
+
+
+@check("device.not-built", references=[INSTALL_PAGE])
+def not_built(seen: Snapshot) -> Iterator[Finding]:
+    """This torch does not support the device that you named.
+
+    A CPU build, or one for another vendor, cannot see it, whatever the hardware and driver.
+    """
+    for name in seen.request.named if seen.torch else ():
+        trials = seen.trials_of(name)
+        is_unseen = all(t.outcome == "absent" and not t.facts.get("device_count") for t in trials)
+        is_told = bool(trials) or name in ("xpu", "npu", "cuda", "rocm")  # by the files
+        if name not in ("cpu", "mps") and is_unseen and is_told and not seen.inventory(name).built:
+            evidence = f"torch {seen.version('torch')} has no {name} support"
+            yield error(
+                [evidence],
+                [_build_for(seen, name)],
+                title=f"This torch is not built for {name}",
+                explains=[name],
+            )
+
+
+@check("device.no-such-index")
+def no_such_index(seen: Snapshot) -> Iterator[Finding]:
+    """The device that you named is past the last one that torch sees.
+
+    Indices count the visible devices from 0, whatever their numbers on the machine.
+    """
+    for trial in seen.failures():
+        if trial.outcome == "absent" and (count := trial.facts.get("device_count")):
+            remedy = Remedy(
+                "Name a lower index, or all.", [f"profdoctor check --device {trial.device}:all"]
+            )
+            yield error(
+                [f"{trial.label} was named; torch sees {count}"], [remedy], explains=[trial.backend]
+            )
+
+
+@check("device.absent", role="outcome")
+def absent(seen: Snapshot) -> Iterator[Finding]:
+    """torch does not see a device that should be here.
+
+    The cause is not one that profdoctor knows. Until torch sees it, nothing can be profiled.
+    """
+    for trial in seen.failures():
+        if trial.outcome == "absent":
+            withheld = seen.inventory(trial.backend).withheld
+            remedy = Remedy(
+                "Check the driver with the vendor's own tool, and that this job was "
+                "given the device."
+            )
+            yield error(
+                [f"torch sees no {trial.label}", withheld], [remedy], explains=[trial.backend]
+            )
+
+
+@check("device.busy", leaves="unknown")
+def busy(seen: Snapshot) -> Iterator[Finding]:
+    """The device is busy or full, so its profiler could not be tried.
+
+    That says nothing for or against the profiler.
+    """
+    for trial in seen.failures():
+        said = " ".join(map(str, trial.errors)).lower()
+        if trial.device != "cpu" and any(phrase.lower() in said for phrase in BUSY):
+            remedy = Remedy(
+                f"Try again when it is free, or name another with --device {trial.device}:INDEX."
+            )
+            yield warning(what_it_said(trial), [remedy], explains=[trial.backend])
+
+
+@check("device.unknown-events", leaves="unknown")
+def unknown_events(seen: Snapshot) -> Iterator[Finding]:
+    """profdoctor does not know what this device's events look like.
+
+    Its profiler ran, and the trace has no event of the category `kernel`. It may use another.
+    """
+    for trial in seen.failures():
+        if trial.facts.get("events_are_unknown") and seen.silence(trial.backend):
+            remedy = Remedy(
+                "Look at a trace yourself, or load a plugin with a backend for this device."
+            )
+            yield warning(seen.silence(trial.backend), [remedy])
+
+
+@check("device.no-hardware")
+def no_hardware(seen: Snapshot) -> Iterator[Finding]:
+    """torch is built for a device that this machine lacks.
+
+    That is usual on a login node. Only the CPU was tried, which says nothing of other machines.
+    """
+    for name, found in seen.backends.items():
+        if found.built and not found.hardware and not seen.expects(name):
+            remedy = Remedy(
+                "Run this where the device is.", [f"profdoctor check --device {found.device}"]
+            )
+            yield note(
+                [], [remedy], title=f"torch is built for {name}, but no such hardware is seen here"
+            )
+
+
+@check("device.no-build", references=[INSTALL_PAGE])
+def no_build(seen: Snapshot) -> Iterator[Finding]:
+    """This machine has an accelerator that this torch is not built for.
+
+    That is usual for a laptop's graphics. It was not tried.
+    """
+    for name, found in seen.backends.items():
+        if (
+            seen.torch
+            and found.hardware
+            and name != "mps"
+            and not found.built
+            and not seen.expects(name)
+        ):
+            title = f"There is {name} hardware here, but this torch is not built for it"
+            yield note(found.hardware[:1], [_build_for(seen, name)], title=title)
+
+
+@check("device.withheld")
+def withheld(seen: Snapshot) -> Iterator[Finding]:
+    """This machine's accelerator is withheld from this process.
+
+    A mask, a cgroup or a container hides it, as from a CPU job on a GPU node. It was not tried.
+    """
+    for name, found in seen.backends.items():
+        if found.built and found.hardware and found.withheld and not seen.expects(name):
+            remedy = Remedy(
+                "If this job needs it, ask the scheduler or the container runtime for it."
+            )
+            yield note(
+                [found.withheld],
+                [remedy],
+                title=f"The {name} hardware is withheld: {found.withheld}",
+            )
+
+
+@check("device.mps-has-no-activity", references=["https://github.com/pytorch/pytorch/pull/100635"])
+def mps(seen: Snapshot) -> Finding | None:
+    """torch.profiler has no activity for Apple's GPU.
+
+    It records only the CPU side of work on `mps`.
+    """
+    remedies = [Remedy("Use torch.mps.profiler, and read its signposts in Xcode's Instruments.")]
+    if "mps" in seen.request.named:
+        return error([], remedies, explains=["mps"])
+    return note([], remedies) if seen.inventory("mps").hardware else None

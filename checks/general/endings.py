@@ -1,0 +1,134 @@
+"""How a trial ended. These stand alone only where no check knows the cause."""
+
+from collections.abc import Iterator
+
+from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, error, warning
+
+REPORT_IT = Remedy(
+    "Report it to the device's vendor or to PyTorch, with:", ["profdoctor check --format markdown"]
+)
+
+
+def what_it_said(trial: Trial) -> list[str]:
+    """The exception chain; without one, the lines that say where the process was."""
+    if trial.errors:
+        return [str(link) for link in trial.errors]
+    lines = [line.strip() for line in trial.output.splitlines() if line.strip() not in ("", "[…]")]
+    lines = [line for line in lines if not line.startswith(("USDT:", "INFO:", "Extension modules"))]
+    dump = next(
+        (n for n, line in enumerate(lines) if line.startswith(("Fatal Python", "Timeout ("))), None
+    )
+    if dump is None:
+        return lines[-3:]
+    frames = [line for line in lines[dump:] if line.startswith("File ") and "<frozen" not in line]
+    return [*lines[max(0, dump - 1) : dump], *frames[:2]]
+
+
+def _ended(seen: Snapshot, outcome: str, remedies: list[Remedy]) -> Iterator[Finding]:
+    for trial in seen.failures():
+        if trial.outcome == outcome and (outcome, trial.stage) != ("raised", "import"):
+            subject = (
+                "Python" if trial.stage in ("launch", "import") else f"The trial of {trial.label}"
+            )
+            title = f"{subject} {'got ' * (outcome == 'timed-out')}{trial.ending}"
+            evidence = [f"{trial.label}: {trial.ending}", *what_it_said(trial)]
+            yield error(evidence, remedies, title=title, explains=[trial.backend])
+
+
+@check("trial.crashed", role="outcome")
+def crashed(seen: Snapshot) -> Iterator[Finding]:
+    """The trial crashed.
+
+    A signal killed it, for a reason that profdoctor does not know. Your own process would die
+    at the same stage. SIGKILL usually means a memory limit.
+    """
+    return _ended(seen, "crashed", [REPORT_IT])
+
+
+@check("trial.exited", role="outcome")
+def exited(seen: Snapshot) -> Iterator[Finding]:
+    """The trial's process exited before it was done.
+
+    Some library ended the process instead of raising an exception. The cause is not known.
+    """
+    return _ended(seen, "exited", [Remedy("Start from the last lines that it printed."), REPORT_IT])
+
+
+@check("trial.stuck", role="outcome")
+def stuck(seen: Snapshot) -> Iterator[Finding]:
+    """The trial was stuck when time ran out.
+
+    It may hang there, or only be slow: a first import from a shared file system can take minutes.
+    """
+    seconds = seen.request.timeout_s
+    longer = Remedy(
+        f"--timeout was {seconds:g} s. Give it longer.",
+        [f"profdoctor check --timeout {max(600, 3 * seconds):.0f}"],
+    )
+    return _ended(seen, "timed-out", [longer, REPORT_IT])
+
+
+@check("trial.unknown-failure", role="outcome")
+def unknown_failure(seen: Snapshot) -> Iterator[Finding]:
+    """The trial failed.
+
+    The cause is unknown: no check recognises this error.
+    """
+    return _ended(seen, "raised", [REPORT_IT])
+
+
+@check("trial.no-kernels", role="outcome")
+def no_kernels(seen: Snapshot) -> Iterator[Finding]:
+    """The profiler starts and stops without an error, and records no kernel.
+
+    The cause is unknown. A table from such a profile has only CPU columns.
+    """
+    for trial in seen.failures():
+        if evidence := seen.silence(trial.backend):
+            title = "The profiler runs, and records no operator" if trial.device == "cpu" else ""
+            yield error(evidence, [REPORT_IT], title=title)
+
+
+@check("trial.no-trace", role="outcome")
+def no_trace(seen: Snapshot) -> Iterator[Finding]:
+    """The profiler raised no error, and wrote no whole trace.
+
+    A failed export does not raise. A full disk is one cause; otherwise it is unknown.
+    """
+    for trial in seen.failures():
+        damaged = [
+            f"the trace is {trace.status}" for trace in trial.traces if trace.status != "whole"
+        ]
+        if trial.outcome == "finished" and (damaged or not trial.traces):
+            yield error(damaged or ["no trace was written"], [REPORT_IT], explains=[trial.backend])
+
+
+@check("trial.not-held", leaves="unknown")
+def not_held(seen: Snapshot) -> Finding | None:
+    """Time ran out before some trials had their turn.
+
+    Nothing is known about them.
+    """
+    skipped = [
+        t for t in seen.trials if t.outcome == "skipped" and t.purpose in ("verdict", "feature")
+    ]
+    if not skipped:
+        return None
+    evidence = f"not tried: {', '.join(f'{t.label} {t.name}'.strip() for t in skipped)}"
+    remedy = Remedy(f"Raise --timeout, which was {seen.request.timeout_s:g} s.")
+    return warning([evidence], [remedy], explains=[trial.backend for trial in skipped])
+
+
+@check("trial.flaky")
+def flaky(seen: Snapshot) -> Iterator[Finding]:
+    """The fault is flaky: the same trial failed, and then passed unchanged.
+
+    No remedy can be proven against a fault that comes and goes. Another process on the device,
+    or a slow file system, can cause this.
+    """
+    for control in seen.trials:
+        if control.purpose == "control" and control.passed:
+            evidence = f"{control.label}, tried again: {control.ending}"
+            yield warning(
+                [evidence], [Remedy("Run the check a few more times, with the device idle.")]
+            )

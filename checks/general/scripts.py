@@ -1,0 +1,218 @@
+"""Mistakes in a user's script. A trial cannot see them, but their messages show in a log."""
+
+from profdoctor.extend import Finding, Remedy, Snapshot, check, error, message_check, run_check
+
+nested = message_check(
+    "script.nested-profilers",
+    "Two profilers were active at once",
+    "A process has one profiler session. Nested or overlapping profiles end each other, and from "
+    "torch 2.13 on the outer one is left empty or crashes. Stopping a profile twice, or from "
+    "another thread, gives the same messages.",
+    messages=[
+        "Profiler is already enabled on this thread",
+        "Can't disable Kineto profiler when it's not running",
+        "disableProfiler called but no active profiling session found",
+        "Cancelling current trace request",
+        "Leaked callback handle",
+    ],
+    remedies=[
+        "Run one profiler at a time, counting any that your framework starts, and stop it on the "
+        "thread that started it."
+    ],
+)
+
+wrong_thread = message_check(
+    "script.wrong-thread",
+    "The profiler was first started from another thread than the one that imported torch",
+    "Kineto is bound to one thread. CPU events may still be recorded, but servers that start and "
+    "stop it from a thread pool have had empty traces and crashes.",
+    messages=["External init callback must run in same thread as registerClient"],
+    remedies=["Start and stop the profiler on the main thread."],
+    severity="warning",
+    references=["https://github.com/vllm-project/vllm-ascend/pull/15294"],
+)
+
+never_stepped = message_check(
+    "script.never-stepped",
+    "The profiler never reached an active step",
+    "With a schedule it records only after enough calls to step(). Without one, it was "
+    "never started.",
+    messages=["Profiler must be initialized before"],
+    remedies=[
+        "Call step() in every iteration, at least skip_first + wait + warmup + active times."
+    ],
+)
+
+never_stopped = message_check(
+    "script.never-stopped",
+    "The profiler was not stopped before its results were used",
+    "Results exist only after it stops. Reading them earlier fails, crashes or hangs.",
+    messages=[
+        "`PythonTracer::stop()` was not called",
+        "'NoneType' object has no attribute 'save'",
+        "Profiler didn't finish running",
+    ],
+    remedies=["Read and export after the `with` block, or call stop() first."],
+    references=["https://github.com/pytorch/pytorch/issues/156564"],
+)
+
+left_running = message_check(
+    "script.left-running",
+    "A profile was still open when its callbacks were torn down",
+    "This follows an exit without stop(), a failed stop, or nested profilers. A crash "
+    "may come next.",
+    messages=["Requested callback is not found"],
+    remedies=["Use the profiler as a context manager, so that it always stops."],
+    severity="warning",
+    role="outcome",
+)
+
+exported_twice = message_check(
+    "script.exported-twice",
+    "The trace was exported twice",
+    "A trace can be saved once. tensorboard_trace_handler counts as an export, and so does one "
+    "that failed.",
+    messages=["Trace is already saved"],
+    remedies=[
+        "Use either the handler or export_chrome_trace(), and copy the file if you need two."
+    ],
+)
+
+NO_CUDA = "CUDA is not available, disabling CUDA profiling"
+
+
+@check("script.cuda-activity-without-cuda", messages=[NO_CUDA])
+def cuda_activity(seen: Snapshot) -> Finding | None:
+    """The script asks for the CUDA activity, and torch sees no CUDA device.
+
+    The trace then has host events only. On an Intel, Ascend or other accelerator, the script
+    names the wrong activity. On an NVIDIA or AMD machine, torch does not see the GPU.
+    """
+    own = Remedy(
+        "Ask for your device's own activity, such as ProfilerActivity.XPU, or take the list from "
+        "profdoctor.usable_activities(). On Ascend, use torch_npu.profiler."
+    )
+    quotes = seen.find(NO_CUDA) if seen.source == "log" else []
+    return error(quotes, [own, run_check(seen, "cuda")]) if quotes else None
+
+
+no_activity = message_check(
+    "script.no-usable-activity",
+    "The profiler was given an activity that it cannot use",
+    "The list was empty, held one twice, held another profiler's enum, or named a device that "
+    "is not here.",
+    messages=[
+        "No activities specified for the profiler",
+        "No valid profiler activities found",
+        "Activity ProfilerActivity...specified more than once",
+        "HPU is not available, disabling HPU profiling",
+        "Legacy MTIA profiling is not supported",
+        "The privateuseone is not a valid device option",
+        "ProfilerActivity' has no attribute",
+    ],
+    remedies=[
+        "Pass members of torch.profiler.ProfilerActivity, each once, as "
+        "profdoctor.usable_activities() gives them."
+    ],
+    role="symptom",
+)
+
+trace_path = message_check(
+    "script.trace-not-written",
+    "The trace could not be written",
+    "The folder is missing, is not yours or is full, or the name is a folder. A failed export "
+    "usually raises nothing.",
+    messages=[
+        "output_json.cpp:...Failed to open",
+        "output_json.cpp:...Failed to rename",
+        "Failed to write to log file!",
+        "execution_trace_observer.cpp:...Failed to open",
+        "RuntimeError: Can't create directory",
+    ],
+    remedies=[
+        "Create the folder first, somewhere that the job's user can write and that has room."
+    ],
+)
+
+path_object = message_check(
+    "script.path-is-not-text",
+    "export_chrome_trace was given a Path",
+    "It takes only a string.",
+    messages=["Path' object has no attribute 'endswith'"],
+    remedies=["Pass str(path)."],
+)
+
+missing_option = message_check(
+    "script.option-missing",
+    "A result was asked for that the profile did not collect",
+    "Stacks and the memory timeline need their options when the profiler is made.",
+    messages=["export_stacks() requires with_stack=True", "=True required for memory profiling"],
+    remedies=["Turn on the options that the message names."],
+)
+
+bad_schedule = message_check(
+    "script.bad-schedule",
+    "The schedule is not valid",
+    "`active` must be at least 1, and no argument may be negative.",
+    messages=["Invalid profiler schedule arguments"],
+    remedies=["Correct the arguments of schedule()."],
+)
+
+use_cuda = message_check(
+    "script.use-cuda-removed",
+    "`use_cuda` is gone from torch.profiler.profile",
+    "torch 2.14 removed it.",
+    messages=["profile.__init__() got an unexpected keyword argument 'use_cuda'"],
+    remedies=["Pass activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]."],
+)
+
+stack_tracer = message_check(
+    "script.stack-tracer-failed",
+    "The Python tracer behind with_stack failed",
+    "Known triggers are Python 3.12.0 to 3.12.4, a step() inside a generator-based context "
+    "manager, code that is compiled or imported during the profile, and a source path that "
+    "is not UTF-8.",
+    messages=[
+        "Python replay stack is empty",
+        "_parse_kineto_results ... UnicodeDecodeError",
+        "error unpacking string as utf-8",
+    ],
+    remedies=[
+        "Turn with_stack and with_modules off.",
+        "Run the workload once before profiling, step from plain code, and use Python "
+        "3.12.5 or later.",
+    ],
+    references=[
+        "https://github.com/pytorch/pytorch/issues/101632",
+        "https://github.com/pytorch/pytorch/pull/159574",
+    ],
+)
+
+not_enabled = message_check(
+    "script.server-profiling-off",
+    "vLLM was started without a profiler",
+    "It refuses a request to profile unless it was configured for one at its start.",
+    messages=[
+        "Call to profile method failed: Profiling is not enabled",
+        "Profiling is not enabled. Please set --profiler-config",
+    ],
+    remedies=["Start it with --profiler-config, naming the torch profiler and a folder."],
+    references=["https://github.com/vllm-project/vllm/pull/31125"],
+)
+
+FATAL, IN_PROFILER = "Fatal Python error: ", "(most recent call first): File ... profiler.py"
+
+
+@check("script.crash-in-profiler", messages=[FATAL, IN_PROFILER], role="outcome")
+def crash_in_profiler(seen: Snapshot) -> Finding | None:
+    """The process crashed inside the profiler.
+
+    The log does not show why. If a plain trial crashes too, the device's tracing library is at
+    fault. If not, look for nested profilers or one on each thread, and try without with_stack.
+    """
+    fatal, frames = seen.find(FATAL), seen.find(IN_PROFILER)
+    if seen.source != "log" or not (fatal and frames):
+        return None
+    return error(
+        [*fatal, *frames], [Remedy("On that machine, run:", ["profdoctor check --features"])]
+    )

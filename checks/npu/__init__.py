@@ -1,0 +1,1 @@
+"""Huawei Ascend: torch_npu, CANN and its msprof, and the driver."""

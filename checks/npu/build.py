@@ -1,0 +1,284 @@
+"""torch_npu and the torch beside it."""
+
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    finding,
+    install,
+    install_torch,
+    message_check,
+    note,
+    pin,
+    release_of,
+    unset,
+)
+
+from .facts import HOME_PAGE, OBSERVER_WHEELS, PACKAGE, Facts, cann_of, order_of, train_of
+
+WRONG_TORCH = ("libtorch_npu.so: undefined symbol: _Z",)
+TWO_DEVICES = (
+    "Duplicated key 'pinned_reserve_segment_size_mb'",
+    "Two accelerators cannot be used at the same time",
+)
+NO_OBSERVER = "unexpected keyword argument 'execution_trace_observer'"
+WRONG_CANN = (
+    "undefined symbol: Msprof",
+    "libtorch_npu.so: undefined symbol: acl",
+    "Failed to find function acl",
+)
+
+
+def import_fails(seen: Snapshot) -> list[str]:
+    """The backends whose trial failed at the import, where torch_npu is installed."""
+    return [
+        t.backend for t in seen.failures() if t.stage == "import" and seen.inventory("npu").built
+    ]
+
+
+def _cpu_torch(seen: Snapshot, text: str) -> Remedy:
+    wanted = (pin(seen, PACKAGE, "torch") or "").partition("+")[0]
+    release = ".".join(map(str, seen.release(PACKAGE)[:3]))
+    return install_torch(seen, text, wanted or (release and f"=={release}"), "cpu")
+
+
+@check(
+    "npu.torch-mismatch",
+    messages=WRONG_TORCH,
+    references=[f"{HOME_PAGE}/blob/master/COMPATIBILITY.en.md"],
+)
+def torch_mismatch(seen: Snapshot) -> Finding | None:
+    """torch_npu was built for another release of torch.
+
+    The import fails on an undefined symbol, with no word about versions. Until CANN is found, an
+    error about libhccl.so hides even that.
+    """
+    wanted = release_of((pin(seen, PACKAGE, "torch") or "").lstrip("=")) or seen.release(PACKAGE)
+    torch, quotes = seen.release("torch"), seen.find(*WRONG_TORCH)
+    differs = seen.source == "check" and wanted and torch and wanted[:2] != torch[:2]
+    if not differs and not quotes:
+        return None
+    evidence = (
+        [f"torch_npu {seen.version(PACKAGE)} beside torch {seen.version('torch')}"]
+        if wanted and torch
+        else []
+    )
+    if not differs:
+        return error(
+            [*quotes, *evidence],
+            [Remedy("Install PyTorch's own CPU build of the torch that has torch_npu's version.")],
+        )
+    spec = "torch-npu==" + ".".join(map(str, torch[:3])) + ".*"
+    remedies = [
+        install(seen, "Install the torch_npu for this torch.", spec),
+        _cpu_torch(seen, "Install the torch for this torch_npu."),
+    ]
+    is_felt = import_fails(seen) or seen.request.quick
+    return finding(
+        "error" if is_felt else "warning",
+        [*evidence, *quotes],
+        remedies,
+        explains=import_fails(seen),
+    )
+
+
+@check("npu.cuda-torch", messages=TWO_DEVICES)
+def cuda_torch(seen: Snapshot) -> Finding | None:
+    """torch_npu is installed beside a torch for another accelerator.
+
+    It needs the CPU build. Its requirement admits the CUDA build that pip takes by default, and
+    the import then aborts.
+    """
+    other = seen.torch and {"cuda", "hip", "xpu"} & set(seen.torch.build)
+    quotes = seen.find(*TWO_DEVICES)
+    if not quotes and not (other and seen.inventory("npu").built and not seen.works("npu")):
+        return None
+    evidence = [f"torch {seen.version('torch')} is not a CPU build"] if other else []
+    remedies = [_cpu_torch(seen, "Install the CPU build of torch.")]
+    is_felt = quotes or import_fails(seen)
+    return finding(
+        "error" if is_felt else "warning",
+        [*evidence, *quotes],
+        remedies,
+        explains=import_fails(seen),
+    )
+
+
+CRASHED, IN_TORCH_NPU = (
+    "Fatal Python error: Segmentation fault",
+    "(most recent call first): File ... torch_npu/distributed/__init__.py",
+)
+
+
+@check("npu.foreign-torch-build", messages=[CRASHED, IN_TORCH_NPU])
+def foreign_torch_build(seen: Snapshot) -> Finding | None:
+    """torch_npu crashes on import, probably because torch is not PyTorch's own build.
+
+    It was seen to do so beside conda-forge's torch of the right version, whose C++ interface
+    differs.
+    """
+    quotes = seen.find(IN_TORCH_NPU) if seen.find(CRASHED) else []
+    is_conda = "torch" in seen.packages and seen.packages["torch"].installer == "conda"
+    if not quotes and not (is_conda and import_fails(seen) and seen.find(CRASHED)):
+        return None
+    remedies = [_cpu_torch(seen, "Install PyTorch's own CPU wheel.")]
+    return error([*seen.find(CRASHED), *quotes], remedies)
+
+
+@check(
+    "npu.cann-mismatch",
+    messages=WRONG_CANN,
+    references=[f"{HOME_PAGE}/blob/master/COMPATIBILITY.en.md"],
+)
+def cann_mismatch(seen: Snapshot) -> Finding | None:
+    """torch_npu needs a function that this CANN lacks.
+
+    torch_npu does not check CANN's version, so a mismatch shows only like this. The `.post` number
+    of a torch_npu release picks its CANN.
+    """
+    quotes = seen.find(*WRONG_CANN)
+    return (
+        error(
+            quotes, _pairings(seen) or [Remedy("Install a torch_npu and a CANN that Huawei pairs.")]
+        )
+        if quotes
+        else None
+    )
+
+
+def _cann(seen: Snapshot) -> str:
+    return seen.inventory("npu").versions.get("CANN") or seen.version("CANN") or ""
+
+
+def _pairings(seen: Snapshot) -> list[Remedy]:
+    line, paired = seen.release(PACKAGE)[:3], cann_of(seen.version(PACKAGE) or "")
+    wheels = [
+        w
+        for w in train_of(_cann(seen))[0]
+        if release_of(w)[:3] == line and w != seen.version(PACKAGE)
+    ]
+    remedies = [
+        install(seen, f"Install the torch_npu for CANN {_cann(seen)}.", f"torch-npu=={w}")
+        for w in wheels
+    ]
+    return remedies + (
+        [Remedy(f"Use CANN {paired}, which this torch_npu is paired with.")] if paired else []
+    )
+
+
+@check("npu.unusual-pairing", references=[f"{HOME_PAGE}/blob/master/COMPATIBILITY.en.md"])
+def unusual_pairing(seen: Snapshot) -> Finding | None:
+    """torch_npu, CANN and the driver are not the releases that Huawei pairs.
+
+    Huawei declares wide compatibility, so this is no fault in itself.
+    """
+    versions = seen.inventory("npu").versions
+    cann, driver = versions.get("CANN", ""), versions.get("Ascend driver", "")
+    paired_cann, paired_driver = cann_of(seen.version(PACKAGE) or ""), train_of(cann)[1]
+    evidence, remedies = [], []
+    if cann and paired_cann and order_of(cann)[:4] != order_of(paired_cann)[:4]:
+        evidence += [
+            f"torch_npu {seen.version(PACKAGE)} is paired with CANN {paired_cann}; this is {cann}"
+        ]
+        remedies += _pairings(seen)
+    if driver and order_of(driver)[:4] < order_of(paired_driver)[:4]:
+        evidence += [f"CANN {cann} is paired with driver {paired_driver}; this is {driver}"]
+        remedies += [Remedy(f"Upgrade the driver to {paired_driver}.", needs_admin=True)]
+    return note(evidence, remedies) if evidence else None
+
+
+@check("npu.torch-profiler-host-only")
+def torch_profiler_host_only(seen: Snapshot) -> Finding | None:
+    """With this torch_npu, torch.profiler records no NPU kernel: use torch_npu.profiler.
+
+    torch.profiler lists the NPU as supported all the same, and gives a host-only trace with no
+    warning. The verdict here is that of torch_npu.profiler.
+    """
+    if seen.facts("npu", Facts).has_kineto_backend is not False:
+        return None
+    remedies = [
+        Remedy("Use torch_npu.profiler.profile."),
+        Remedy(f"Install one of the wheels that can: {OBSERVER_WHEELS}."),
+    ]
+    return note([f"torch_npu {seen.version(PACKAGE)} has no msPTI back end"], remedies)
+
+
+@check("npu.no-execution-trace-observer", messages=[NO_OBSERVER])
+def no_observer(seen: Snapshot) -> Finding | None:
+    """This profiler takes no execution_trace_observer.
+
+    Only a few torch_npu wheels do, and a higher version number does not mean that one does.
+    """
+    quotes = seen.find(NO_OBSERVER)
+    if not quotes and not (
+        seen.request.features and seen.facts("npu", Facts).has_observer is False
+    ):
+        return None
+    remedies = [
+        Remedy(
+            "Call the observer's start() and stop() inside the block, and "
+            "unregister_callback() after it."
+        ),
+        Remedy(
+            f"Install a torch_npu that has it: {OBSERVER_WHEELS}. torch's own profiler has it "
+            "from 2.3 on."
+        ),
+    ]
+    return (
+        error(quotes, remedies)
+        if quotes
+        else note([f"torch_npu {seen.version(PACKAGE)}"], remedies)
+    )
+
+
+@check("npu.autoload-off")
+def autoload_off(seen: Snapshot) -> Finding | None:
+    """TORCH_DEVICE_BACKEND_AUTOLOAD=0 hides the NPU from a plain `import torch`.
+
+    It cures no error of torch_npu's. A failed `import torch_npu` also leaves it set for that
+    process's children.
+    """
+    name = "TORCH_DEVICE_BACKEND_AUTOLOAD"
+    if seen.environment.get(name, "1") == "1" or not seen.inventory("npu").built:
+        return None
+    remedies = [
+        unset(name),
+        Remedy("To try the NPU all the same:", ["profdoctor check --device npu"]),
+    ]
+    return finding(
+        "note" if seen.expects("npu") else "warning", [f"{name}={seen.environment[name]}"], remedies
+    )
+
+
+NO_YAML = "No module named 'yaml'"
+YAML_FOR_NPU = f"torch_npu/ ... {NO_YAML}"
+
+
+@check("npu.yaml-missing", messages=[YAML_FOR_NPU])
+def yaml_missing(seen: Snapshot) -> Finding | None:
+    """torch_npu needs PyYAML, which it does not declare.
+
+    Only wheels built from October 2026 on bring it with them.
+    """
+    quotes = seen.find(NO_YAML if import_fails(seen) else YAML_FOR_NPU)
+    return error(quotes, [install(seen, "Install it.", "pyyaml")]) if quotes else None
+
+
+source_tree = message_check(
+    "npu.imported-from-source-tree",
+    "torch_npu was imported from its source folder",
+    "That folder has no compiled module, and hides the installed package.",
+    messages=["No module named 'torch_npu._C'"],
+    remedies=["Run from another folder."],
+    references=[f"{HOME_PAGE}/issues/24"],
+)
+
+unresolvable = message_check(
+    "npu.cpu-torch-not-on-pypi",
+    "pip cannot find the torch that this torch_npu requires",
+    "Up to 2.11, torch_npu requires torch's +cpu build, which only PyTorch's own index has.",
+    messages=["Cannot install torch-npu==...conflicting dependencies"],
+    remedies=["Install that torch first, with --index-url https://download.pytorch.org/whl/cpu"],
+)

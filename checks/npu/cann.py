@@ -1,0 +1,232 @@
+"""CANN: absent, not sourced, stale, incomplete or mixed."""
+
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    finding,
+    install,
+    message_check,
+    source,
+    uninstall,
+    warning,
+)
+
+from .facts import HOME_PAGE, PACKAGE, Facts, cann_of, order_of
+
+NO_LIBRARY = tuple(
+    f"lib{name}.so: cannot open shared object file"
+    for name in ("hccl", "ascendcl", "acl_op_compiler", "ge_runner", "acl_tdt_channel")
+)
+NO_GRAPH = "libgraph.so: cannot open shared object file"
+NO_HOME = "ASCEND_HOME_PATH environment variable is not set"
+NO_OPP = "ASCEND_OPP_PATH environment variable is not set"
+STALE = "ASCEND_HOME_PATH : ... does not exist"
+NO_PART = (
+    "ASCEND_COMPILER_PATH : ... does not exist",
+    "ASCEND_RUNTIME_PATH : ... does not exist",
+    "ASCEND_OPP_PATH : ... does not exist",
+    "libmsprofiler.so: cannot open shared object file",
+)
+NO_ATB = "libatb.so: cannot open shared object file"
+
+
+def source_cann(seen: Snapshot) -> list[Remedy]:
+    """The active install first, then the one paired with this torch_npu, then the newest."""
+    facts, paired = seen.facts("npu", Facts), order_of(cann_of(seen.version(PACKAGE) or ""))[:4]
+    active = facts.active.home if facts.active else None
+    usable = sorted(
+        (each for each in facts.installs if each.script),
+        key=lambda each: (each.home != active, order_of(each.version)[:4] != paired),
+    )
+    remedies = [
+        source(c.script, f"Source the script of CANN {c.version}".strip() + ".") for c in usable
+    ]
+    anywhere = Remedy(
+        "Source CANN's set_env.sh in the same shell or build step. It is under /usr/local/Ascend "
+        "or ~/Ascend, in cann/ or ascend-toolkit/."
+    )
+    return remedies[:2] or [anywhere]
+
+
+def _install_cann(seen: Snapshot) -> Remedy:
+    paired = cann_of(seen.version(PACKAGE) or "")
+    release = f" {paired}" if paired else ""
+    return Remedy(
+        f"Install the whole CANN toolkit{release} and your chip's operator package, then source "
+        "its set_env.sh."
+    )
+
+
+def _would_not_import(seen: Snapshot) -> bool:
+    return (
+        seen.request.quick and seen.inventory("npu").built and not seen.facts("npu", Facts).library
+    )
+
+
+@check("npu.cann-stale", messages=[STALE])
+def stale(seen: Snapshot) -> Finding | None:
+    """ASCEND_HOME_PATH names a CANN that is no longer there.
+
+    A shell profile or an image still holds the path of an install that was moved or upgraded.
+    """
+    home, quotes = seen.environment.get("ASCEND_HOME_PATH"), seen.find(STALE)
+    if home and seen.inventory("npu").built and not seen.facts("npu", Facts).active:
+        quotes += seen.find(*NO_LIBRARY)
+        evidence = [f"ASCEND_HOME_PATH={home} does not exist, or is empty", *quotes]
+        return finding("error" if quotes else "warning", evidence, source_cann(seen))
+    return error(quotes, source_cann(seen)) if quotes else None
+
+
+@check("npu.cann-not-sourced", messages=[*NO_LIBRARY, NO_HOME, NO_OPP], references=[HOME_PAGE])
+def not_sourced(seen: Snapshot) -> Finding | None:
+    """CANN's set_env.sh has not been sourced.
+
+    torch_npu then cannot find CANN, and as torch loads it on import, even `import torch` fails.
+    The error's advice to turn autoloading off only hides the NPU.
+    """
+    facts, quotes = seen.facts("npu", Facts), seen.find(*NO_LIBRARY, NO_OPP)
+    if seen.source == "log":
+        remedies = [*source_cann(seen), Remedy("If there is none, install the CANN toolkit first.")]
+        unset = seen.find(NO_HOME)
+        return (
+            finding("error" if quotes else "warning", quotes or unset, remedies)
+            if quotes or unset
+            else None
+        )
+    is_stale = seen.environment.get("ASCEND_HOME_PATH") and not facts.active
+    is_half_sourced = seen.find(NO_OPP)
+    if is_stale or not facts.installs or (facts.library and not is_half_sourced):
+        return None
+    evidence = [f"CANN {each.version} is installed in {each.home}" for each in facts.installs[:3]]
+    if quotes:
+        return error([*quotes, *evidence], source_cann(seen))
+    return warning(evidence, source_cann(seen)) if _would_not_import(seen) else None
+
+
+@check("npu.cann-missing", references=[HOME_PAGE])
+def missing(seen: Snapshot) -> Finding | None:
+    """CANN is not installed, or not where it usually is.
+
+    torch_npu cannot load without it, and as torch loads it on import, even `import torch` fails.
+    """
+    facts, quotes = seen.facts("npu", Facts), seen.find(*NO_LIBRARY)
+    if (
+        seen.source != "check"
+        or facts.installs
+        or facts.library
+        or not (quotes or _would_not_import(seen))
+    ):
+        return None
+    remedies = [
+        _install_cann(seen),
+        Remedy("If it is installed elsewhere, source that set_env.sh, or load its module."),
+        None
+        if seen.expects("npu")
+        else uninstall(seen, "If you do not need the NPU, remove torch_npu.", PACKAGE),
+    ]
+    evidence = [*quotes, "no CANN is in /usr/local/Ascend or in ~/Ascend"]
+    return finding("error" if quotes else "warning", evidence, remedies)
+
+
+@check("npu.cann-incomplete", messages=NO_PART)
+def incomplete(seen: Snapshot) -> Finding | None:
+    """This CANN lacks a part that torch_npu or its profiler needs.
+
+    A runtime-only package, or an image that was slimmed down, is not enough to profile.
+    """
+    facts, quotes = seen.facts("npu", Facts), seen.find(*NO_PART)
+    quotes += seen.find(*NO_LIBRARY, NO_GRAPH) if facts.library else []
+    parts = (
+        [f"{facts.active.home} has no {part}/" for part in facts.missing_parts]
+        if facts.active
+        else []
+    )
+    if quotes:
+        return error([*quotes, *parts], [_install_cann(seen)])
+    is_ahead = parts and seen.request.quick and seen.inventory("npu").built
+    return warning(parts, [_install_cann(seen)]) if is_ahead else None
+
+
+@check("npu.cann-mixed")
+def mixed(seen: Snapshot) -> Finding | None:
+    """Parts of different CANN installs are in use.
+
+    ASCEND_HOME_PATH, the libraries and msprof should all come from one. msprof may not read what
+    another release collected.
+    """
+    facts = seen.facts("npu", Facts)
+    if facts.active is None or not seen.inventory("npu").built:
+        return None
+    others = tuple(each.home + "/" for each in facts.installs if each.home != facts.active.home)
+    strays = [path for path in (facts.library, facts.msprof) if others and path.startswith(others)]
+    if not strays:
+        return None
+    evidence = [
+        f"ASCEND_HOME_PATH is {facts.active.home}",
+        *(f"but {path} is found first" for path in strays),
+    ]
+    remedies = [
+        *source_cann(seen)[:1],
+        Remedy("Start from a new shell, and source only one set_env.sh."),
+    ]
+    failed = [trial.backend for trial in seen.failures() if trial.backend == "npu"]
+    return finding("note" if seen.works("npu") else "warning", evidence, remedies, explains=failed)
+
+
+@check(
+    "npu.nnal-missing",
+    messages=[NO_ATB],
+    references=["https://github.com/vllm-project/vllm-ascend/issues/130"],
+)
+def nnal_missing(seen: Snapshot) -> Finding | None:
+    """This torch_npu needs ATB, which comes in the separate NNAL package.
+
+    NNAL has an environment script of its own, beside CANN's.
+    """
+    script, quotes = seen.facts("npu", Facts).atb_script, seen.find(NO_ATB)
+    remedy = (
+        source(script) if script else Remedy("Install NNAL, and source its nnal/atb/set_env.sh.")
+    )
+    return error(quotes, [remedy]) if quotes else None
+
+
+python_packages = message_check(
+    "npu.cann-python-packages",
+    "CANN could not start, probably for want of Python packages",
+    "Its operator compiler runs in your interpreter, and needs packages that nothing "
+    "installs for it.",
+    messages=[
+        "[Init][Env]init env failed",
+        "build op model failed, result = 500001",
+        "Failed to import Python module",
+    ],
+    remedies=[
+        lambda seen: install(
+            seen,
+            "Install them.",
+            "decorator",
+            "sympy",
+            "cffi",
+            "protobuf",
+            "attrs",
+            "scipy",
+            "psutil",
+        )
+    ],
+    references=[f"{HOME_PAGE}/issues/7"],
+)
+
+mspti_missing = message_check(
+    "npu.mspti-missing",
+    "torch.profiler needs msPTI, which this CANN lacks",
+    "With this torch_npu, even the default activities raise when the profile stops. A CPU-only "
+    "profile works.",
+    messages=["libmspti.so: cannot open shared object file"],
+    remedies=[
+        "Use torch_npu.profiler, which does not need it.",
+        "Install a CANN that has lib64/libmspti.so.",
+    ],
+)

@@ -1,0 +1,139 @@
+"""What is known about an Ascend stack, and the tables to read it by."""
+
+import re
+
+from profdoctor.extend import Record
+
+PACKAGE = "torch-npu"
+HOME_PAGE = "https://github.com/Ascend/pytorch"
+
+
+class Cann(Record, frozen=True):
+    home: str  # with links resolved
+    version: str = ""
+    script: str = ""
+
+
+class Facts(Record, frozen=True):
+    installs: list[Cann] = []  # the newest first
+    active: Cann | None = None  # the one that ASCEND_HOME_PATH names, if it exists
+    missing_parts: list[str] = []  # of those that torch_npu wants in the active one
+    library: str = ""  # the first libascendcl.so on the search path, with links resolved
+    driver_library: str = ""
+    unlisted_driver: str = ""  # a folder with the driver's library that is not on the search path
+    msprof: str = ""  # with links resolved
+    atb_script: str = ""
+    smi_problem: str = ""
+    # From torch_npu's own files, as features follow a wheel's build date and not its version.
+    has_observer: bool | None = None
+    has_kineto_backend: bool | None = None
+    obeys_profiling_mode: bool | None = None
+
+
+def order_of(version: str) -> tuple[int, ...]:
+    """For CANN and driver versions. 8.0.T63 < 8.0.RC3.alpha001 < 8.0.RC3 < 8.0.0 < 8.1.RC1."""
+    parts = re.match(r"(\d+)\.(\d+)(?:\.(t|rc)?(\d+))?(.*)", version.lower())
+    if not parts:
+        return ()
+    kind = {"t": 0, "rc": 1, None: 2}[parts[3]]
+    maturity = next((rank for rank, word in enumerate(["alpha", "b"]) if word in parts[5][:6]), 2)
+    rest = map(int, re.findall(r"\d+", parts[5]))
+    return int(parts[1]), int(parts[2]), kind, int(parts[4] or 0), maturity, *rest
+
+
+# Each CANN release with the torch_npu releases and the driver that Huawei pairs with it.
+TRAINS = {
+    "7.0.RC1": ("2.1.0rc1 2.0.1 1.11.0.post4", ""),
+    "7.0.0": ("2.1.0 2.0.1.post1 1.11.0.post8", ""),
+    "8.0.RC1": ("2.2.0 2.1.0.post4 1.11.0.post11", ""),
+    "8.0.RC2": ("2.3.1 2.2.0.post2 2.1.0.post6 1.11.0.post14", ""),
+    "8.0.RC3": ("2.4.0 2.3.1.post2 2.1.0.post8", ""),
+    "8.0.0": ("2.4.0.post2 2.3.1.post4 2.1.0.post10", ""),
+    "8.1.RC1": ("2.5.1 2.4.0.post4 2.3.1.post6 2.1.0.post12", "25.0.RC1"),
+    "8.2.RC1": ("2.6.0 2.5.1.post1 2.1.0.post13", "25.2.0"),
+    "8.3.RC1": ("2.8.0 2.7.1 2.6.0.post3 2.1.0.post17", "25.3.RC1"),
+    "8.5.0": ("2.9.0 2.8.0.post2 2.7.1.post2 2.6.0.post5", "25.5.0"),
+    "9.0.0": ("2.10.0 2.9.0.post2 2.8.0.post4 2.7.1.post4", "26.0.RC1"),
+    "9.0.1": ("2.10.0.post2 2.9.0.post4 2.8.0.post5 2.7.1.post6", ""),
+    "9.1.0": ("2.14.0 2.12.0 2.11.0 2.10.0.post4 2.9.0.post6 2.7.1.post8", ""),
+}
+OBSERVER_WHEELS = "2.12.0.post3, 2.13.0 and 2.14.0"
+
+
+def train_of(cann: str) -> tuple[list[str], str]:
+    """The torch_npu releases and the driver for a CANN version, or for its alpha or beta."""
+    same = (train for name, train in TRAINS.items() if order_of(name)[:4] == order_of(cann)[:4])
+    wheels, driver = next(same, ("", ""))
+    return wheels.split(), driver
+
+
+def cann_of(torch_npu: str) -> str:
+    return next((name for name, (wheels, _) in TRAINS.items() if torch_npu in wheels.split()), "")
+
+
+ERR_MODULES = {0: "PTA", 1: "OPS", 2: "DIST", 3: "GRAPH", 4: "PROF", 99: "an unknown module"}
+ERR_KINDS = {
+    1: "bad parameter",
+    2: "bad type",
+    3: "bad value",
+    4: "bad pointer",
+    5: "internal error",
+    6: "memory error",
+    7: "not supported",
+    8: "not found",
+    9: "unavailable",
+    10: "system call failed",
+    11: "timeout",
+    12: "permission error",
+    100: "an ACL call failed",
+    200: "an HCCL call failed",
+    300: "a GE call failed",
+    999: "an exception of the application",
+}
+PROFILING_CODES = {
+    100002: "profiling was initialised twice",
+    100003: "bad file or path",
+    100010: "bad profiling configuration",
+    100042: "profiling is already running",
+    100043: "profiling is not running",
+    148046: "subscribed twice",
+    148047: "another profiling interface is in use",
+    200007: "the module does not support profiling",
+    500005: "profiling failed",
+    507021: "profiling error in the runtime",
+}
+ACL_CODES = PROFILING_CODES | {
+    107001: "bad device id",
+    107002: "no context",
+    207000: "not supported",
+    207004: "no device",
+    500001: "internal error",
+    500004: "driver failure",
+    507008: "the chip's version cannot be read",
+    507033: "device setup failed",
+    507899: "internal error in the driver",
+}
+CANN_LOG_CODES = {
+    "EK0001": "bad argument",
+    "EK0002": "calls in the wrong order",
+    "EK0003": "bad configuration",
+    "EK0004": "not supported on this system",
+    "EK0007": "another profiling mode is active",
+    "EK0201": "out of host memory",
+    "EK0202": "out of host memory",
+    "EK0203": "a thread could not start",
+    "EK0204": "the disk is full",
+}
+
+
+def decoded(text: str) -> list[str]:
+    """What each code in this text means."""
+    meanings = [
+        f"ERR{module}{kind} is {ERR_MODULES[int(module)]}: {ERR_KINDS[int(kind)]}"
+        for module, kind in re.findall(r"ERR(\d\d)(\d{3})", text)
+        if int(module) in ERR_MODULES and int(kind) in ERR_KINDS
+    ]
+    numbers = re.findall(r"(?i)(?:code(?: is)?|result|ret)\W{0,4}(\d{6})\b", text)
+    meanings += [f"ACL code {n}: {ACL_CODES[int(n)]}" for n in numbers if int(n) in ACL_CODES]
+    meanings += [f"{code}: {meaning}" for code, meaning in CANN_LOG_CODES.items() if code in text]
+    return list(dict.fromkeys(meanings))

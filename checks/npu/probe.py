@@ -1,0 +1,77 @@
+"""The trial of torch_npu's own profiler. Runs in the target."""
+
+from __future__ import annotations
+
+import glob
+import importlib
+import inspect
+import os
+from typing import Any
+
+from profdoctor.probe import Probe
+
+WHEELS = "torch_npu 2.12.0.post3, 2.13.0 and 2.14.0 have it"
+
+
+class NpuProbe(Probe):
+    trace_files = "traces/**/trace_view.json"
+    through_torch = False
+
+    def load(self) -> None:
+        super().load()
+        self.torch_npu: Any = importlib.import_module("torch_npu")
+
+    def profiler(self) -> Any:
+        return super().profiler() if self.through_torch else self.torch_npu.profiler
+
+    def activities(self) -> list[Any]:
+        members = self.profiler().ProfilerActivity
+        return super().activities() if self.through_torch else [members.CPU, members.NPU]
+
+    def open_profile(self, path: str, **options: Any) -> Any:
+        """With a handler the raw data is kept, which shows the stage that failed."""
+        if not self.through_torch:
+            options["on_trace_ready"] = self.profiler().tensorboard_trace_handler(path + ".d")
+        return super().open_profile(path, **options)
+
+    def export(self, profile: Any, path: str) -> None:
+        if self.through_torch:
+            super().export(profile, path)
+
+    def feature_torch_profiler(self) -> int:
+        self.through_torch, self.trace_files = True, Probe.trace_files
+        self.record()
+        kernels = sum(event.get("cat") == "kernel" for event in self.events())
+        headers = os.path.join(
+            os.path.dirname(self.torch_npu.__file__), "include/torch_npu/csrc/profiler"
+        )
+        if not kernels and not os.path.exists(os.path.join(headers, "mspti_activity_profiler.h")):
+            raise self.Unsupported(WHEELS)
+        return kernels
+
+    def feature_profile_memory(self) -> int:
+        self.record(profile_memory=True)
+        rows = 0
+        for path in glob.glob("traces/**/memory_record.csv", recursive=True):
+            with open(path, "rb") as table:
+                rows += len(table.readlines()) - 1
+        return rows
+
+    def feature_with_flops(self) -> int:
+        raise self.Unsupported("torch_npu's profiler has no events() to read them from")
+
+    def feature_gzip_export(self) -> int:
+        raise self.Unsupported("torch_npu exports only to a name that ends in .json")
+
+    def stack_options(self) -> dict[str, Any]:
+        return {"with_stack": True}
+
+    def cycle_handler(self) -> Any:
+        return self.profiler().tensorboard_trace_handler(os.path.abspath("traces"))
+
+    def observer(self) -> Any:
+        if "execution_trace_observer" not in inspect.signature(self.profiler().profile).parameters:
+            raise self.Unsupported(
+                f"{WHEELS}; on others, call the observer's start() and stop() inside the block"
+            )
+        return super().observer()

@@ -1,0 +1,292 @@
+"""torch_npu's profiler has three stages, and nearly every failure of each exits 0."""
+
+from profdoctor.extend import (
+    INPUT,
+    Finding,
+    Quote,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    finding,
+    install,
+    run_check,
+    unset,
+    warning,
+)
+
+from .cann import source_cann
+from .facts import HOME_PAGE, PACKAGE, Facts, decoded
+
+GUIDE = f"{HOME_PAGE}/blob/master/docs/en/developer_notes/ascend_pytorch_profiler_user_guide.md"
+MODE_SET = "Environment variable 'PROFILING_MODE' is set"
+UNDER_MSPROF = "collected using the 'msprof' tool"
+REFUSED = ("CANN Profiling data does not exist", "Profiling start failed.")
+NO_FLOWS = "Failed to get acl to npu flow events"
+NO_MSPROF = ("'msprof' command not found", "Failed to export CANN ... stat: path should be string")
+NO_SCRIPT = "Failed to find msprof.py path"
+EXPORT_FAILED = (
+    "Failed to export CANN TEXT Profiling data",
+    "Failed to export CANN DB Profiling data",
+)
+PARSER_FAILED = "Task [CANNTimelineParser] run failed"
+STOPPING = "Stop profiler while current state is RECORD"
+DEATHS = (
+    "Segfault encountered",
+    "Fatal Python error: Segmentation fault",
+    "main process disappeared",
+)
+RAW_DATA = {
+    True: "collection ran, and its raw data survives for analyse()",
+    False: "CANN collected nothing, so there is no raw data for analyse()",
+}
+ANALYSE = Remedy(
+    "For a capture that you have, call torch_npu.profiler.profiler.analyse(folder) where "
+    "msprof works."
+)
+
+
+def _left(seen: Snapshot, **wanted: object) -> list[Quote]:
+    """The output folders that hold just this, as evidence."""
+    quotes = []
+    for trace in seen.recordings("npu"):
+        state = trace.facts | {"status": trace.status, "is_whole": trace.status == "whole"}
+        if "has_device_data" in state and not trace.kernels and wanted.items() <= state.items():
+            text = RAW_DATA[bool(state["has_device_data"])]
+            is_ours = seen.source == "check"
+            quotes.append(Quote(text, "npu") if is_ours else Quote(f"{trace.name}: {text}", INPUT))
+    return quotes[:4]
+
+
+def _switch(seen: Snapshot, name: str, message: str) -> Finding | None:
+    """A variable that turns the profiler off. It is the cause only of a trial that came so far."""
+    value, failed, quotes = seen.environment.get(name), seen.failure("npu"), seen.find(message)
+    if not quotes and (not value or seen.works("npu") or not seen.inventory("npu").built):
+        return None
+    obeys = seen.facts("npu", Facts).obeys_profiling_mode
+    is_silent = (
+        failed
+        and failed.outcome == "finished"
+        and not any(t.facts.get("has_device_data") for t in failed.traces)
+    )
+    is_felt = quotes or is_silent or (obeys and seen.request.quick and seen.expects("npu"))
+    return finding(
+        "error" if is_felt else "warning",
+        [f"{name}={value}" if value else "", *quotes],
+        [unset(name)],
+    )
+
+
+@check("npu.profiling-mode-set", messages=[MODE_SET], references=[GUIDE])
+def profiling_mode_set(seen: Snapshot) -> Finding | None:
+    """PROFILING_MODE switches torch_npu's profiler off.
+
+    Any value does, even "false". The job runs to its end and writes no profile, and only rank 0
+    prints a warning.
+    """
+    return _switch(seen, "PROFILING_MODE", MODE_SET)
+
+
+@check("npu.under-msprof", messages=[UNDER_MSPROF], references=[GUIDE])
+def under_msprof(seen: Snapshot) -> Finding | None:
+    """The process runs under msprof, which switches torch_npu's profiler off.
+
+    msprof sets PROFILER_SAMPLECONFIG for what it starts. Use one profiler at a time.
+    """
+    return _switch(seen, "PROFILER_SAMPLECONFIG", UNDER_MSPROF)
+
+
+@check("npu.dynamic-profiling-on", references=[GUIDE])
+def dynamic_profiling(seen: Snapshot) -> Finding | None:
+    """Dynamic profiling is switched on, and must not be combined with the profiler's API.
+
+    It starts when torch_npu is imported, and hooks the optimiser's steps.
+    """
+    names = [
+        name
+        for name in ("PROF_CONFIG_PATH", "MSMONITOR_USE_DAEMON")
+        if seen.environment.get(name, "") not in ("", "0")
+    ]
+    if not names or not seen.inventory("npu").built:
+        return None
+    evidence = [f"{name}={seen.environment[name]}" for name in names]
+    return warning(evidence, [unset(*names)], explains=["npu"] if seen.failure("npu") else [])
+
+
+@check("npu.msprof-missing", messages=NO_MSPROF)
+def msprof_missing(seen: Snapshot) -> Finding | None:
+    """The export failed: msprof is not on PATH.
+
+    torch_npu looks for it nowhere else. The trace is left as truncated JSON with host events only.
+    """
+    facts, quotes = seen.facts("npu", Facts), seen.find(*NO_MSPROF)
+    if quotes:
+        return error([*quotes, *_left(seen)], [*source_cann(seen)[:1], ANALYSE])
+    is_ahead = (
+        seen.request.quick and facts.library and not facts.msprof and seen.inventory("npu").built
+    )
+    return warning(["msprof is not on PATH"], source_cann(seen)[:1]) if is_ahead else None
+
+
+@check("npu.msprof-script-missing", messages=[NO_SCRIPT])
+def msprof_script_missing(seen: Snapshot) -> Finding | None:
+    """The export failed: torch_npu cannot find msprof.py.
+
+    Either the toolkit is incomplete, or it is installed under a folder called `tools`: torch_npu
+    cuts msprof's path at the first such name.
+    """
+    quotes = seen.find(NO_SCRIPT)
+    remedy = Remedy("Install the whole toolkit, under a path that has no `tools` in it.")
+    return error([*quotes, *_left(seen)], [remedy, ANALYSE]) if quotes else None
+
+
+RUN_MSPROF = Remedy(
+    "torch_npu discards what msprof prints. Run it by hand on a capture; the python3 on PATH "
+    "needs sqlite3.",
+    ["msprof --export=on --output=PROF_folder"],
+)
+
+
+@check("npu.msprof-failed", messages=EXPORT_FAILED)
+def msprof_failed(seen: Snapshot) -> Finding | None:
+    """The export failed: msprof exited with an error.
+
+    The trace is left as truncated JSON with host events only.
+    """
+    quotes = seen.find(*EXPORT_FAILED)
+    return error([*quotes, *_left(seen)], [RUN_MSPROF, ANALYSE]) if quotes else None
+
+
+@check("npu.msprof-wrote-nothing", messages=[PARSER_FAILED], role="symptom")
+def msprof_wrote_nothing(seen: Snapshot) -> Finding | None:
+    """The export failed: msprof left no timeline.
+
+    It is missing, or failed without saying so. "All profiling data parsed" is printed all the same.
+    """
+    if _left(seen, is_exported=True):
+        return None
+    evidence = [*seen.find(PARSER_FAILED), *_left(seen, has_device_data=True, status="truncated")]
+    return error(evidence, [RUN_MSPROF, ANALYSE]) if evidence else None
+
+
+@check("npu.parsing-failed", role="symptom")
+def parsing_failed(seen: Snapshot) -> Finding | None:
+    """Parsing failed or never ran: there is raw data, and no whole trace.
+
+    The logs folder beside it has the parsers' tracebacks. A daemon process, such as a serving
+    worker, never parses.
+    """
+    evidence = _left(seen, has_device_data=True, is_exported=True, is_whole=False)
+    evidence += _left(seen, has_device_data=True, status="missing")
+    remedy = Remedy("From an ordinary process, call torch_npu.profiler.profiler.analyse(folder).")
+    return error(evidence, [remedy]) if evidence else None
+
+
+@check("npu.start-refused", messages=REFUSED, role="symptom")
+def start_refused(seen: Snapshot) -> Finding | None:
+    """Collection failed: CANN refused to start profiling.
+
+    torch_npu drops the code, and writes a valid trace with host events only. Usual reasons are
+    another process profiling the same card, and characters such as % or & in the output path.
+    """
+    quotes, failed = seen.find(*REFUSED), seen.failure("npu")
+    evidence = [
+        *quotes,
+        *(decoded(failed.text) if failed else []),
+        *_left(seen, has_device_data=False, is_whole=True),
+    ]
+    if not quotes and not (seen.source == "trace" and evidence and seen.silence("npu")):
+        return None
+    remedies = [
+        Remedy("Make sure that nothing else profiles this card, and use a plain output path."),
+        Remedy(
+            "For the code, read CANN's log after your own run.",
+            ["grep -ri prof ~/ascend/log/debug/plog"],
+        ),
+    ]
+    return error(evidence, remedies)
+
+
+@check("npu.nothing-collected", messages=["Call start failed. Exception:"], role="outcome")
+def nothing_collected(seen: Snapshot) -> Finding | None:
+    """Collection failed: the profiler did not start.
+
+    torch_npu catches the exception, prints it to stdout, and writes only its info files.
+    """
+    evidence = [
+        *seen.find("Call start failed. Exception:"),
+        *_left(seen, has_device_data=False, is_whole=False),
+    ]
+    remedy = Remedy("Start from what it printed, and do not nest it in torch.profiler.")
+    return error(evidence, [run_check(seen, "npu"), remedy]) if evidence else None
+
+
+@check("npu.no-kernels", messages=[NO_FLOWS], role="symptom")
+def no_kernels(seen: Snapshot) -> Finding | None:
+    """Collection ran, and captured no NPU kernel.
+
+    The trace is valid and has host events only; those with kernel-like names are not kernels.
+    """
+    if seen.find(*REFUSED) or _left(seen, has_device_data=False):
+        return None
+    evidence = [*seen.find(NO_FLOWS), *seen.silence("npu")]
+    remedies = [
+        run_check(seen, "npu"),
+        Remedy(
+            "Check that the driver suits this CANN, and that your chip's operator package "
+            "is installed."
+        ),
+        None
+        if seen.source == "check"
+        else Remedy("Check that the NPU activity was asked for, and that the NPU ran something."),
+    ]
+    return error([*evidence, *_left(seen)], remedies) if evidence else None
+
+
+@check(
+    "npu.crash-at-stop",
+    messages=[STOPPING, *DEATHS],
+    role="symptom",
+    references=[
+        "https://github.com/vllm-project/vllm-omni/issues/6969",
+        "https://github.com/vllm-project/vllm-ascend/issues/15411",
+    ],
+)
+def crash_at_stop(seen: Snapshot) -> Finding | None:
+    """The process died as torch_npu's profiler stopped.
+
+    The one established cause is torch_npu 2.10.0.post4 with with_stack or with_modules. An old
+    driver under CANN 9 is suspected in other reports.
+    """
+    stops, failed = seen.find(STOPPING), seen.failure("npu")
+    deaths = [
+        death for death in seen.find(*DEATHS) if stops and (death.line or 0) > (stops[0].line or 0)
+    ]
+    if not deaths and not (failed and (failed.outcome, failed.stage) == ("crashed", "stop")):
+        return None
+    version = seen.version(PACKAGE)
+    remedies = [
+        install(seen, "On 2.10.0.post4, move to post6.", "torch-npu==2.10.0.post6")
+        if version in (None, "2.10.0.post4")
+        else None,
+        Remedy("Turn with_stack and with_modules off."),
+        Remedy("Upgrade the driver to the one that is paired with your CANN.", needs_admin=True),
+    ]
+    return error([*stops[:1], *deaths], remedies)
+
+
+@check(
+    "npu.known-bad-release", references=["https://github.com/vllm-project/vllm-omni/issues/6969"]
+)
+def known_bad_release(seen: Snapshot) -> Finding | None:
+    """torch_npu 2.10.0.post4 crashes when a profile with stacks stops.
+
+    with_stack and with_modules both set it off. post2 and post6 do not have the fault.
+    """
+    if seen.source != "check" or seen.version(PACKAGE) != "2.10.0.post4":
+        return None
+    remedies = [
+        install(seen, "Move to post6.", "torch-npu==2.10.0.post6"),
+        Remedy("Leave both options off."),
+    ]
+    return finding("note" if seen.works("npu") else "warning", ["torch_npu 2.10.0.post4"], remedies)

@@ -1,0 +1,137 @@
+"""Mistakes in a script that uses torch_npu's profiler, and its harmless noise."""
+
+from profdoctor.extend import message_check
+
+from .facts import HOME_PAGE
+
+daemon = message_check(
+    "npu.daemon-cannot-parse",
+    "torch_npu does not parse a profile inside a daemon process",
+    "Serving workers are daemons. Collection worked, and the raw data is on disk.",
+    messages=["cannot be parsed during the daemon process"],
+    remedies=["From an ordinary process, call torch_npu.profiler.profiler.analyse(folder)."],
+)
+
+export_name = message_check(
+    "npu.export-name-not-json",
+    "torch_npu exports only to a name that ends in .json",
+    "It does not compress as torch does.",
+    messages=["output_path, which must be a json file"],
+    remedies=[
+        "Export to a .json name and compress it afterwards, or use torch_npu's trace handler."
+    ],
+)
+
+torch_handler = message_check(
+    "npu.torch-handler",
+    "torch's trace handler was given to torch_npu's profiler",
+    "They do not mix, and raw data is left in the working folder. torch's schedule does not fit "
+    "either: with it nothing is recorded and nothing is printed.",
+    messages=["Call export_chrome_trace failed ... unexpected keyword argument"],
+    remedies=["Take tensorboard_trace_handler and schedule from torch_npu.profiler."],
+)
+
+wrong_enum = message_check(
+    "npu.torch-activities",
+    "torch's activities were given to torch_npu's profiler",
+    "It ignores them, and records both the CPU and the NPU.",
+    messages=["Invalid activities, only CPU and NPU are supported"],
+    remedies=["Use torch_npu.profiler.ProfilerActivity."],
+    severity="warning",
+)
+
+removed_api = message_check(
+    "npu.no-such-profiler-api",
+    "The script uses a profiler interface that torch_npu does not have",
+    "torch_npu.npu.profile is gone, and torch_npu's profile has no key_averages() or events(): its "
+    "results exist only as files.",
+    messages=[
+        "module 'torch_npu.npu' has no attribute 'profile'",
+        "module 'torch.npu' has no attribute 'profile'",
+        "'profile' object has no attribute 'key_averages'",
+        "'profile' object has no attribute 'events'",
+        "has no attribute 'npu_time_total'",
+    ],
+    remedies=[
+        "Use torch_npu.profiler.profile with its tensorboard_trace_handler, and read "
+        "kernel_details.csv."
+    ],
+    references=[f"{HOME_PAGE}/issues/53"],
+)
+
+folder_is_path = message_check(
+    "npu.output-folder-not-text",
+    "The handler's folder was not a string, so the output went to the working folder",
+    "torch_npu does not take a pathlib.Path there.",
+    messages=["Invalid parameter dir_name"],
+    remedies=["Pass str(folder)."],
+    severity="warning",
+)
+
+folder_unusable = message_check(
+    "npu.output-folder-unusable",
+    "torch_npu could not make its output folder",
+    "The name is a file or cannot be created, or processes on several machines made the same "
+    "one at once.",
+    messages=[
+        "Invalid input path is a file path",
+        "Failed to make directory:",
+        "make_dir_safety ... FileExistsError",
+        "FileExistsError ... _ascend_pt",
+    ],
+    remedies=["Give each node or rank a writable folder of its own, or its own worker_name."],
+    references=[f"{HOME_PAGE}/issues/22"],
+)
+
+path_refused = message_check(
+    "npu.path-refused",
+    "torch_npu refuses a path for its links, owner or permissions",
+    "Wheels built up to June 2026 accept no symbolic link, nothing that others can write, and "
+    "nothing that a third user owns. That goes for the output and for msprof.",
+    messages=[
+        "Invalid input path is a soft chain",
+        "The path permission check failed",
+        "permission allow others users to write",
+        "owner is neither root nor the current user",
+        "has inconsistent permissions",
+    ],
+    remedies=["Use the real path of a folder that you own, with umask 0027."],
+)
+
+path_characters = message_check(
+    "npu.path-characters",
+    "The output path has characters that torch_npu rejects",
+    "It accepts letters, digits, Chinese, spaces and . / _ - ~ in the whole path. Wheels "
+    "built up to "
+    "June 2026 stop at any other; later ones warn, and CANN itself still refuses % & $ "
+    "; and quotes.",
+    messages=["Invalid input path: "],
+    remedies=["Use a path without characters such as = + @ : %."],
+    severity="warning",
+)
+
+no_db = message_check(
+    "npu.no-db-export",
+    "This CANN cannot export a database",
+    "The `db` export type needs a newer msprof.",
+    messages=["does not support export db"],
+    remedies=["Use the text export type, or upgrade CANN."],
+)
+
+noise = message_check(
+    "npu.harmless-noise",
+    "These lines from torch_npu are harmless",
+    "Healthy runs print them too, or they only echo another error. That holds for 'All profiling "
+    "data parsed', which is printed after failures as well.",
+    messages=[
+        "Stop profiler while current state is RECORD",
+        "Please use level1 or level2",
+        "Experimental config will not be used",
+        "CANN do not support feature",
+        "All profiling data parsed",
+        "owner does not match the current",
+        "'profile' object has no attribute 'stopped'",
+        "ERR99999 UNKNOWN applica",
+    ],
+    severity="note",
+)

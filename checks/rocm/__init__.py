@@ -1,0 +1,1 @@
+"""AMD GPUs. torch calls them `cuda`; `torch.version.hip` tells them apart."""

@@ -1,0 +1,166 @@
+"""Why a ROCm build sees no GPU, or records no kernel."""
+
+import re
+
+from profdoctor.extend import (
+    CPU_ONLY_TABLE,
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    finding,
+    join_group,
+    message_check,
+    run_check,
+    set_variable,
+    unset,
+)
+
+REGISTER = "ROCPROFILER_REGISTER_LIBRARY"
+CALLS = ("hipLaunchKernel", "hipExtModuleLaunchKernel")
+LOSSY = {"7.2.1": "can lose some or all kernels", "7.0.1": "loses whole streams"}
+
+
+def _sees_none(seen: Snapshot) -> bool:
+    failed = seen.failure("rocm")
+    return bool(failed and failed.outcome == "absent" and not failed.facts.get("device_count"))
+
+
+@check("rocm.kfd-missing", references=["https://github.com/pytorch/pytorch/issues/189110"])
+def kfd_missing(seen: Snapshot) -> Finding | None:
+    """/dev/kfd is missing.
+
+    ROCm reaches the GPU through it. Without it torch sees none, and some 2.13 pre-releases hang
+    for ever on import.
+    """
+    found, stuck = seen.inventory("rocm"), seen.import_failure()
+    has_node = any(node.path.endswith(("kfd", "dxg")) for node in found.nodes)
+    hangs = stuck and stuck.outcome == "timed-out" and seen.release("torch")[:2] == (2, 13)
+    if (
+        has_node
+        or not found.built
+        or seen.host.system != "Linux"
+        or not (hangs or _sees_none(seen))
+    ):
+        return None
+    if seen.host.container:
+        remedy = Remedy("Start the container with --device=/dev/kfd --device=/dev/dri.")
+    else:
+        remedy = Remedy(
+            "Install or load the amdgpu driver.", ["sudo modprobe amdgpu"], needs_admin=True
+        )
+    return finding("warning" if hangs else "error", ["there is no /dev/kfd"], [remedy])
+
+
+@check("rocm.kfd-closed")
+def kfd_closed(seen: Snapshot) -> Finding | None:
+    """This user may not open /dev/kfd or the render nodes.
+
+    They usually belong to the group render, or video on older systems.
+    """
+    closed = seen.inventory("rocm").closed_nodes
+    if not closed or not (_sees_none(seen) or (seen.request.quick and seen.expects("rocm"))):
+        return None
+    return finding(
+        "error" if _sees_none(seen) else "warning",
+        map(str, closed[:2]),
+        [join_group(seen, closed[0])],
+    )
+
+
+@check(
+    "rocm.inherited-registration", references=["https://github.com/ROCm/rocm-systems/pull/11807"]
+)
+def inherited_registration(seen: Snapshot) -> Finding | None:
+    """A parent process that used the GPU has left ROCPROFILER_REGISTER_LIBRARY set.
+
+    With TheRock builds, children that inherit it capture no kernel.
+    """
+    if REGISTER not in seen.environment or not seen.silence("rocm"):
+        return None
+    return error([f"{REGISTER}={seen.environment[REGISTER]}"], [unset(REGISTER)])
+
+
+@check(
+    "rocm.known-bad-release",
+    references=[
+        "https://github.com/ROCm/legacy-rocm-build/issues/6102",
+        "https://github.com/ROCm/rocm-systems/issues/1327",
+    ],
+)
+def known_bad_release(seen: Snapshot) -> Finding | None:
+    """The tracer of this ROCm release is known to lose kernels.
+
+    A small trial can pass where a real job loses some.
+    """
+    stated = re.search(r"\+rocm([\d.]*\d)", seen.version("torch") or "")
+    release = seen.inventory("rocm").versions.get("ROCm") or (stated[1] if stated else "")
+    if release not in LOSSY:
+        return None
+    is_quiet = seen.works("rocm") or seen.source != "check"
+    return finding(
+        "error" if seen.silence("rocm") else "note" if is_quiet else "warning",
+        [f"roctracer in ROCm {release} {LOSSY[release]}"],
+        [Remedy("Use a torch that was built for ROCm 7.2.2 or later.")],
+    )
+
+
+late_registration = message_check(
+    "rocm.hip-started-first",
+    "HIP started before Kineto had registered with rocprofiler-sdk",
+    "No kernel is recorded then. Kineto mended this in April 2026.",
+    messages=["rocprofiler_force_configure failed with status"],
+    remedies=[
+        "Upgrade torch.",
+        "Take a short profile with the CUDA activity before anything uses the GPU.",
+    ],
+    references=["https://github.com/pytorch/kineto/pull/1338"],
+)
+
+queue_interposition = message_check(
+    "rocm.queue-interposition-hang",
+    "rocprofiler-sdk's queue interposition has stalled",
+    "With rocprofiler-sdk 1.3.2 on MI350-class cards, the process hangs once profiling starts.",
+    messages=["Async signal handler still waiting on signal"],
+    remedies=[
+        set_variable("ROCPROFILER_QUEUE_INTERPOSITION", "0", "Turn it off."),
+        "Go back to rocprofiler-sdk 1.1.0.",
+    ],
+    references=["https://github.com/vllm-project/vllm/issues/54087"],
+)
+
+hip_not_found = message_check(
+    "rocm.tracer-cannot-load-hip",
+    "roctracer cannot find the HIP library",
+    "It opens libamdhip64.so by that plain name, and some old wheels shipped it under another.",
+    messages=["roctracer: Loading 'libamdhip64.so...failed"],
+    remedies=["Use a newer ROCm wheel of torch.", "Put ROCm's lib folder on LD_LIBRARY_PATH."],
+    references=["https://github.com/pytorch/builder/pull/954"],
+)
+
+duplicate_flow = message_check(
+    "rocm.duplicate-flow",
+    "ROCTracer's warning about a duplicate flow is harmless",
+    "Timings are collected all the same.",
+    messages=["ROCTracer produced duplicate flow start"],
+    severity="note",
+)
+
+
+@check("rocm.no-kernels", messages=[*CPU_ONLY_TABLE, *CALLS], role="symptom")
+def no_kernels(seen: Snapshot) -> Finding | None:
+    """The profiler ran without an error, and recorded no ROCm kernel.
+
+    The cause is not certain; the candidates are ranked below.
+    """
+    table, calls = seen.find(*CPU_ONLY_TABLE), seen.find(*CALLS)
+    evidence = [*table[:1], *calls] if table and calls else seen.silence("rocm")
+    causes = [
+        "The process took a CPU-only profile first (torch 2.13 and later): include the GPU "
+        "in the first.",
+        f"It inherited {REGISTER} from a parent that used the GPU: unset it.",
+    ] * (seen.source != "check")
+    causes += ["This release's tracer loses kernels: use a torch for ROCm 7.2.2 or later."]
+    ranked = [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
+    return error(evidence, [run_check(seen, "cuda"), *ranked]) if evidence else None

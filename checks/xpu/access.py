@@ -1,0 +1,123 @@
+"""Why torch or the driver sees no GPU."""
+
+from profdoctor.extend import Finding, Remedy, Snapshot, check, error, join_group, run_check, unset
+
+from .backend import MASKS
+from .clues import ABORTS, install_driver, loader, pti, said, start_failure
+from .facts import UNINITIALIZED, Facts
+
+NO_DEVICE = (
+    "XPU device count is zero",
+    "XPU is not available, disabling XPU profiling",
+    "No XPU devices are available",
+)
+
+
+def _sees_none(seen: Snapshot) -> bool:
+    failed, answer = seen.failure("xpu"), loader(seen)
+    is_absent = bool(failed and failed.outcome == "absent" and not failed.facts.get("device_count"))
+    return (
+        (is_absent and seen.inventory("xpu").built)
+        or answer.gpus == 0
+        or answer.init == UNINITIALIZED
+    )
+
+
+@check(
+    "xpu.render-nodes-closed", references=["https://github.com/intel/compute-runtime/issues/701"]
+)
+def nodes_closed(seen: Snapshot) -> Finding | None:
+    """This user may not open the GPU's render node.
+
+    A login at the machine's own screen is granted access for its duration, so this often shows
+    only over SSH, in a batch job or in a container.
+    """
+    found = seen.inventory("xpu")
+    is_shut_out = found.closed_nodes and all(node.access != "open" for node in found.nodes)
+    is_certain = seen.request.quick and seen.expects("xpu") and is_shut_out
+    if not found.closed_nodes or not (is_certain or _sees_none(seen)):
+        return None
+    return start_failure(
+        seen, map(str, found.closed_nodes[:2]), [join_group(seen, found.closed_nodes[0])]
+    )
+
+
+@check("xpu.render-nodes-missing")
+def nodes_missing(seen: Snapshot) -> Finding | None:
+    """There is an Intel GPU, and no render node for it.
+
+    In a container, it was not passed in. Otherwise neither the i915 nor the xe kernel module has
+    taken the card, as when the kernel is older than the GPU.
+    """
+    found = seen.inventory("xpu")
+    if found.nodes or not found.hardware or seen.host.system != "Linux" or not _sees_none(seen):
+        return None
+    if seen.host.container:
+        remedy = Remedy("Start the container with --device=/dev/dri and the host's render group.")
+    else:
+        remedy = Remedy(
+            "See why the kernel did not bind the card.", ["sudo dmesg | grep -iE 'i915|xe '"], True
+        )
+    return start_failure(
+        seen, [f"{found.hardware[0]} is on the bus; /dev/dri has no renderD*"], [remedy]
+    )
+
+
+@check("xpu.device-masked")
+def masked(seen: Snapshot) -> Finding | None:
+    """A mask or selector probably hides the GPU.
+
+    ZE_AFFINITY_MASK filters what the driver lists, and ONEAPI_DEVICE_SELECTOR what SYCL, and so
+    torch, may use. This is never tried for you: the hidden devices may be another job's.
+    """
+    answer = loader(seen)
+    suspects = ["ONEAPI_DEVICE_SELECTOR"] if answer.gpus else MASKS
+    names = [name for name in suspects if seen.environment.get(name)]
+    has_no_driver = answer.load_error or (answer.init and not seen.facts("xpu", Facts).drivers)
+    if not names or has_no_driver or not _sees_none(seen):
+        return None
+    ask = Remedy("If a scheduler set it, ask for a GPU in your job.")
+    return start_failure(
+        seen, [f"{name}={seen.environment[name]}" for name in names], [ask, unset(*names)]
+    )
+
+
+@check("xpu.driver-missing", messages=ABORTS, role="symptom")
+def driver_missing(seen: Snapshot) -> Finding | None:
+    """The Level Zero loader finds no GPU driver that starts.
+
+    PTI then aborts the whole process when the profiler starts. The user-space driver is not
+    installed, or cannot open the GPU.
+    """
+    quotes = said(seen, *ABORTS)
+    if not quotes and loader(seen).init != UNINITIALIZED:
+        return None
+    drivers = seen.facts("xpu", Facts).drivers
+    state = f"{drivers[0]} does not start" if drivers else "no libze_intel_gpu was found"
+    evidence = [f"zeInit gives {UNINITIALIZED:#x}: {state}"] if loader(seen).init else []
+    access = Remedy("If it is installed, check that you can open /dev/dri/renderD*.")
+    return start_failure(seen, [*evidence, *quotes], [install_driver(seen), access])
+
+
+@check("xpu.driver-lists-no-gpu", role="symptom")
+def driver_lists_no_gpu(seen: Snapshot) -> Finding | None:
+    """The GPU driver starts, and lists no GPU.
+
+    PTI reports that as code 52. The driver may be older than the card, or the card is hidden from
+    this process.
+    """
+    if loader(seen).gpus != 0 or pti(seen).available == 200:
+        return None
+    ask = Remedy("Check that this job or container was given the GPU.")
+    return start_failure(seen, ["zeDeviceGet lists 0 devices"], [ask, install_driver(seen)])
+
+
+@check("xpu.no-device", messages=NO_DEVICE, role="outcome")
+def no_device(seen: Snapshot) -> Finding | None:
+    """torch sees no XPU.
+
+    Likeliest first: a container without /dev/dri or without Intel's user-space driver, a user
+    outside the render group, a torch that is not an XPU build, or a mask.
+    """
+    quotes = seen.find(*NO_DEVICE) if seen.source == "log" else []
+    return error(quotes, [run_check(seen, "xpu")]) if quotes else None

@@ -1,0 +1,185 @@
+"""Take stock of an Intel stack, and say what to ask its libraries."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from profdoctor.extend import Backend, Event, Inventory, Machine, Snapshot
+
+from .facts import IPEX, Facts
+
+INTEL = 0x8086
+MASKS = ("ZE_AFFINITY_MASK", "ONEAPI_DEVICE_SELECTOR")
+# For each library, its name on Linux and on Windows.
+NAMES = {
+    "front": ("libpti_view.so*", "pti_view*.dll"),
+    "loader": ("libze_loader.so.1", "ze_loader.dll"),
+    "layer": ("libze_tracing_layer.so.1", "ze_tracing_layer.dll"),
+    "driver": ("libze_intel_gpu*.so.1", "ze_intel_gpu64.dll"),
+    "ur": ("libur_loader.so.0", "ur_loader.dll"),
+}
+# Where the core lies, seen from the front's folder. Windows wheels keep it under lib.
+CORES = (
+    "libpti.so*",
+    "pti/libpti.so",
+    "pti/pti.dll",
+    "pti.dll",
+    "../lib/pti.dll",
+    "../lib/pti-*.dll",
+)
+SHOWN = ("intel-pti", "intel-sycl-rt", IPEX)
+
+
+def take_stock(machine: Machine) -> Inventory:
+    torch, is_windows = machine.torch, machine.host.system == "Windows"
+    ipex_variant = _ipex_variant(machine)
+    built = (
+        bool(torch and ("xpu" in torch.build or "+xpu" in torch.version)) or ipex_variant == "xpu"
+    )
+    gpus = [device for device in machine.pci(INTEL) if device.is_display]
+    hardware = [gpu.name or f"Intel GPU {gpu.id:#06x}" for gpu in gpus]
+    if machine.host.wsl and machine.glob("/usr/lib/wsl/drivers", "iigd*"):
+        hardware = hardware or ["Intel GPU through WSL"]
+    found = {key: machine.find_library(names[is_windows]) for key, names in NAMES.items()}
+    if not (
+        built or hardware or found["front"] or ipex_variant or set(SHOWN) & set(machine.packages)
+    ):
+        return Inventory()
+
+    own = [p for p in machine.libraries_of("intel-pti") if "pti_view" in p and os.path.exists(p)]
+    front = next(iter([*own, *found["front"]]), "")
+    cores = [path for core in CORES if front for path in machine.glob(os.path.dirname(front), core)]
+    nodes = machine.nodes("dxg" if machine.host.wsl else "dri/renderD*")
+    versions = {name: machine.packages[name].version for name in SHOWN if name in machine.packages}
+    versions["Intel GPU driver"] = (
+        gpus[0].driver if gpus and is_windows else _file_version(found["driver"])
+    )
+    versions["Level Zero"] = _file_version(found["loader"])
+    return Inventory(
+        built=built,
+        hardware=hardware,
+        withheld=machine.withheld(["ONEAPI_DEVICE_SELECTOR"], nodes) or _masked(machine, len(gpus))
+        if hardware
+        else "",
+        nodes=nodes,
+        versions={name: version for name, version in versions.items() if version},
+        facts=Facts(
+            has_profiler=_has_profiler(machine) if built else None,
+            ipex_variant=ipex_variant,
+            libraries=os.path.join(
+                machine.python.prefix, *(["Library", "bin"] if is_windows else ["lib"])
+            ),
+            front=front,
+            core=os.path.normpath(cores[0]) if cores else "",
+            loaders=found["loader"],
+            layers=found["layer"],
+            drivers=found["driver"],
+            oneapi=_oneapi_installs(machine),
+            ur_loader=next(iter(found["ur"]), ""),
+        ),
+    )
+
+
+def _masked(machine: Machine, gpus: int) -> str:
+    """A mask that names none of the GPUs is taken as meant. An empty one hides nothing."""
+    mask = machine.environment.get("ZE_AFFINITY_MASK", "")
+    numbers = [entry.partition(".")[0].strip() for entry in mask.split(",")]
+    # A card with two tiles can count as two devices.
+    if mask and not any(number.isdecimal() and int(number) < 2 * gpus for number in numbers):
+        return f"ZE_AFFINITY_MASK={mask} hides it"
+    selector = machine.environment.get("ONEAPI_DEVICE_SELECTOR", "")
+    if (
+        selector
+        and not re.search(r"(^|;) *(level_zero|\*):(?!cpu)", selector)
+        and "!" not in selector
+    ):
+        return f"ONEAPI_DEVICE_SELECTOR={selector} hides it"
+    return ""
+
+
+def _ipex_variant(machine: Machine) -> str:
+    """From its files: importing an IPEX that does not match torch exits the process."""
+    package = machine.packages.get(IPEX)
+    if package is None:
+        return ""
+    source = machine.read(Path(package.folder, "intel_extension_for_pytorch", "_version.py"))
+    variant = re.search(r"\+(cpu|xpu)", package.version + source)
+    return variant[1] if variant else ""
+
+
+def _has_profiler(machine: Machine) -> bool | None:
+    if machine.torch is None:
+        return None
+    folder = os.path.join(machine.torch.folder, "lib")
+    if machine.host.system == "Windows":
+        libraries = machine.glob(folder, "torch_*.dll")
+        return any(machine.contains(path, "pti_view") for path in libraries) if libraries else None
+    links = [name for path in machine.glob(folder, "lib*torch*.so") for name in machine.links(path)]
+    return any(name.startswith("libpti_view") for name in links) if links else None
+
+
+def _file_version(paths: list[str]) -> str:
+    version = re.search(r"\.so\.(\d+\.[\d.]+)$", os.path.realpath(paths[0])) if paths else None
+    return version[1] if version else ""
+
+
+def _oneapi_installs(machine: Machine) -> list[str]:
+    roots = [machine.environment.get("ONEAPI_ROOT", ""), "/opt/intel/oneapi"]
+    roots += [
+        os.path.join(machine.host.home, "intel", "oneapi"),
+        r"C:\Program Files (x86)\Intel\oneAPI",
+    ]
+    return sorted({path for root in roots if root for path in machine.glob(root, "compiler/20*")})
+
+
+def questions(seen: Snapshot) -> dict[str, dict[str, Any]]:
+    """Asked of the very files that the failed trial had mapped, where it came so far."""
+    if not seen.in_trouble("xpu"):
+        return {}
+    facts, failed = seen.facts("xpu", Facts), seen.failure("xpu")
+    front = (failed and failed.library("libpti_view")) or facts.front
+    loader = failed and failed.library("libze_loader")
+    asked: dict[str, dict[str, Any]] = {"loader": {"mapped": loader, "found": facts.loaders[:1]}}
+    if front:
+        asked["pti"] = {"front": front, "loader": loader, "folders": [facts.libraries]}
+    return asked
+
+
+def is_launch(event: Event) -> bool:
+    return event.category in ("xpu_runtime", "xpu_driver") and "launch" in event.name.lower()
+
+
+XPU = Backend(
+    name="xpu",
+    device="xpu",
+    activity="XPU",
+    inventory=take_stock,
+    variables=(
+        *("ZE_*", "ZEL_*", "ZET_ENABLE_METRICS", "PTI_*", "PTILOG_LEVEL", "IPEX_ZE_TRACING"),
+        *("ONEAPI_ROOT", "SETVARS_COMPLETED", "CMPLR_ROOT", "XPU_ENABLE_KINETO"),
+    ),
+    masks=MASKS,
+    tracer_variables=("XPTI_*", "UR_ENABLE_LAYERS"),
+    packages=(
+        IPEX,
+        "intel-pti",
+        "intel-sycl-rt",
+        "intel-cmplr-lib-*",
+        "dpcpp-cpp-rt",
+        "level-zero",
+        "umf",
+    ),
+    libraries=("libpti*", "libze_*", "libxptifw*", "libsycl.so*", "libur_loader*"),
+    probe=Path(__file__).with_name("probe.py"),
+    trial_environment={"PTILOG_LEVEL": "warn"},  # otherwise it hides why its core did not load
+    try_cold=True,
+    questions=questions,
+    is_kernel=lambda event: event.category == "kernel" and event.has_duration,
+    is_launch=is_launch,
+    owns_trace=lambda keys, events: (
+        "xpupti_version" in keys
+        or any(e.category.startswith("xpu_") or "sycl queue" in e.args for e in events)
+    ),
+    log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti",)},
+)

@@ -1,0 +1,133 @@
+"""What Kineto, PTI and the loader said, gathered for the checks."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from profdoctor.extend import (
+    Finding,
+    Quote,
+    Remedy,
+    Snapshot,
+    Trial,
+    conda_install,
+    error,
+    pin,
+    system_install,
+)
+
+from .facts import PTI_OF_TORCH, RESULTS, Facts, Loader, Pti
+
+# All four wordings of the start-up error, and both of a later call's.
+KINETO_ERRORS = (
+    "to enable Kineto Profiler on XPU due to error code: ...",
+    "to enable Kineto Profiler on XPU. The error code is ...",
+    "Kineto Profiler on XPU got error from function ... Error code: ...",
+    "Kineto Profiler on XPU got error from function ... The error code is ...",
+)
+ABORTS = ("GetDriverList ... Assertion", "Assertion ... GetDriverList")
+LOADER_PACKAGES = {
+    "apt": ["libze1"],
+    "dnf": ["oneapi-level-zero"],
+    "zypper": ["level-zero"],
+    "pacman": ["level-zero-loader"],
+}
+DRIVER_PACKAGES = {
+    "apt": ["libze-intel-gpu1"],
+    "dnf": ["intel-level-zero"],
+    "zypper": ["intel-level-zero-gpu"],
+    "pacman": ["intel-compute-runtime"],
+}
+DRIVER_GUIDE = "https://dgpu-docs.intel.com"
+
+
+def said(seen: Snapshot, *messages: str) -> list[Quote]:
+    """Where no XPU is expected, a live run's messages belong to `xpu.cpu-profile-needs-pti`."""
+    return seen.find(*messages) if seen.source == "log" or seen.in_trouble("xpu") else []
+
+
+def with_code(seen: Snapshot, *codes: int) -> list[Quote]:
+    return [quote for quote in said(seen, *KINETO_ERRORS) if quote.code(RESULTS) in codes]
+
+
+def pti(seen: Snapshot) -> Pti:
+    answer = seen.answer("xpu", "pti")
+    return msgspec.convert(answer.facts if answer else {}, Pti)
+
+
+def loader(seen: Snapshot) -> Loader:
+    answer = seen.answer("xpu", "loader")
+    return msgspec.convert(answer.facts if answer else {}, Loader)
+
+
+def mapped(seen: Snapshot, library: str) -> str:
+    trials = [seen.failure("xpu"), seen.answer("xpu", "pti"), seen.answer("xpu", "loader")]
+    return next((path for trial in trials if trial and (path := trial.library(library))), "")
+
+
+def folder_of(path: str) -> str:
+    return path[: max(path.rfind("/"), path.rfind("\\"), 0)]
+
+
+def blames_pti(trial: Trial | None) -> bool:
+    return bool(trial and ("Kineto Profiler on XPU" in trial.text or "GetDriverList" in trial.text))
+
+
+def start_failure(
+    seen: Snapshot, evidence: Iterable[object], remedies: Sequence[Remedy | None]
+) -> Finding:
+    """A cause of PTI's failure to start, with Kineto's words and PTI's own answer before it."""
+    answer = pti(seen)
+    asked = ""
+    if answer.available:
+        hidden = answer.enable if answer.available == 200 and answer.enable else answer.available
+        asked = f"asked directly, PTI gives {hidden} ({RESULTS.get(hidden, 'not a known code')})"
+    also_cpu = ["cpu"] if blames_pti(seen.failure("cpu")) else []
+    return error([*said(seen, *KINETO_ERRORS)[:1], asked, *evidence], remedies, explains=also_cpu)
+
+
+def wanted_pti(seen: Snapshot) -> str:
+    """The intel-pti that this torch was built with; empty if that is not known."""
+    pinned = pin(seen, "torch", "intel-pti") or ""
+    if pinned.startswith("=="):
+        return pinned[2:]
+    is_release = "+xpu" in (version := seen.version("torch") or "") and "dev" not in version
+    major, minor, *_ = (*seen.release("torch"), 0, 0)
+    return PTI_OF_TORCH.get((major, minor), "") if is_release else ""
+
+
+def install_loader(seen: Snapshot, again: bool = False) -> Remedy:
+    if seen.host.system == "Windows":
+        return Remedy(
+            "Install Intel's current graphics driver, which brings the loader.", needs_admin=True
+        )
+    what = "Level Zero loader, 1.21.1 or later, with its tracing layer"
+    prefix, in_use = seen.python.prefix, mapped(seen, "libze_loader")
+    if seen.python.manager == "conda" and (not in_use or in_use.startswith(prefix)):
+        force = ["--force-reinstall"] if again else []
+        return conda_install(
+            seen, f"Install the {what}.", *force, "-c", "conda-forge", "level-zero>=1.21.1"
+        )
+    text = (
+        f"Install the {what}. If your distribution's is older, add Intel's repository first: "
+        f"{DRIVER_GUIDE}"
+    )
+    return system_install(seen, text, LOADER_PACKAGES, again)
+
+
+def install_driver(seen: Snapshot) -> Remedy:
+    text = (
+        "Install Intel's current GPU driver (compute runtime). For its repository, see "
+        f"{DRIVER_GUIDE}"
+    )
+    return system_install(seen, text, DRIVER_PACKAGES)
+
+
+def other_layers(seen: Snapshot) -> list[str]:
+    """The folders that hold a tracing layer that was not loaded, the loader's own first."""
+    in_use, own = (
+        folder_of(mapped(seen, "libze_tracing_layer")),
+        folder_of(mapped(seen, "libze_loader")),
+    )
+    folders = {folder_of(path): None for path in seen.facts("xpu", Facts).layers}
+    return sorted((folder for folder in folders if folder != in_use), key=lambda f: f != own)[:2]

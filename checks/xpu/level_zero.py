@@ -1,0 +1,203 @@
+"""The Level Zero loader, its tracing layer and the driver: the causes behind 200 and 52."""
+
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    install,
+    prepend,
+    set_variable,
+    unset,
+)
+
+from .clues import (
+    folder_of,
+    install_driver,
+    install_loader,
+    loader,
+    mapped,
+    other_layers,
+    pti,
+    said,
+    start_failure,
+)
+from .facts import LOADER_SOURCE, PTI_SOURCE, UNSUPPORTED_VERSION, Facts
+
+NO_LOADER = "because libze_loader.so.1: cannot open"
+NO_SYMBOL = "Unable to load libpti ... undefined symbol: ze"
+OLD_LIBSTDCXX = (
+    "version `CXXABI_...not found (required by ... libze_",
+    "version `GLIBCXX_...not found (required by ... libze_",
+)
+LAYER_VARIABLE = "ZEL_LIBRARY_PATH"
+
+
+def _loader_line(seen: Snapshot) -> str:
+    version = loader(seen).components.get("loader", "of unknown version")
+    path = mapped(seen, "libze_loader")
+    return f"the loader is {version}" + (f", from {path}" if path else "")
+
+
+def _lacks_layer(seen: Snapshot) -> bool:
+    answer = loader(seen)
+    is_unloaded = (
+        bool(answer.has_tracing_switch)
+        and answer.init == 0
+        and "tracing layer" not in answer.components
+    )
+    return is_unloaded and pti(seen).enable in (51, None) and pti(seen).available != 0
+
+
+def _point_at_layers(seen: Snapshot) -> list[Remedy]:
+    if seen.host.system == "Windows":
+        return []
+    return [
+        remedy
+        for folder in other_layers(seen)
+        for remedy in (
+            prepend("LD_LIBRARY_PATH", folder, f"Put {folder}, which has another layer, first."),
+            set_variable(LAYER_VARIABLE, folder, f"Point the loader at the layer in {folder}."),
+        )
+    ][:3]
+
+
+@check("xpu.loader-missing", messages=[NO_LOADER], references=[LOADER_SOURCE])
+def loader_missing(seen: Snapshot) -> Finding | None:
+    """The Level Zero loader is not installed.
+
+    PTI's core cannot load without it, which Kineto reports as code 2. It comes with the GPU
+    driver's packages, not with torch. The PyPI project of that name is not Intel's.
+    """
+    problem = loader(seen).load_error
+    is_absent = "No such file" in problem or "Could not find module" in problem
+    quotes = said(seen, NO_LOADER)
+    if not quotes and not is_absent:
+        return None
+    return start_failure(seen, quotes or [problem], [install_loader(seen), install_driver(seen)])
+
+
+@check("xpu.loader-needs-newer-libstdcxx", messages=OLD_LIBSTDCXX)
+def loader_needs_libstdcxx(seen: Snapshot) -> Finding | None:
+    """The Level Zero loader needs a newer libstdc++ than the one that is loaded.
+
+    PTI's core then cannot load, which Kineto reports as code 2. It happens when the loader and
+    libstdc++ come from different places, such as conda and the system.
+    """
+    problem = loader(seen).load_error
+    quotes = said(seen, *OLD_LIBSTDCXX)
+    if not quotes and "CXXABI_" not in problem and "GLIBCXX_" not in problem:
+        return None
+    remedy = Remedy(
+        "Take the loader and libstdc++ from one place. With conda, update libstdcxx from "
+        "conda-forge."
+    )
+    return start_failure(seen, quotes or [problem], [remedy])
+
+
+@check("xpu.loader-lacks-symbol", messages=[NO_SYMBOL], references=[PTI_SOURCE])
+def loader_lacks_symbol(seen: Snapshot) -> Finding | None:
+    """The Level Zero loader lacks a function that PTI's core needs.
+
+    The loader is older than this PTI, and Kineto reports code 2. intel-pti 1.0.0 alone needs a
+    loader as new as 1.25.
+    """
+    quotes = said(seen, NO_SYMBOL)
+    if not quotes:
+        return None
+    newer = install(seen, "Install intel-pti 1.0.1, which does not need it.", "intel-pti==1.0.1")
+    remedies = [newer if seen.version("intel-pti") == "1.0.0" else None, install_loader(seen)]
+    return start_failure(seen, quotes, remedies)
+
+
+@check("xpu.loader-too-old", references=[LOADER_SOURCE])
+def loader_too_old(seen: Snapshot) -> Finding | None:
+    """The Level Zero loader is too old for the profiler.
+
+    Code 200 only says that PTI has no collector. Before 1.15.7 the loader does not load its
+    tracing layer. PTI's hint to set ZE_ENABLE_TRACING_LAYER=1 only turns 200 into 52.
+    """
+    if loader(seen).has_tracing_switch is not False or pti(seen).available not in (200, None):
+        return None
+    return start_failure(seen, [_loader_line(seen)], [install_loader(seen)])
+
+
+@check("xpu.old-loader-with-forced-tracing", references=[LOADER_SOURCE])
+def old_loader_forced(seen: Snapshot) -> Finding | None:
+    """The Level Zero loader is too old, and ZE_ENABLE_TRACING_LAYER does not make up for it.
+
+    The variable lets PTI start on a loader before 1.15.7, but Kineto also needs to switch tracing
+    on and off, and rejects it with code 52. Without the variable the code is 200.
+    """
+    if loader(seen).has_tracing_switch is not False or pti(seen).available != 52:
+        return None
+    return start_failure(seen, [_loader_line(seen)], [install_loader(seen)])
+
+
+@check("xpu.layer-path-wrong", references=[LOADER_SOURCE])
+def layer_path_wrong(seen: Snapshot) -> Finding | None:
+    """ZEL_LIBRARY_PATH hides the Level Zero tracing layer.
+
+    Code 200 only says that PTI has no collector. With this variable set, the loader looks for
+    its tracing layer there and nowhere else.
+    """
+    folder = seen.environment.get(LAYER_VARIABLE)
+    if not folder or not _lacks_layer(seen):
+        return None
+    evidence = f"{LAYER_VARIABLE}={folder}, and the loader finds no tracing layer there"
+    return start_failure(seen, [evidence], [unset(LAYER_VARIABLE)])
+
+
+@check("xpu.tracing-layer-missing", references=[LOADER_SOURCE])
+def layer_missing(seen: Snapshot) -> Finding | None:
+    """The Level Zero tracing layer cannot be found.
+
+    Code 200 only says that PTI has no collector. The layer is a second file of the loader's
+    package, which images and hand-made installs often leave out.
+    """
+    if seen.environment.get(LAYER_VARIABLE) or not _lacks_layer(seen):
+        return None
+    evidence = f"{_loader_line(seen)}, and it loaded no tracing layer"
+    return start_failure(
+        seen, [evidence], [*_point_at_layers(seen), install_loader(seen, again=True)]
+    )
+
+
+@check("xpu.tracing-layer-too-old", references=[LOADER_SOURCE])
+def layer_too_old(seen: Snapshot) -> Finding | None:
+    """The Level Zero tracing layer is from an older release than the loader.
+
+    Code 200 only says that PTI has no collector. The loader refuses to start with such a layer;
+    both must come from one install.
+    """
+    if loader(seen).init != UNSUPPORTED_VERSION:
+        return None
+    layer = loader(seen).components.get("tracing layer", "of unknown version")
+    path = mapped(seen, "libze_tracing_layer") or next(iter(seen.facts("xpu", Facts).layers), "")
+    evidence = [
+        _loader_line(seen),
+        f"the tracing layer is {layer}" + (f", from {folder_of(path)}" if path else ""),
+    ]
+    is_pointed = seen.environment.get(LAYER_VARIABLE)
+    remedies = [
+        unset(LAYER_VARIABLE) if is_pointed else None,
+        *_point_at_layers(seen),
+        install_loader(seen, again=True),
+    ]
+    return start_failure(seen, evidence, remedies)
+
+
+@check("xpu.driver-too-old", references=[PTI_SOURCE])
+def driver_too_old(seen: Snapshot) -> Finding | None:
+    """The GPU driver is too old for the profiler.
+
+    The loader is recent and lists the GPU, but the driver does not answer the calls by which PTI
+    inspects event pools. Kineto reports that as code 52.
+    """
+    answer = loader(seen)
+    if pti(seen).available != 52 or not answer.has_tracing_switch or not answer.gpus:
+        return None
+    driver = mapped(seen, "libze_intel_gpu")
+    return start_failure(
+        seen, [driver and f"the driver is {driver}", _loader_line(seen)], [install_driver(seen)]
+    )

@@ -1,0 +1,93 @@
+"""Ask PTI and the Level Zero loader directly. Runs in the target, without torch."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import sys
+from typing import Any
+
+from profdoctor.probe import Probe
+
+IS_WINDOWS = sys.platform == "win32"
+LOADER = "ze_loader.dll" if IS_WINDOWS else "libze_loader.so.1"
+# torch finds these through its RPATH, and SYCL loads the last when the device starts.
+RUNTIMES = ("libintlc.so.5", "libsvml.so", "libimf.so", "libirng.so", "libxptifw.so", "xptifw.dll")
+GPU_ONLY = KERNEL_VIEW = 1
+BUFFER_SIZE = 1 << 16
+
+
+class Component(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char * 64),
+        ("specification", ctypes.c_uint32),
+        ("version", ctypes.c_int * 3),
+    )
+
+
+class XpuProbe(Probe):
+    def _load(self, *candidates: str) -> Any:
+        problems = []
+        for path in candidates:
+            try:
+                return ctypes.CDLL(path)
+            except OSError as error:
+                problems.append(str(error))
+        self.journal.note(load_error=problems[0])
+        return None
+
+    def question_loader(self, mapped: str | None, found: list[str]) -> None:
+        self.journal.stage("device")
+        loader = self._load(mapped) if mapped else self._load(LOADER, *found)
+        if loader is None:
+            return
+        self.journal.note(has_tracing_switch=hasattr(loader, "zelEnableTracingLayer"))
+        result = loader.zeInit(GPU_ONLY) & 0xFFFFFFFF
+        self.journal.note(init=result)
+        components = _listed(loader.zelLoaderGetVersions, Component, ctypes.c_size_t)
+        versions = {part.name.decode(): ".".join(map(str, part.version)) for part in components}
+        shown = {"Level Zero": versions["loader"]} if "loader" in versions else {}
+        self.journal.note(components=versions, versions=shown)
+        if result == 0:
+            drivers = [ctypes.c_void_p(d) for d in _listed(loader.zeDriverGet, ctypes.c_void_p)]
+            lists = [_listed(loader.zeDeviceGet, ctypes.c_void_p, of=[d]) for d in drivers]
+            self.journal.note(gpus=sum(map(len, lists)))
+
+    def question_pti(self, front: str, loader: str | None, folders: list[str]) -> None:
+        """Kineto's own first call, and then the one that gives the code that it hides."""
+        self.journal.stage("start")
+        for folder in dict.fromkeys([os.path.dirname(front), *folders]):
+            if sys.platform == "win32" and os.path.isdir(folder):
+                os.add_dll_directory(folder)
+            for path in (os.path.join(folder, name) for name in RUNTIMES):
+                with contextlib.suppress(OSError):
+                    ctypes.CDLL(path)
+        if loader:
+            self._load(loader)
+        pti = self._load(front)
+        if pti is None:
+            return
+        self.journal.note(available=pti.ptiViewGPULocalAvailable())
+        buffer = ctypes.create_string_buffer(BUFFER_SIZE)
+
+        def lend(address: Any, size: Any) -> None:
+            address[0], size[0] = ctypes.addressof(buffer), BUFFER_SIZE
+
+        pointer, size = ctypes.c_void_p, ctypes.c_size_t
+        self._callbacks = (  # kept, as PTI calls them later
+            ctypes.CFUNCTYPE(None, ctypes.POINTER(pointer), ctypes.POINTER(size))(lend),
+            ctypes.CFUNCTYPE(None, pointer, size, size)(lambda *filled: None),
+        )
+        pti.ptiViewSetCallbacks(*self._callbacks)
+        self.journal.note(enable=pti.ptiViewEnable(KERNEL_VIEW))
+
+
+def _listed(call: Any, item: Any, counter: Any = ctypes.c_uint32, of: Any = ()) -> list[Any]:
+    """Level Zero gives a list in two calls: its length, and then its items."""
+    count = counter(0)
+    call(*of, ctypes.byref(count), None)
+    items = (item * count.value)()
+    if count.value:
+        call(*of, ctypes.byref(count), items)
+    return list(items)

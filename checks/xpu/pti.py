@@ -1,0 +1,230 @@
+"""PTI itself, and what is left to say where only Kineto's code is known."""
+
+from profdoctor.extend import (
+    Finding,
+    Quote,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    finding,
+    install,
+    prepend,
+    run_check,
+    start_device_first,
+    unset,
+    warning,
+)
+
+from .clues import ABORTS, KINETO_ERRORS, blames_pti, folder_of, said, start_failure, with_code
+from .facts import CORELESS, PTI_SOURCE, RESULTS, Facts
+
+NO_XPTI = "because libxptifw.so: cannot open"
+NO_CORE = "because libpti.so: cannot open"
+NO_TRACER = "Unable to create Level Zero tracer"
+SUBSCRIBED = "Another subscriber already subscribed"
+
+
+def _fails_only_cold(seen: Snapshot) -> bool:
+    return seen.works("xpu") and any(
+        NO_XPTI in trial.text for trial in seen.trials_of("xpu", "cold")
+    )
+
+
+@check("xpu.cold-start", messages=[NO_XPTI], leaves="degraded", references=[PTI_SOURCE])
+def cold_start(seen: Snapshot) -> Finding | None:
+    """PTI cannot load when the profiler starts before the XPU does.
+
+    Up to 1.0.1, PTI's core does not find libxptifw.so in a virtual environment unless the SYCL
+    runtime has loaded it already. Kineto reports code 2, even for a CPU-only profile.
+    """
+    facts = seen.facts("xpu", Facts)
+    folder = folder_of(facts.front) or facts.libraries
+    text = "Put the environment's lib folder on LD_LIBRARY_PATH."
+    remedies = [
+        prepend("LD_LIBRARY_PATH", folder, text) if folder else Remedy(text),
+        start_device_first("Use the device before the first profile: torch.ones(1, device='xpu')."),
+        Remedy("Move to a torch that comes with intel-pti 1.1.0 or later."),
+    ]
+    if _fails_only_cold(seen):
+        cold = seen.trials_of("xpu", "cold")[0]
+        reason = next(line for line in cold.text.splitlines() if NO_XPTI in line)
+        also_cpu = ["cpu"] if blames_pti(seen.failure("cpu")) else []
+        return warning([*map(str, cold.errors), reason], remedies, explains=also_cpu)
+    # A CPU-only profile is always cold, so only the device's own trial counts here.
+    quotes = [quote for quote in said(seen, NO_XPTI) if quote.source != "cpu"]
+    if seen.source == "check":
+        del remedies[1]  # the device had been started, and that did not help
+    return start_failure(seen, quotes, remedies) if quotes else None
+
+
+@check("xpu.cold-start-fails")
+def other_cold_failure(seen: Snapshot) -> Finding | None:
+    """The profiler fails when it starts before the XPU has been used.
+
+    Once the device has run something, it works. The cause is not one that profdoctor knows.
+    """
+    cold = [trial for trial in seen.trials_of("xpu", "cold") if trial.failed]
+    if not cold or not seen.works("xpu") or _fails_only_cold(seen):
+        return None
+    remedy = start_device_first(
+        "Use the device before the first profile: torch.ones(1, device='xpu')."
+    )
+    return warning([cold[0].ending, *map(str, cold[0].errors)], [remedy])
+
+
+@check(
+    "xpu.cpu-profile-needs-pti",
+    leaves="degraded",
+    references=["https://github.com/intel/torch-xpu-ops/issues/731"],
+)
+def cpu_profile_needs_pti(seen: Snapshot) -> Finding | None:
+    """This XPU build cannot take even a CPU-only profile here.
+
+    It starts PTI for every profile, and PTI needs an Intel GPU and its driver. On a login node
+    that is to be expected, and says nothing about the compute nodes.
+    """
+    if not blames_pti(seen.failure("cpu")) or seen.in_trouble("xpu") or _fails_only_cold(seen):
+        return None
+    remedies = [
+        Remedy("Check on a node that has the GPU.", ["profdoctor check --device xpu"]),
+        Remedy("To profile the CPU here, use an environment with torch's CPU build."),
+    ]
+    return warning(seen.find(*KINETO_ERRORS, *ABORTS), remedies, explains=["cpu"])
+
+
+@check("xpu.pti-core-missing", messages=[NO_CORE], references=[PTI_SOURCE])
+def core_missing(seen: Snapshot) -> Finding | None:
+    """intel-pti lacks its core library.
+
+    The Linux wheels 0.11.0 and 0.12.0 were published without libpti.so, so every call gives code 2.
+    """
+    facts, version, quotes = (
+        seen.facts("xpu", Facts),
+        seen.version("intel-pti"),
+        said(seen, NO_CORE),
+    )
+    is_bad_wheel = version in CORELESS and seen.host.system != "Windows" and not facts.core
+    is_felt = with_code(seen, 2) or (seen.request.quick and seen.expects("xpu"))
+    if not quotes and not (is_bad_wheel and (is_felt or seen.request.quick)):
+        return None
+    wanted = version if version and version not in CORELESS else "0.12.3"
+    remedies = [
+        install(
+            seen, f"Install intel-pti {wanted} afresh.", "--force-reinstall", f"intel-pti=={wanted}"
+        )
+    ]
+    evidence = [*quotes, f"intel-pti {version} has no libpti.so" if is_bad_wheel else ""]
+    return (
+        start_failure(seen, evidence, remedies)
+        if quotes or is_felt
+        else warning(evidence, remedies)
+    )
+
+
+@check("xpu.foreign-subscriber", messages=[SUBSCRIBED], references=[PTI_SOURCE])
+def foreign_subscriber(seen: Snapshot) -> Finding | None:
+    """Another tool has subscribed to SYCL's events.
+
+    PTI gives way to it, as to unitrace. The profiler then starts without an error, and operators
+    show no XPU time.
+    """
+    value = seen.environment.get("XPTI_SUBSCRIBERS", "")
+    names = [path.replace("\\", "/").rpartition("/")[2] for path in value.split(",") if path]
+    is_foreign = any(not name.startswith(("libpti", "pti")) for name in names)
+    quotes = said(seen, SUBSCRIBED)
+    if not quotes and not (is_foreign and (seen.inventory("xpu").built or seen.expects("xpu"))):
+        return None
+    remedies = [unset("XPTI_SUBSCRIBERS") if value else None, Remedy("Run without the other tool.")]
+    is_felt = seen.source == "log" or seen.silence("xpu")
+    return finding(
+        "error" if is_felt else "warning",
+        [value and f"XPTI_SUBSCRIBERS={value}", *quotes],
+        remedies,
+    )
+
+
+def _candidates(seen: Snapshot, quotes: list[Quote], *causes: str) -> Finding | None:
+    ranked = [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
+    return start_failure(seen, quotes, [run_check(seen, "xpu"), *ranked]) if quotes else None
+
+
+@check(
+    "xpu.pti-error-200",
+    messages=[*KINETO_ERRORS, NO_TRACER],
+    role="symptom",
+    references=["https://github.com/intel/intel-extension-for-pytorch/issues/777"],
+)
+def error_200(seen: Snapshot) -> Finding | None:
+    """Intel PTI has no collector (error code 200).
+
+    The code hides the cause, and several are possible; they are ranked below. It is raised once:
+    a second try in the same process silently records the CPU only. ZE_ENABLE_TRACING_LAYER=1 and
+    the paranoid settings do not cure it.
+    """
+    return _candidates(
+        seen,
+        [*with_code(seen, 200, 50, 51), *said(seen, NO_TRACER)],
+        "The Level Zero loader is older than 1.15.7: install 1.21.1 or later.",
+        "libze_tracing_layer.so.1 is missing: install the loader's whole package.",
+        "ZEL_LIBRARY_PATH names a folder without that layer: unset it.",
+        "The layer is older than the loader: take both from one install.",
+    )
+
+
+@check("xpu.pti-error-52", messages=KINETO_ERRORS, role="symptom")
+def error_52(seen: Snapshot) -> Finding | None:
+    """Intel PTI cannot profile on this loader or driver (error code 52).
+
+    Several causes are possible; they are ranked below.
+    """
+    return _candidates(
+        seen,
+        with_code(seen, 52),
+        "The GPU driver is too old: upgrade it.",
+        "The Level Zero loader is older than 1.15.7, with ZE_ENABLE_TRACING_LAYER=1: install "
+        "1.21.1 or later.",
+        "The driver lists no GPU: look at ZE_AFFINITY_MASK and at access to /dev/dri.",
+    )
+
+
+@check(
+    "xpu.pti-error-2",
+    messages=KINETO_ERRORS,
+    role="symptom",
+    references=["https://github.com/pytorch/pytorch/issues/153632"],
+)
+def error_2(seen: Snapshot) -> Finding | None:
+    """Intel PTI could not load its core (error code 2).
+
+    "Not implemented" is misleading. Several causes are possible; they are ranked below, and
+    PTILOG_LEVEL=warn makes PTI print which.
+    """
+    return _candidates(
+        seen,
+        [quote for quote in with_code(seen, 2) if quote.source != "cpu"],
+        "The profiler starts before the XPU does, in a virtual environment: use the device first, "
+        "or put the environment's lib folder on LD_LIBRARY_PATH.",
+        "The script asks for the CUDA activity, or for none of the XPU's: ask for "
+        "ProfilerActivity.XPU.",
+        "intel-pti is 0.11.0 or 0.12.0, whose Linux wheels have no core: install 0.12.3.",
+        "The Level Zero loader is missing or too old, or needs a newer libstdc++: install "
+        "1.21.1 or later.",
+    )
+
+
+@check("xpu.pti-error", messages=KINETO_ERRORS, role="symptom", references=[PTI_SOURCE])
+def other_error(seen: Snapshot) -> Finding | None:
+    """A call to Intel PTI failed.
+
+    profdoctor knows no cause for this code.
+    """
+    quotes = [q for q in said(seen, *KINETO_ERRORS) if q.code(RESULTS) not in (2, 50, 51, 52, 200)]
+    names = [
+        f"code {code} is {RESULTS[code]}" for q in quotes if (code := q.code(RESULTS)) is not None
+    ]
+    remedy = Remedy(
+        "Report it at https://github.com/intel/torch-xpu-ops/issues, with:",
+        ["profdoctor check --format markdown"],
+    )
+    return error([*quotes, *names], [remedy]) if quotes else None

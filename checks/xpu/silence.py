@@ -1,0 +1,101 @@
+"""A profiler that starts, and shows no XPU time."""
+
+import re
+
+from profdoctor.extend import (
+    CPU_ONLY_TABLE,
+    Finding,
+    Quote,
+    Remedy,
+    Snapshot,
+    check,
+    finding,
+    install_torch,
+    run_check,
+)
+
+OPS = "https://github.com/intel/torch-xpu-ops/issues"
+CALLS = ("urEnqueueKernelLaunch", "zeCommandListAppend", "zeModuleGetProperties", "zeModuleCreate")
+ASKED = "ProfilerActivity.XPU"
+EXTENSION_LOADED = "dispatch key: XPU previous kernel"
+
+
+def _silence(seen: Snapshot) -> list[Quote]:
+    table, signs = seen.find(*CPU_ONLY_TABLE), seen.find(*CALLS, ASKED)
+    return [*table[:1], *signs[:2]] if table and signs else seen.silence("xpu")
+
+
+@check("xpu.known-bad-release", references=[f"{OPS}/3985", f"{OPS}/3350", f"{OPS}/4063"])
+def known_bad_release(seen: Snapshot) -> Finding | None:
+    """This torch has a known fault in XPU profiling.
+
+    Its version and what was seen match a public report. That makes it a likely cause, not a
+    proven one.
+    """
+    version, release = seen.version("torch") or "", seen.release("torch")[:2]
+    nightly = re.search(r"dev(\d{8})", version)
+    is_windows = seen.host.system == "Windows"
+    crashes = [
+        t
+        for t in seen.trials
+        if t.backend == "xpu" and t.outcome == "crashed" and t.stage == "exit"
+    ]
+    if nightly and "20260531" <= nightly[1] < "20260618" and _silence(seen):
+        fault, wanted = (
+            "builds of 31 May to 17 June 2026 record no kernel on Battlemage",
+            ">=2.13.0",
+        )
+    elif is_windows and release == (2, 11) and _silence(seen):
+        fault, wanted = "2.11 can leave the XPU track empty on Windows", "!=2.11.*"
+    elif is_windows and release == (2, 13) and crashes:
+        fault, wanted = "with 2.13, PTI can crash on Windows when it is unloaded", "!=2.13.*"
+    else:
+        return None
+    remedies = [install_torch(seen, "Try another release.", wanted)]
+    return finding(
+        "warning" if crashes else "error", [f"torch {version}: {fault}", *_silence(seen)], remedies
+    )
+
+
+@check(
+    "xpu.no-kernels",
+    messages=[*CPU_ONLY_TABLE, *CALLS, ASKED, EXTENSION_LOADED],
+    role="symptom",
+    references=[f"{OPS}/3985", "https://github.com/intel/intel-extension-for-pytorch/issues/856"],
+)
+def no_kernels(seen: Snapshot) -> Finding | None:
+    """The profiler ran without an error, and recorded no XPU kernel.
+
+    Its table has only CPU columns. Rows for ze or ur calls prove only that the host side is traced.
+    The cause is not certain; the candidates are ranked below.
+    """
+    evidence, table, loaded = (
+        _silence(seen),
+        seen.find(*CPU_ONLY_TABLE),
+        seen.find(EXTENSION_LOADED),
+    )
+    if not evidence and not (table and loaded):
+        return None
+    has_calls = seen.find(*CALLS) or any(trace.launches for trace in seen.recordings("xpu"))
+    may_lack_plugin = (
+        seen.host.system == "Windows" and seen.release("torch") < (2, 7) and not has_calls
+    )
+    causes = [
+        "Windows builds before torch 2.7 have no XPU profiler: upgrade torch."
+    ] * may_lack_plugin
+    if seen.source != "check" and not has_calls:
+        causes += [
+            "An earlier profile in that process raised an error code, or was CPU-only (torch 2.13 "
+            "and later): restart, and include the XPU in the first profile."
+        ]
+    causes += [
+        "This torch and driver lose kernel records, as 2.13 pre-releases did on Battlemage: move "
+        "to the latest of both.",
+        "Another tracer, such as unitrace, is attached: run without it.",
+    ]
+    ranked = [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
+    remedies = [run_check(seen, "xpu"), *ranked]
+    if evidence:
+        return finding("error", evidence, remedies)
+    title = "The table has only CPU columns, though IPEX for XPU is loaded"
+    return finding("warning", [table[0], loaded[0]], remedies, title=title)

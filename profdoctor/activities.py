@@ -1,0 +1,119 @@
+"""`usable_activities()`: what to hand to torch.profiler, proven in child processes."""
+
+import contextlib
+import os
+import site
+import sys
+import threading
+import warnings
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from .api import examination, for_sharing
+from .diagnose import diagnose
+from .errors import ActivityDroppedWarning, NoUsableActivityError
+from .model.catalogue import Catalogue
+from .model.report import Device, Report
+from .observe.options import Options
+from .observe.packages import is_listed
+from .observe.run import observe
+from .plugins import load_catalogue
+
+# A backend whose verdict comes from a profiler of its own tries torch.profiler as this feature.
+TORCH_PROFILER = "torch_profiler"
+
+_lock = threading.Lock()
+
+
+def usable_activities() -> list[Any]:
+    """The members of `torch.profiler.ProfilerActivity` that were seen to record here.
+
+    Each one that is left out gets an ActivityDroppedWarning. If none is left, this raises
+    NoUsableActivityError. The trials run once for each process, and never in it.
+    """
+    with _lock:
+        names, doubts, report = _prove()
+    if not names:
+        why = " ".join(doubts) or _cause(report, "cpu")
+        raise NoUsableActivityError(f"torch.profiler records nothing here. {why}", report)
+    for doubt in doubts:
+        warnings.warn(doubt, ActivityDroppedWarning, stacklevel=2)
+    members = import_module("torch.profiler").ProfilerActivity
+    return [getattr(members, name) for name in names]
+
+
+@cache
+def _prove() -> tuple[list[str], list[str], Report]:
+    catalogue = load_catalogue()
+    options = Options(
+        python=sys.executable,
+        devices=_devices_in_use(catalogue),
+        try_fixes=False,
+        cells=[TORCH_PROFILER],
+        environment=_environment(catalogue),
+    )
+    report = for_sharing(diagnose(observe(examination(options, catalogue)), catalogue), catalogue)
+    seen, names, doubts = report.snapshot, [], []
+    for device in report.devices.values():
+        backend = catalogue.backend(device.backend)
+        has_own = TORCH_PROFILER in backend.features
+        if has_own and seen.works(backend.name):
+            is_proven = device.features.get(TORCH_PROFILER) == "works"
+        else:
+            is_proven = seen.works(backend.name) or device.verdict == "works"
+        if is_proven and backend.activity:
+            names.append(backend.activity)
+        if not is_proven:
+            doubts.append(_why_dropped(report, device, backend.activity or backend.device))
+        elif any(trial.failed for trial in seen.trials_of(backend.name, "cold")):
+            doubts.append(
+                f"{backend.activity} records only if the device is used before the profiler starts."
+            )
+    return names, doubts, report
+
+
+def _why_dropped(report: Report, device: Device, activity: str) -> str:
+    what = f"The {activity} activity ({device.backend}) is left out"
+    if report.snapshot.works(device.backend):
+        return (
+            f"{what}: the device's own profiler works, but torch.profiler records no kernel of it."
+        )
+    state = "unproven" if device.verdict == "unknown" else "not working"
+    return f"{what} as {state}: {device.summary}. {_cause(report, device.backend)}"
+
+
+def _cause(report: Report, backend: str) -> str:
+    causes = [f"{f.title} ({f.id}). " for f in report.findings if backend in f.explains]
+    return f"{''.join(causes[:1])}Run `profdoctor check` for the remedy."
+
+
+def _devices_in_use(catalogue: Catalogue) -> list[str]:
+    """So that each rank tries its own device. Asking starts none."""
+    devices = []
+    for device in {backend.device for backend in catalogue.backends.values()} - {"cpu"}:
+        module: Any = vars(sys.modules["torch"]).get(device) if "torch" in sys.modules else None
+        with contextlib.suppress(Exception):
+            devices += [f"{device}:{module.current_device()}"] if module.is_initialized() else []
+    return devices
+
+
+def _environment(catalogue: Catalogue) -> dict[str, str]:
+    """Ours, less the tracer variables that our own runtime has set since we started."""
+    try:
+        at_start = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+    except OSError:
+        at_start = []
+    tracers = catalogue.listed("tracer_variables")
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not is_listed(name, tracers) or f"{name}={value}" in at_start
+    }
+    if origin := getattr(sys.modules.get("torch"), "__file__", None):
+        folder = str(Path(origin).parent.parent)  # the caller may have changed sys.path to find it
+        if folder not in [*site.getsitepackages(), site.getusersitepackages()]:
+            entries = [folder, environment.get("PYTHONPATH", "")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
+    return environment

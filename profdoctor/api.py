@@ -1,0 +1,99 @@
+"""`check` and `explain`, for Python and for the command line."""
+
+import os
+import platform
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from .diagnose import diagnose
+from .errors import InputError, UsageError
+from .model.catalogue import Catalogue
+from .model.report import Report
+from .observe.examination import Examination
+from .observe.host import user_name
+from .observe.options import Options
+from .observe.run import observe
+from .observe.runner import Progress
+from .plugins import PathLike, load_catalogue
+from .read.inputs import read_path, read_stream
+from .read.traces import OnRead
+from .redact import redact as redacted
+
+
+def check(
+    *,
+    python: PathLike | None = None,
+    devices: Iterable[str] = (),
+    quick: bool = False,
+    features: bool = False,
+    try_fixes: bool = True,
+    timeout: float = 300.0,
+    ignore: Iterable[str] = (),
+    plugins: Iterable[PathLike] = (),
+    redact: bool = True,
+) -> Report:
+    """Do what `profdoctor check` does. A broken target gives a report, not an exception.
+
+    Raises UsageError for a wrong argument.
+    """
+    options = Options(
+        python=None if python is None else os.fspath(python),
+        devices=[devices] if isinstance(devices, str) else list(devices),
+        quick=quick,
+        features=features,
+        try_fixes=try_fixes,
+        timeout_s=timeout,
+        ignore=[ignore] if isinstance(ignore, str) else list(ignore),
+    )
+    catalogue = _catalogue(plugins)
+    report = diagnose(observe(examination(options, catalogue)), catalogue)
+    return for_sharing(report, catalogue) if redact else report
+
+
+def explain(
+    source: PathLike | BinaryIO, *, plugins: Iterable[PathLike] = (), redact: bool = True
+) -> Report:
+    """Diagnose a log, a trace, a folder of traces or a saved report: a path, or a binary file.
+
+    Raises InputError for one that cannot be read.
+    """
+    catalogue = _catalogue(plugins)
+    report = explain_with(source, catalogue)
+    return for_sharing(report, catalogue) if redact else report
+
+
+def _catalogue(plugins: Iterable[PathLike]) -> Catalogue:
+    return load_catalogue([plugins] if isinstance(plugins, str | os.PathLike) else plugins)
+
+
+def examination(
+    options: Options, catalogue: Catalogue, progress: Progress = lambda text: None
+) -> Examination:
+    unknown = [name for name in options.ignore if name not in catalogue.checks]
+    if unknown and not catalogue.faults:  # it may belong to the plugin that failed
+        raise UsageError(f"no check has the id {unknown[0]!r}; `profdoctor list` shows them")
+    return Examination(options, catalogue, progress)
+
+
+def explain_with(
+    source: PathLike | BinaryIO, catalogue: Catalogue, on_read: OnRead = lambda size: None
+) -> Report:
+    is_path = isinstance(source, str | os.PathLike)
+    try:
+        if isinstance(source, str | os.PathLike):
+            read = read_path(Path(source), catalogue, on_read)
+        else:
+            read = read_stream(source, "the input", catalogue, on_read)
+    except InputError as error:
+        raise InputError(f"cannot read {source if is_path else 'the input'}: {error}") from error
+    if isinstance(read, Report):
+        return diagnose(read.snapshot, catalogue, read.findings)
+    return diagnose(read, catalogue)
+
+
+def for_sharing(report: Report, catalogue: Catalogue) -> Report:
+    """A log names no user or host of its own, but was often made on this machine."""
+    if report.snapshot.source == "check":
+        return redacted(report, catalogue)
+    return redacted(report, catalogue, users=[user_name()], hosts=[platform.node()])

@@ -1,0 +1,64 @@
+"""The command line."""
+
+import signal
+import sys
+from types import FrameType
+
+import click
+
+from ..errors import InputError, UsageError
+from ..version import __version__
+from .catalogue import list_checks
+from .check import check
+from .compare import compare
+from .explain import explain
+from .output import complain
+
+STOPPING = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+
+
+@click.group(
+    commands=[check, explain, compare, list_checks],
+    context_settings={"help_option_names": ["-h", "--help"], "auto_envvar_prefix": "PROFDOCTOR"},
+    epilog="\b\nExamples:\n  profdoctor check\n  profdoctor explain job.log",
+)
+@click.version_option(__version__, prog_name="profdoctor")
+def profdoctor() -> None:
+    """Will the PyTorch profiler record my device here, and if not, why, and what do I type?
+
+    \b
+    Exit codes: 0 works, 1 broken, 2 wrong usage, 3 could not tell.
+    """
+
+
+class _Stopped(BaseException):
+    """Unwinds the stack, so that children and temporary files are removed."""
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    for each in STOPPING:
+        signal.signal(each, signal.SIG_IGN)  # a second Ctrl-C must not interrupt the clean-up
+    raise _Stopped(number)
+
+
+def main() -> None:
+    for number in STOPPING:
+        if number != getattr(signal, "SIGHUP", None) or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        profdoctor(prog_name="profdoctor")
+    except _Stopped as stopped:
+        _fail("interrupted", 128 + stopped.args[0])
+    except UsageError as error:
+        _fail(str(error), 2)
+    except InputError as error:
+        _fail(str(error), 3)
+    except Exception as error:  # Python's own exit code, 1, would read as "broken"
+        if {"-v", "--verbose"} & set(sys.argv):
+            sys.excepthook(type(error), error, error.__traceback__)
+        _fail(f"a fault in profdoctor itself (-v shows where): {type(error).__name__}: {error}", 3)
+
+
+def _fail(message: str, code: int) -> None:
+    complain(message)
+    sys.exit(0 if code == 3 and "--exit-zero" in sys.argv else code)

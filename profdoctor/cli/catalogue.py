@@ -1,0 +1,25 @@
+"""`profdoctor list`."""
+
+import click
+
+from .output import Output, complain, output_options, plugin_option
+
+
+@click.command("list", epilog="\b\nExample:\n  profdoctor list | grep trace")
+@plugin_option
+@output_options
+def list_checks(plugins: tuple[str, ...], output: Output) -> int:
+    """Show every check, with its id and title."""
+    from ..plugins import load_catalogue
+    from ..render.catalogue import checks_markdown, describe, write_list
+
+    catalogue = load_catalogue(plugins)
+    checks = sorted(catalogue.checks.values(), key=lambda check: check.id)
+    is_sent = output.send(
+        [describe(check) for check in checks],
+        lambda page: write_list(page, checks, output.verbose),
+        lambda: checks_markdown(checks),
+    )
+    for fault in catalogue.faults:
+        complain(f"the plugin {fault.subject} could not be loaded: {fault.message}")
+    return 0 if is_sent and not catalogue.faults else 3

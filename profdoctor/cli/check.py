@@ -1,0 +1,123 @@
+"""`profdoctor check`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from .output import Output, complain, output_options, plugin_option, progress, save, show
+
+if TYPE_CHECKING:
+    from ..model.report import Report
+    from ..observe.examination import Examination
+
+EXAMPLES = """\b
+Examples:
+  profdoctor check
+  profdoctor check --python ~/envs/train/bin/python --features
+  profdoctor check --format markdown -o report.md
+  srun profdoctor check --device TYPE:all --report-dir reports"""
+
+
+@click.command(epilog=EXAMPLES)
+@click.option(
+    "--python",
+    type=click.Path(readable=False),
+    metavar="PATH",
+    help="The interpreter to examine. By default ours if it has torch, else the active one.",
+)
+@click.option(
+    "--device",
+    "devices",
+    multiple=True,
+    metavar="TYPE[:INDEX|:all]",
+    help="A device that must work. Without it, those that torch and the hardware suggest.",
+)
+@click.option("--quick", is_flag=True, help="Only read files; do not import torch or profile.")
+@click.option("--features", is_flag=True, help="Also verify each option of the profiler.")
+@click.option("--no-try-fixes", is_flag=True, help="Do not try remedies in child processes.")
+@click.option(
+    "--timeout",
+    type=float,
+    default=300,
+    show_default=True,
+    metavar="SECONDS",
+    help="For the whole run.",
+)
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
+@click.option("--ignore", multiple=True, metavar="ID", help="Leave this finding out.")
+@plugin_option
+@click.option(
+    "--report-dir",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="DIR",
+    help="Save this task's report there for `compare`, and print one line.",
+)
+@click.option("--exit-zero", is_flag=True, help="Exit 0 whatever the verdict, as in a prolog.")
+@output_options
+def check(
+    python: str | None,
+    devices: tuple[str, ...],
+    quick: bool,
+    features: bool,
+    no_try_fixes: bool,
+    timeout: float,
+    strict: bool,
+    ignore: tuple[str, ...],
+    plugins: tuple[str, ...],
+    report_dir: Path | None,
+    exit_zero: bool,
+    output: Output,
+) -> int:
+    """Profile each device for real, and explain what fails."""
+    from ..api import examination
+    from ..diagnose import diagnose
+    from ..observe.options import Options
+    from ..observe.run import observe
+    from ..plugins import load_catalogue
+
+    options = Options(
+        python,
+        devices,
+        quick,
+        features,
+        not no_try_fixes,
+        timeout,
+        ignore,
+        waits_for_turn=bool(report_dir),
+    )
+    catalogue = load_catalogue(plugins)
+    if report_dir:
+        report, is_saved = _check_as_task(examination(options, catalogue), report_dir, output)
+    else:
+        with progress() as tell:
+            report = diagnose(observe(examination(options, catalogue, tell)), catalogue)
+        is_saved = output.send_report(report, catalogue)
+    return 0 if exit_zero else report.exit_code(strict) or (0 if is_saved else 3)
+
+
+def _check_as_task(exam: Examination, folder: Path, output: Output) -> tuple[Report, bool]:
+    from ..diagnose import diagnose
+    from ..observe.preflight import file_name
+    from ..observe.run import observe_as_task
+    from ..redact import redact
+    from ..render.data import to_json
+    from ..render.text import one_line_summary
+
+    with observe_as_task(exam, folder) as seen:
+        report = diagnose(seen, exam.catalogue)
+        text = to_json(redact(report, exam.catalogue, keep_node=True) if output.redact else report)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            assert seen.task
+            save(folder / file_name(seen.task), text)
+        except OSError as error:
+            complain(f"cannot write in {folder}: {error.strerror}. The report follows on stdout.")
+            show(text)
+            return report, False
+    if output.file or output.format == "text":
+        show(one_line_summary(report) + "\n")
+    is_asked_for = output.file or output.format != "text"
+    return report, output.send_report(report, exam.catalogue) if is_asked_for else True

@@ -1,0 +1,184 @@
+"""Where an answer goes, and in what format."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from ..render.page import Page
+from ..render.safe import one_line
+
+if TYPE_CHECKING:
+    from ..model.catalogue import Catalogue
+    from ..model.report import Report
+
+SUFFIXES = {".json": "json", ".md": "markdown"}
+
+plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(dir_okay=False),
+    metavar="FILE",
+    help="Load more checks or backends from this Python file.",
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+    file: Path | None
+    redact: bool
+    verbose: bool
+
+    def send(
+        self, record: object, write: Callable[[Page], None], markdown: Callable[[], str]
+    ) -> bool:
+        """False if the file could not be written; the answer then goes to stdout instead."""
+        from ..render.data import to_json
+
+        answer: Page | str
+        if self.format == "text":
+            write(answer := Page(shutil.get_terminal_size((100, 24)).columns))
+        else:
+            answer = to_json(record) if self.format == "json" else markdown()
+        return self.send_text(answer)
+
+    def send_text(self, answer: Page | str) -> bool:
+        if self.file:
+            try:
+                save(self.file, answer if isinstance(answer, str) else answer.plain())
+                return True
+            except OSError as error:
+                complain(
+                    f"cannot write {self.file}: {error.strerror}. The answer follows on stdout."
+                )
+        show(answer)
+        return not self.file
+
+    def send_report(self, report: Report, catalogue: Catalogue) -> bool:
+        """Text is for the person at this machine, whose commands need the real paths."""
+        from ..api import for_sharing
+        from ..render.markdown import to_markdown
+        from ..render.text import write_report
+
+        is_shared = self.format != "text" or report.snapshot.task
+        shown = for_sharing(report, catalogue) if self.redact and is_shared else report
+        return self.send(
+            shown, lambda page: write_report(page, shown, self.verbose), lambda: to_markdown(shown)
+        )
+
+
+def output_options(command: Callable[..., int]) -> Callable[..., None]:
+    """Give a command the shared options as one `output`, and exit with what it returns."""
+
+    @click.option(
+        "--format",
+        "format_",
+        type=click.Choice(["text", "json", "markdown"]),
+        help="Text by default, or as the name after -o suggests.",
+    )
+    @click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
+    @click.option(
+        "-o",
+        "--output",
+        "file",
+        type=click.Path(path_type=Path, readable=False),
+        metavar="FILE",
+        help="Write the answer to this file.",
+    )
+    @click.option(
+        "--no-redact", is_flag=True, help="Keep names and addresses in JSON and Markdown."
+    )
+    @click.option("-v", "--verbose", is_flag=True, help="Show all evidence, notes and details.")
+    @functools.wraps(command)
+    def run(
+        format_: str | None,
+        as_json: bool,
+        file: Path | None,
+        no_redact: bool,
+        verbose: bool,
+        **others: Any,
+    ) -> None:
+        if as_json and format_ not in (None, "json"):
+            raise click.UsageError(f"--json and --format {format_} contradict each other")
+        file = None if file == Path("-") else file
+        chosen = "json" if as_json else format_ or SUFFIXES.get(file.suffix if file else "", "text")
+        sys.exit(command(output=Output(chosen, file, not no_redact, verbose), **others))
+
+    return run
+
+
+def save(path: Path, text: str) -> None:
+    """All or nothing: no reader meets half a report, and a full disk spoils no old one."""
+    data = text.encode(errors="replace")
+    if path.is_symlink() or (
+        path.exists()
+        and not (path.is_file() and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+    ):
+        path.write_bytes(data)  # such as /dev/stdout, which must not be replaced
+        return
+    partial = path.with_name(f".{path.name[:100]}.{os.getpid()}.part")
+    try:
+        partial.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or _is_terminal(stream)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def show(answer: Page | str) -> None:
+    if sys.stdout is None:
+        return
+    try:
+        if isinstance(answer, str):
+            sys.stdout.buffer.write(answer.encode(errors="replace"))
+        else:
+            colour = _wants_colour(sys.stdout)
+            click.echo(answer.for_stream(sys.stdout, colour), nl=False, color=colour)
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # or Python tries again at exit
+        if not isinstance(error, BrokenPipeError):  # a reader may stop early; the verdict stands
+            complain(f"cannot write to stdout: {error.strerror}")
+            sys.exit(3)
+
+
+def complain(message: str) -> None:
+    click.echo(f"profdoctor: {one_line(message, 1000)}", err=True)
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """One line on stderr that says what is going on, at a terminal only."""
+    if not _is_terminal(sys.stderr):
+        yield lambda text: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("", spinner="line") as status:
+        yield functools.lru_cache(maxsize=1)(lambda text: status.update(Text(one_line(text))))

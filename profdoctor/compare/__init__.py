@@ -1,0 +1,116 @@
+"""Group many reports, and say what sets the smaller groups apart."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..errors import InputError
+from ..model.comparison import Comparison, Difference, Group, Unreadable
+from ..model.report import WORST_FIRST, Verdict
+from .runs import current_reports
+from .summary import Summary, natural, summarise
+
+SUFFIXES = (".json", ".json.gz", ".md")
+
+
+def compare(paths: Sequence[Path], expected: Sequence[str] = (), job: str = "") -> Comparison:
+    """Of the reports in a folder, those of `job` count, or else those of the latest job."""
+    unreadable: list[Unreadable] = []
+    named = _read([path for path in paths if not path.is_dir()], unreadable)
+    listed = _read(
+        [file for path in paths if path.is_dir() for file in _list(path, unreadable)], unreadable
+    )
+    if len(named) == 2 and not listed:
+        current, nodes = named, _pair(named)
+    else:
+        current = current_reports([*named, *listed], job, keep=named if len(named) < 3 else ())
+        nodes = _worst_of_each_node(current)
+    missing = sorted(
+        set(expected) - {summary.node for summary in current} - set(nodes), key=natural
+    )
+    if not nodes and not missing:
+        why = f"{unreadable[0].path}: {unreadable[0].problem}" if unreadable else "none was found"
+        why = f"none belongs to job {job}; name another with --job" if listed else why
+        raise InputError(f"there is no report to compare: {why}")
+    groups = _group(nodes)
+    verdicts: list[Verdict] = [group.verdict for group in groups]
+    verdicts += ["broken"] if missing else []
+    return Comparison(
+        verdict=min(verdicts, key=WORST_FIRST.index),
+        groups=groups,
+        missing=missing,
+        unreadable=unreadable,
+        earlier=len(named) + len(listed) - len(current),
+    )
+
+
+def _list(folder: Path, unreadable: list[Unreadable]) -> list[Path]:
+    try:
+        # A name that starts with a dot is a report that is still being written.
+        return [p for p in folder.iterdir() if p.name.endswith(SUFFIXES) and p.name[0] != "."]
+    except OSError as error:
+        unreadable.append(Unreadable(str(folder), error.strerror or str(error)))
+        return []
+
+
+def _read(files: Iterable[Path], unreadable: list[Unreadable]) -> list[Summary]:
+    summaries = []
+    for file in files:
+        try:
+            summaries.append(summarise(file))
+        except (OSError, InputError) as error:
+            unreadable.append(Unreadable(str(file), getattr(error, "strerror", "") or str(error)))
+    return summaries
+
+
+def _pair(reports: list[Summary]) -> dict[str, Summary]:
+    """Two files are two sides, even if one machine wrote both."""
+    first, second = reports
+    if first.node != second.node:
+        return {first.node: first, second.node: second}
+    return {first.path: first, second.path + " (again)" * (first.path == second.path): second}
+
+
+def _worst_of_each_node(reports: list[Summary]) -> dict[str, Summary]:
+    nodes: dict[str, Summary] = {}
+    for report in sorted(
+        reports, key=lambda r: (WORST_FIRST.index(r.verdict), len(r.rank), r.rank)
+    ):
+        is_taken = report.node in nodes and not report.is_task
+        nodes.setdefault(report.path if is_taken else report.node, report)
+    return nodes
+
+
+def _group(nodes: dict[str, Summary]) -> list[Group]:
+    alike: dict[object, list[str]] = {}
+    for name, summary in nodes.items():
+        alike.setdefault((summary.verdict, summary.finding_ids, summary.traits), []).append(name)
+    ordered = sorted(
+        (sorted(names, key=natural) for names in alike.values()),
+        key=lambda names: (
+            -len(names),
+            -WORST_FIRST.index(nodes[names[0]].verdict),
+            natural(names[0]),
+        ),
+    )
+    if not ordered:
+        return []
+    healthy = [names for names in ordered if nodes[names[0]].verdict in ("works", "degraded")]
+    baseline = (healthy or ordered)[0]
+    usual = nodes[baseline[0]].traits
+    return [
+        Group(
+            nodes=names,
+            verdict=nodes[names[0]].verdict,
+            findings=nodes[names[0]].findings(),
+            differs=_differences(nodes[names[0]].traits, usual),
+            is_baseline=names is baseline,
+        )
+        for names in ordered
+    ]
+
+
+def _differences(
+    traits: frozenset[tuple[str, str]], usual: frozenset[tuple[str, str]]
+) -> dict[str, Difference]:
+    here, baseline = dict(traits - usual), dict(usual - traits)
+    return {key: Difference(here.get(key), baseline.get(key)) for key in sorted({*here, *baseline})}

@@ -1,0 +1,194 @@
+"""The little of a report that a comparison needs, read quickly."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from ..errors import InputError
+from ..model.report import SCHEMA_VERSION, Finding, Verdict
+from ..model.system import Inventory, Package, Python, Task, Torch
+from ..read.reports import LARGEST_REPORT, read_report
+from ..read.source import Source
+
+Traits = frozenset[tuple[str, str]]
+TEMPORARY = ("TMPDIR", "TEMP", "TMP")
+NOTHING = msgspec.Raw(b"{}")
+
+
+class _Host(msgspec.Struct):
+    name: str = ""
+    user: str = ""
+    home: str = ""
+    release: str = ""
+    distribution: str = ""
+
+
+class _Trial(msgspec.Struct):
+    libraries: msgspec.Raw = msgspec.Raw(b"[]")
+
+
+class _Request(msgspec.Struct):
+    timeout_s: float = 300.0
+
+
+class _Snapshot(msgspec.Struct):
+    """Thousands of nodes have the same bytes in the raw parts, which are decoded once."""
+
+    source: str
+    started_at_s: float = 0.0
+    duration_s: float = 0.0
+    request: _Request = msgspec.field(default_factory=_Request)
+    task: Task | None = None
+    host: _Host = msgspec.field(default_factory=_Host)
+    python: msgspec.Raw = NOTHING
+    torch: msgspec.Raw = NOTHING
+    packages: msgspec.Raw = NOTHING
+    backends: msgspec.Raw = NOTHING
+    environment: dict[str, str] = {}
+    trials: list[_Trial] = []
+
+
+class _Report(msgspec.Struct):
+    schema_version: int
+    verdict: Verdict
+    findings: msgspec.Raw
+    snapshot: _Snapshot
+
+
+_decode = msgspec.json.Decoder(_Report).decode
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Summary:
+    path: str
+    node: str
+    is_task: bool
+    launcher: str
+    job: str
+    step: str
+    rank: str
+    started_at_s: float
+    ended_at_s: float
+    timeout_s: float
+    verdict: Verdict
+    finding_ids: frozenset[str]
+    traits: Traits
+
+    def findings(self) -> list[Finding]:
+        """Read again for the one report that stands for its group, so that none is kept."""
+        try:
+            return msgspec.json.decode(_load(self.path).findings, type=list[Finding])
+        except (OSError, InputError, msgspec.MsgspecError):
+            return []
+
+
+def summarise(path: Path) -> Summary:
+    report = _load(str(path))
+    seen, host = report.snapshot, report.snapshot.host
+    has_name = host.name and not host.name.startswith("REDACTED")
+    task = seen.task or Task(host.name if has_name else path.name.removesuffix(".json"))
+    parts = (seen.python, seen.torch, seen.packages, seen.backends)
+    try:
+        ids = _finding_ids(bytes(report.findings))
+        traits = _traits(
+            *map(bytes, parts),
+            tuple(bytes(trial.libraries) for trial in seen.trials),
+            tuple(_variables(seen)),
+            (host.distribution, host.release, host.home, host.user),
+        )
+    except (msgspec.MsgspecError, UnicodeError) as error:
+        raise InputError(f"it is not a whole profdoctor report: {error}") from error
+    return Summary(
+        *(str(path), task.node, bool(seen.task), task.launcher, task.job, task.step, task.rank),
+        *(seen.started_at_s, seen.started_at_s + seen.duration_s, seen.request.timeout_s),
+        *(report.verdict, ids, traits),
+    )
+
+
+def _load(path: str) -> _Report:
+    with open(path, "rb", buffering=0) as file:
+        try:
+            size = os.fstat(file.fileno()).st_size
+            report = _decode(file.read(size) if size <= LARGEST_REPORT else b"")
+            if report.schema_version == SCHEMA_VERSION:
+                return report
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            pass  # the careful reader takes Markdown and other encodings, or names the fault
+        if file.seekable():
+            file.seek(0)
+        return _decode(msgspec.json.encode(read_report(Source(file))))
+
+
+def _variables(seen: _Snapshot) -> list[tuple[str, str]]:
+    """Without what differs on every node: its temporary folder and its name."""
+    values = dict(seen.environment)
+    own = {values.pop(name): "$TMPDIR" for name in TEMPORARY if name in values}
+    own.pop("", None)
+    for name, value in values.items():
+        for text, stand_in in own.items():
+            value = value.replace(text, stand_in)
+        if "/tmp/" in value and name.endswith("_DIR"):
+            value = "$TMPDIR"
+        if seen.host.name and seen.host.name in value:
+            value = re.sub(
+                rf"(?<![^\W_]){re.escape(seen.host.name)}(?![^\W_])", "REDACTED_HOST", value
+            )
+        values[name] = value
+    return list(values.items())
+
+
+@lru_cache(maxsize=256)
+def _finding_ids(findings: bytes) -> frozenset[str]:
+    return frozenset(
+        f.id for f in msgspec.json.decode(findings, type=list[Finding]) if f.severity != "note"
+    )
+
+
+@lru_cache(maxsize=256)
+def _traits(
+    python_json: bytes,
+    torch_json: bytes,
+    packages_json: bytes,
+    backends_json: bytes,
+    libraries_json: tuple[bytes, ...],
+    variables: tuple[tuple[str, str], ...],
+    host: tuple[str, str, str, str],
+) -> Traits:
+    distribution, kernel, home, user = host
+    python = msgspec.json.decode(python_json, type=Python)
+    torch = msgspec.json.decode(torch_json, type=Torch | None) or Torch()
+    packages = msgspec.json.decode(packages_json, type=dict[str, Package])
+    traits = {
+        "version.os": distribution,
+        "version.kernel": kernel,
+        "version.python": python.version,
+    }
+    traits |= {f"version.{name}": package.version for name, package in packages.items()}
+    traits |= {"version.torch": torch.version} if torch.version else {}
+    for name, found in msgspec.json.decode(backends_json, type=dict[str, Inventory]).items():
+        traits |= {f"version.{product}": version for product, version in found.versions.items()}
+        traits[f"hardware.{name}"] = ", ".join(found.hardware)
+    for listed in libraries_json:
+        for path in msgspec.json.decode(listed, type=list[str]):
+            traits.setdefault(f"library.{os.path.basename(path).partition('.so')[0]}", path)
+    traits = {key: value for key, value in traits.items() if value}
+    traits |= {f"environment.{name}": value for name, value in variables}
+    return frozenset((key, _as_redacted(value, home, user)) for key, value in traits.items())
+
+
+def _as_redacted(value: str, home: str, user: str) -> str:
+    """So that a redacted report and a plain one differ only where the machines do."""
+    if len(home) > 3 and home in value:
+        value = re.sub(rf"(?<![\w.~-]){re.escape(home)}(?![\w-]|\.\w)", "~", value)
+    if user not in ("", "root") and user in value:
+        value = re.sub(rf"(?<![^\W_]){re.escape(user)}(?![^\W_])", "REDACTED_USER", value)
+    return value
+
+
+def natural(name: str) -> str:
+    """A sorting key under which n2 comes before n10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name)

@@ -1,0 +1,21 @@
+"""From a snapshot to a report. Nothing here does I/O."""
+
+from collections.abc import Sequence
+
+from ..model.catalogue import Catalogue
+from ..model.report import SCHEMA_VERSION, Finding, Report
+from ..model.snapshot import Snapshot
+from .findings import fold, rank, run_checks
+from .proofs import add_proofs, spell_commands
+from .verdicts import judge_devices, overall_verdict
+
+
+def diagnose(seen: Snapshot, catalogue: Catalogue, saved: Sequence[Finding] = ()) -> Report:
+    """`saved` are a saved report's findings: those of a plugin that is absent here are kept."""
+    found = run_checks(seen, catalogue)
+    found += [finding for finding in saved if finding.id not in catalogue.checks]
+    found = rank(fold(found, catalogue), catalogue)
+    found = rank(add_proofs(seen, found, catalogue), catalogue)
+    devices = judge_devices(seen, found, catalogue)
+    shown = [spell_commands(f, seen.host) for f in found if f.id not in seen.request.ignore]
+    return Report(SCHEMA_VERSION, overall_verdict(seen, devices, shown), devices, shown, seen)

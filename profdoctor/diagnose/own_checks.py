@@ -1,0 +1,43 @@
+"""Findings about the doctor itself."""
+
+from ..model.check import check, error, warning
+from ..model.report import Finding, Remedy
+from ..model.snapshot import Snapshot
+
+
+def _faults(seen: Snapshot, *kinds: str) -> list[str]:
+    return [f"{fault.subject}: {fault.message}" for fault in seen.faults if fault.kind in kinds]
+
+
+@check("doctor.plugin-failed")
+def plugin_failed(seen: Snapshot) -> Finding | None:
+    """A plugin could not be loaded.
+
+    Its checks and devices were left out, so the verdict cannot be `works`. All else ran.
+    """
+    faults = _faults(seen, "plugin")
+    return error(faults, [Remedy("Mend or remove the plugin.")]) if faults else None
+
+
+@check("doctor.check-failed")
+def check_failed(seen: Snapshot) -> Finding | None:
+    """A check or an inventory raised an exception.
+
+    That is a fault in profdoctor or in a plugin, not in your install. All else ran, but a cause
+    may have been missed.
+    """
+    faults = _faults(seen, "check", "inventory")
+    remedy = Remedy("Report it, with this output:", ["profdoctor check --format markdown"])
+    return warning(faults, [remedy]) if faults else None
+
+
+@check("doctor.tool-stuck")
+def tool_stuck(seen: Snapshot) -> Finding | None:
+    """A vendor's tool never answered.
+
+    It was stopped, and the check went on without its answer. A management tool that hangs often
+    means a driver that is stuck.
+    """
+    faults = _faults(seen, "tool")
+    remedy = Remedy("Run the tool by hand. If it hangs again, have the driver looked at.")
+    return warning(faults, [remedy]) if faults else None

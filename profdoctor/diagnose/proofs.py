@@ -1,0 +1,88 @@
+"""Read from the fix trials what each remedy did."""
+
+from msgspec.structs import replace
+
+from ..model.catalogue import Catalogue
+from ..model.report import Finding, Proof, Remedy
+from ..model.shell import spell
+from ..model.snapshot import Snapshot
+from ..model.system import Host
+from ..model.trial import Trial
+from .findings import area_of
+
+
+def add_proofs(seen: Snapshot, found: list[Finding], catalogue: Catalogue) -> list[Finding]:
+    for control in (t for t in seen.trials if t.purpose == "control" and t.failed):
+        attempts = [
+            attempt
+            for attempt in seen.trials_of(control.backend, "attempt")
+            if attempt.index == control.index and attempt.outcome != "skipped"
+        ]
+        recipe = min((a for a in attempts if a.passed), key=lambda a: len(a.changes), default=None)
+        found = [
+            replace(
+                f, remedies=_best_first([_prove(r, control, attempts, recipe) for r in f.remedies])
+            )
+            if bears_on(f, control.backend, catalogue)
+            else f
+            for f in found
+        ]
+        if recipe:
+            found = _place(recipe, attempts, found, catalogue)
+    return found
+
+
+def bears_on(finding: Finding, backend: str, catalogue: Catalogue) -> bool:
+    """Whether this is the backend on whose device the finding's remedies are tried."""
+    if area_of(finding) in catalogue.backends:
+        return area_of(finding) == backend and bool(finding.explains)
+    return backend in finding.explains
+
+
+def _best_first(remedies: list[Remedy]) -> list[Remedy]:
+    order = ("verified", "helped", "untried", "no-effect")
+    return sorted(remedies, key=lambda remedy: order.index(remedy.proof))
+
+
+def _prove(remedy: Remedy, control: Trial, attempts: list[Trial], recipe: Trial | None) -> Remedy:
+    attempt = next((a for a in attempts if a.changes == remedy.changes), None)
+    if attempt is None:
+        return remedy
+    if attempt.passed:
+        return replace(remedy, proof="verified", result=attempt.ending)
+    proof: Proof = "helped" if attempt.progress > control.progress else "no-effect"
+    if proof == "no-effect" and recipe and set(remedy.changes) <= set(recipe.changes):
+        return remedy  # needed, but hidden behind another fault
+    return replace(remedy, proof=proof, result=attempt.ending)
+
+
+def _place(
+    recipe: Trial, attempts: list[Trial], found: list[Finding], catalogue: Catalogue
+) -> list[Finding]:
+    """Give a recipe that no single remedy holds to the finding behind its first step."""
+    related = [finding for finding in found if bears_on(finding, recipe.backend, catalogue)]
+    if not related or any(r.changes == recipe.changes for f in related for r in f.remedies):
+        return found
+    owners = [f for f in related if any(recipe.changes[0] in r.changes for r in f.remedies)]
+    owner = (owners or related)[0]
+    steps = [a.name for a in attempts if set(a.changes) & set(recipe.changes)]
+    behind = [
+        f"{catalogue.checks[name].title} ({name})"
+        for name in dict.fromkeys(steps)
+        if name != owner.id and name in catalogue.checks
+    ]
+    text = "Take these steps together."
+    text += f" They also cure what lies behind this fault: {'; '.join(behind)}." if behind else ""
+    if any(change.action == "start-device-first" for change in recipe.changes):
+        text += " In your script, use the device before you start the profiler."
+    whole = Remedy(text, proof="verified", changes=recipe.changes, result=recipe.ending)
+    others = [r for r in owner.remedies if not (r.changes and set(r.changes) <= set(whole.changes))]
+    return [replace(f, remedies=[whole, *others]) if f is owner else f for f in found]
+
+
+def spell_commands(finding: Finding, host: Host) -> Finding:
+    def spelled(remedy: Remedy) -> Remedy:
+        commands = [command for change in remedy.changes if (command := spell(change, host))]
+        return replace(remedy, commands=remedy.commands or commands)
+
+    return replace(finding, remedies=[spelled(remedy) for remedy in finding.remedies])

@@ -1,0 +1,73 @@
+"""The plugin API: all that a check or a backend may use. The built-in ones use nothing else."""
+
+from .model.backend import Backend
+from .model.check import Check, check, error, finding, message_check, note, warning
+from .model.installs import (
+    conda_install,
+    install,
+    install_torch,
+    join_group,
+    pin,
+    run,
+    system_install,
+    uninstall,
+)
+from .model.record import Record
+from .model.remedies import (
+    drop,
+    entries,
+    prepend,
+    run_check,
+    set_variable,
+    source,
+    start_device_first,
+    unset,
+)
+from .model.report import Finding, Remedy, Severity
+from .model.snapshot import CPU_ONLY_TABLE, INPUT, Quote, Snapshot, release_of
+from .model.system import DeviceNode, Inventory
+from .model.trace import Event, Trace
+from .model.trial import Trial
+from .observe.machine import Machine
+
+__all__ = [
+    "CPU_ONLY_TABLE",
+    "INPUT",
+    "Backend",
+    "Check",
+    "DeviceNode",
+    "Event",
+    "Finding",
+    "Inventory",
+    "Machine",
+    "Quote",
+    "Record",
+    "Remedy",
+    "Severity",
+    "Snapshot",
+    "Trace",
+    "Trial",
+    "check",
+    "conda_install",
+    "drop",
+    "entries",
+    "error",
+    "finding",
+    "install",
+    "install_torch",
+    "join_group",
+    "message_check",
+    "note",
+    "pin",
+    "prepend",
+    "release_of",
+    "run",
+    "run_check",
+    "set_variable",
+    "source",
+    "start_device_first",
+    "system_install",
+    "uninstall",
+    "unset",
+    "warning",
+]

@@ -1,0 +1,56 @@
+"""A backend: how to take stock of one kind of device, try it, and read its traces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .snapshot import Snapshot
+from .system import Inventory
+from .trace import Event
+
+if TYPE_CHECKING:
+    from ..observe.machine import Machine
+
+
+def is_kineto_kernel(event: Event) -> bool:
+    return event.category == "kernel"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backend:
+    name: str  # the first part of its checks' ids
+    device: str  # the device type, as torch spells it
+    activity: str | None = "PrivateUse1"  # its member of ProfilerActivity; None if it has none
+
+    # Taking stock, in our own process. Names may hold shell-style wildcards.
+    inventory: Callable[[Machine], Inventory] = lambda machine: Inventory()
+    variables: Sequence[str] = ()
+    packages: Sequence[str] = ()
+    libraries: Sequence[str] = ()
+    masks: Sequence[str] = ()  # variables that choose the visible devices; never changed by us
+    tracer_variables: Sequence[str] = ()  # set by its runtime, and harmful to a child's profile
+
+    # Trying it, in the target.
+    probe: Path | None = None  # a file with one subclass of profdoctor.probe.Probe
+    trial_environment: Mapping[str, str] = field(default_factory=dict)  # logging only
+    log_files: str = ""  # a pattern under `{folder}`, which trial_environment's values may use
+    try_cold: bool = False  # also start the profiler before the device
+    features: Sequence[str] = ()  # its own cells, beside the general ones
+    questions: Callable[[Snapshot], Mapping[str, Mapping[str, Any]]] = lambda seen: {}
+
+    # Reading its traces. With no `is_kernel`, a trial without kernels is unknown, not broken.
+    is_kernel: Callable[[Event], bool] | None = is_kineto_kernel
+    is_copy: Callable[[Event], bool] = lambda event: False  # counted, but only beside a kernel
+    is_launch: Callable[[Event], bool] = lambda event: False
+    owns_trace: Callable[[Collection[str], Sequence[Event]], bool] = lambda keys, events: False
+    read_folder: Callable[[Path], tuple[Path, dict[str, Any]] | None] = lambda folder: None
+    # The packages or products whose versions a log may state, by the names that it may use.
+    log_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+def unknown_backend(device: str) -> Backend:
+    """For a device type that torch reports and no plugin knows."""
+    return Backend(name=device, device=device, is_kernel=None)

@@ -1,0 +1,136 @@
+"""A check: an id, its documentation, and a pure function from a snapshot to findings."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .report import Finding, Remedy, Severity
+from .snapshot import Quote, Snapshot
+
+Judge = Callable[[Snapshot], Finding | Iterable[Finding] | None]
+Role = Literal["cause", "symptom", "outcome"]
+Leaves = Literal["degraded", "unknown"] | None
+Evidence = Iterable[
+    object
+]  # quotes, and whatever else reads well as a line; empty ones are skipped
+Remedies = Sequence[Remedy | None]
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    title: str
+    explanation: str
+    judge: Judge
+    references: Sequence[str] = ()
+    messages: Sequence[str] = ()  # what it looks for; a log's other lines are not kept
+    role: Role = "cause"  # an outcome folds under a symptom, and both under a cause
+    leaves: Leaves = None  # the verdict of a device that it explains with a mere warning
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)+", self.id):
+            raise ValueError(f"a check's id looks like 'area.what-is-wrong', not {self.id!r}")
+        for message in self.messages:
+            if not re.search(r"[A-Za-z]", message):
+                raise ValueError(f"{self.id}: the message {message!r} has no Latin letter")
+
+    @property
+    def area(self) -> str:
+        return self.id.partition(".")[0]
+
+
+def check(
+    id: str,
+    *,
+    references: Sequence[str] = (),
+    messages: Sequence[str] = (),
+    role: Role = "cause",
+    leaves: Leaves = None,
+) -> Callable[[Judge], Check]:
+    """Make a check of a function. Its docstring gives the title, then the explanation."""
+
+    def make(judge: Judge) -> Check:
+        title, _, rest = (inspect.getdoc(judge) or id).partition("\n\n")
+        title, explanation = " ".join(title.split()).rstrip("."), " ".join(rest.split())
+        return Check(id, title, explanation, judge, references, messages, role, leaves)
+
+    return make
+
+
+def message_check(
+    id: str,
+    title: str,
+    explanation: str,
+    *,
+    messages: Sequence[str],
+    remedies: Sequence[str | Remedy | Callable[[Snapshot], Remedy | None]] = (),
+    severity: Severity = "error",
+    references: Sequence[str] = (),
+    role: Role = "cause",
+    leaves: Leaves = None,
+) -> Check:
+    """A check for a cause that one of its messages proves. A note is only given for a log."""
+
+    def judge(seen: Snapshot) -> Finding | None:
+        quotes = seen.find(*messages)
+        if not quotes or (severity == "note" and seen.source != "log"):
+            return None
+        made = [
+            r(seen) if callable(r) else Remedy(r) if isinstance(r, str) else r for r in remedies
+        ]
+        return finding(severity, quotes, made)
+
+    return Check(id, title, explanation, judge, references, messages, role, leaves)
+
+
+def finding(
+    severity: Severity,
+    evidence: Evidence = (),
+    remedies: Remedies = (),
+    *,
+    title: str = "",
+    explains: Iterable[str] = (),
+) -> Finding:
+    """What a check returns. The id, explanation and references come from the check.
+
+    A finding explains the failures that its quotes came from, those in `explains`, and, if it is
+    an error, that of the backend that its id starts with.
+    """
+    evidence = list(evidence)
+    quoted = [item.source for item in evidence if isinstance(item, Quote)]
+    return Finding(
+        severity=severity,
+        title=title,
+        evidence=list(dict.fromkeys(str(item) for item in evidence if item)),
+        remedies=[remedy for remedy in remedies if remedy],
+        explains=list(dict.fromkeys([*explains, *quoted])),
+    )
+
+
+def error(
+    evidence: Evidence = (),
+    remedies: Remedies = (),
+    *,
+    title: str = "",
+    explains: Iterable[str] = (),
+) -> Finding:
+    """Something is certainly wrong: the verdict becomes `broken`."""
+    return finding("error", evidence, remedies, title=title, explains=explains)
+
+
+def warning(
+    evidence: Evidence = (),
+    remedies: Remedies = (),
+    *,
+    title: str = "",
+    explains: Iterable[str] = (),
+) -> Finding:
+    """Something may bite, or is only suspected."""
+    return finding("warning", evidence, remedies, title=title, explains=explains)
+
+
+def note(evidence: Evidence = (), remedies: Remedies = (), *, title: str = "") -> Finding:
+    """Something worth knowing that is no fault."""
+    return finding("note", evidence, remedies, title=title)

@@ -1,0 +1,56 @@
+"""Remedies that change the environment. Each gives its sentence, its command and its trial."""
+
+from collections.abc import Callable
+
+from .report import Remedy
+from .shell import path_separator
+from .snapshot import Snapshot
+from .trial import Change
+
+
+def unset(*variables: str) -> Remedy:
+    return Remedy(
+        f"Unset {' and '.join(variables)}.", changes=[Change("unset", name) for name in variables]
+    )
+
+
+def set_variable(variable: str, value: str, text: str = "") -> Remedy:
+    return Remedy(text or f"Set {variable}.", changes=[Change("set", variable, value)])
+
+
+def prepend(variable: str, folder: str, text: str = "") -> Remedy:
+    return Remedy(
+        text or f"Put {folder} first on {variable}.", changes=[Change("prepend", variable, folder)]
+    )
+
+
+def source(script: str, text: str = "") -> Remedy:
+    return Remedy(text or f"Source {script}.", changes=[Change("source", value=script)])
+
+
+def start_device_first(text: str) -> Remedy:
+    return Remedy(text, changes=[Change("start-device-first")])
+
+
+def run_check(seen: Snapshot, device: str) -> Remedy | None:
+    """For a log or a trace that leaves several causes open."""
+    text = "This cannot show which. On that machine, in that environment, one command decides:"
+    return None if seen.source == "check" else Remedy(text, [f"profdoctor check --device {device}"])
+
+
+def entries(seen: Snapshot, variable: str) -> list[str]:
+    """The folders on a search path."""
+    value = seen.environment.get(variable, "")
+    return [entry for entry in value.split(path_separator(seen.host)) if entry]
+
+
+def drop(seen: Snapshot, variable: str, unwanted: Callable[[str], bool]) -> Remedy | None:
+    """Take entries off a search path; None if it has none of them."""
+    dropped = [entry for entry in entries(seen, variable) if unwanted(entry)]
+    kept = [entry for entry in entries(seen, variable) if not unwanted(entry)]
+    if not dropped:
+        return None
+    what = dropped[0] if len(dropped) == 1 else f"{dropped[0]} and {len(dropped) - 1} more"
+    value = path_separator(seen.host).join(kept)
+    change = Change("set", variable, value) if kept else Change("unset", variable)
+    return Remedy(f"Take {what} off {variable}.", changes=[change])

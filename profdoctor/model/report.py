@@ -1,0 +1,64 @@
+"""The answer: verdicts, findings and remedies, with the snapshot behind them."""
+
+from typing import Literal
+
+import msgspec
+
+from .snapshot import Snapshot
+from .trial import Change, FeatureState
+
+SCHEMA_VERSION = 1
+
+Verdict = Literal["works", "degraded", "broken", "unknown"]
+Severity = Literal["error", "warning", "note"]
+Proof = Literal["verified", "helped", "no-effect", "untried"]
+
+WORST_FIRST: tuple[Verdict, ...] = ("broken", "unknown", "degraded", "works")
+
+
+class Remedy(msgspec.Struct, frozen=True):
+    text: str
+    commands: list[str] = []
+    needs_admin: bool = False
+    proof: Proof = "untried"
+    changes: list[Change] = []  # what a fix trial applies; `commands` are made from them
+    result: str = ""  # how that trial ended
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    id: str = ""
+    severity: Severity
+    title: str = ""
+    explanation: str = ""
+    evidence: list[str] = []
+    references: list[str] = []
+    remedies: list[Remedy] = []
+    explains: list[str] = []  # the backends whose failure it accounts for
+    folded: list[str] = []  # the ids of the symptoms that it stands for
+
+
+class Device(msgspec.Struct, frozen=True):
+    verdict: Verdict
+    events: int = 0
+    features: dict[str, FeatureState] = {}
+    backend: str = ""
+    name: str = ""
+    summary: str = ""
+    indices: list[int] = []
+    failed_indices: list[int] = []
+
+
+class Report(msgspec.Struct, frozen=True):
+    schema_version: int
+    verdict: Verdict
+    devices: dict[str, Device]
+    findings: list[Finding]
+    snapshot: Snapshot
+
+    def exit_code(self, strict: bool = False) -> int:
+        """0 if all is well, 1 if something is broken, 3 if the doctor could not tell."""
+        severities = {finding.severity for finding in self.findings}
+        if self.verdict == "broken" or (strict and "warning" in severities):
+            return 1
+        meant_to_try = self.snapshot.source == "check" and not self.snapshot.request.quick
+        return 3 if self.verdict == "unknown" and (meant_to_try or "error" in severities) else 0

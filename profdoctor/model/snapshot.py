@@ -1,0 +1,187 @@
+"""All that was observed. Diagnosis is a pure function of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import msgspec
+
+from . import messages
+from .record import Record
+from .system import Fault, Host, Inventory, Package, Python, Shadow, Task, Torch
+from .trace import Trace
+from .trial import Trial, count_of
+
+Facts = TypeVar("Facts", bound=msgspec.Struct)
+INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
+
+# The head of a profiler table has no device column between these.
+CPU_ONLY_TABLE = (
+    "CPU total % CPU total CPU time avg # of Calls",
+    "CPU total CPU time avg CPU Mem Self CPU Mem # of Calls",
+)
+
+
+class Request(Record, frozen=True):
+    """The options that bear on a diagnosis."""
+
+    named: list[str] = []  # the backends that --device asked for
+    quick: bool = False
+    features: bool = False
+    timeout_s: float = 300.0
+    ignore: list[str] = []
+
+
+class Excerpt(Record, frozen=True):
+    """Lines of a log that hold a known message."""
+
+    line: int
+    text: str
+    count: int = 1  # how often the message on its first line came, as from many ranks
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A message that was found. As evidence, it also tells which failure a finding explains."""
+
+    text: str
+    source: str  # the backend whose trial said it, or INPUT
+    tail: str = ""
+    line: int | None = None
+    count: int = 1
+
+    def code(self, known: Iterable[int]) -> int | None:
+        """The number that follows the message. Digits of the next line may touch it."""
+        digits = re.split(r"\D", self.tail)[0]
+        whole = {word for word in re.findall(r"\d+", self.text) if digits.startswith(word)}
+        shortest = max(map(len, whole), default=0)  # so that 250 is not taken for 2
+        fitting = [n for n in known if digits.startswith(str(n)) and len(str(n)) >= shortest]
+        return max(fitting, default=None)
+
+    def __str__(self) -> str:
+        place = "" if self.line is None else f"line {self.line}: "
+        repeats = f" (and {self.count - 1} more like it)" if self.count > 1 else ""
+        return f"{place}{self.text}{repeats}"
+
+
+class Snapshot(Record, frozen=True):
+    source: Literal["check", "log", "trace"]
+    profdoctor: str = ""
+    started_at_s: float = 0.0  # Unix time
+    duration_s: float = 0.0
+    request: Request = Request()
+    task: Task | None = None
+    plugins: list[str] = []
+
+    host: Host = Host()
+    python: Python = Python()
+    torch: Torch | None = None
+    shadow: Shadow | None = None
+    packages: dict[str, Package] = {}
+    environment: dict[str, str] = {}
+    backends: dict[str, Inventory] = {}
+
+    trials: list[Trial] = []
+    excerpts: list[Excerpt] = []
+    traces: list[Trace] = []
+    faults: list[Fault] = []
+
+    def inventory(self, backend: str) -> Inventory:
+        return self.backends.get(backend, Inventory())
+
+    def facts(self, backend: str, record: type[Facts]) -> Facts:
+        """A backend's own facts as its record; all defaults where there are none."""
+        return msgspec.convert(self.inventory(backend).facts or {}, record)
+
+    def version(self, package: str) -> str | None:
+        if package == "torch" and self.torch and self.torch.version:
+            return self.torch.version
+        return self.packages[package].version if package in self.packages else None
+
+    def release(self, package: str) -> tuple[int, ...]:
+        """The numbers that a version starts with, such as (2, 13, 0); empty if unknown."""
+        return release_of(self.version(package) or "")
+
+    def expects(self, backend: str) -> bool:
+        """Whether it is a fault if this backend's device cannot be profiled."""
+        found = self.inventory(backend)
+        return (
+            backend in self.request.named
+            or (found.built and bool(found.hardware) and not found.withheld)
+            or any(trial.outcome != "absent" for trial in self.trials_of(backend))
+        )
+
+    def trials_of(self, backend: str, purpose: str = "verdict") -> list[Trial]:
+        return [t for t in self.trials if t.backend == backend and t.purpose == purpose]
+
+    def works(self, backend: str) -> bool:
+        trials = self.trials_of(backend)
+        return bool(trials) and all(trial.passed for trial in trials)
+
+    def failure(self, backend: str) -> Trial | None:
+        """The first failed trial of an expected backend."""
+        failed = (trial for trial in self.trials_of(backend) if trial.failed)
+        return next(failed, None) if self.expects(backend) else None
+
+    def failures(self) -> list[Trial]:
+        """The first failed trial of each expected backend."""
+        backends = dict.fromkeys(trial.backend for trial in self.trials)
+        return [trial for backend in backends if (trial := self.failure(backend))]
+
+    def import_failure(self) -> Trial | None:
+        """The trial that never got torch imported. No other is held after it."""
+        trial = self.failure("cpu")
+        return trial if trial and trial.stage in ("launch", "import") else None
+
+    def in_trouble(self, backend: str) -> bool:
+        """Whether an expected backend failed its trial, or could have none."""
+        return bool(self.failure(backend) or (self.expects(backend) and self.import_failure()))
+
+    def recordings(self, backend: str) -> list[Trace]:
+        """The traces of a backend's failed trial, or those of it that were read."""
+        failed = self.failure(backend)
+        return failed.traces if failed else [t for t in self.traces if t.backend == backend]
+
+    def silence(self, backend: str) -> list[Quote]:
+        """Evidence that a device was asked to record, wrote whole traces, and kept no kernel."""
+        traces = self.recordings(backend)
+        if not traces or any(trace.kernels or trace.status != "whole" for trace in traces):
+            return []
+        launches, operators = (
+            sum(getattr(t, n) for t in traces) for n in ("launches", "operators")
+        )
+        if self.source != "check" and not launches:
+            return []
+        held = f"{count_of(operators, 'operator')}, {count_of(launches, 'launch call')}"
+        source = backend if self.source == "check" else INPUT
+        return [Quote(f"the trace holds {held} and no kernel", source)]
+
+    def answer(self, backend: str, question: str) -> Trial | None:
+        return next((t for t in self.trials_of(backend, "question") if t.name == question), None)
+
+    def find(self, *wanted: str) -> list[Quote]:
+        """Where these messages stand in the log, or in what the failed trials said."""
+        found: dict[tuple[str, int | str], Quote] = {}
+        for message in wanted:
+            for quote in self._quotes(message):
+                found.setdefault((quote.source, quote.line or quote.text), quote)
+        return list(found.values())
+
+    def _quotes(self, message: str) -> Iterator[Quote]:
+        for trial in self.failures():
+            for said in (trial, *self.trials_of(trial.backend, "question")):
+                for hit in messages.search(said.text, message)[:2]:
+                    yield Quote(hit.shown, trial.backend, hit.tail)
+        # An excerpt that starts with the message knows its count, so those come first.
+        hits = [
+            (hit, kept) for kept in self.excerpts for hit in messages.search(kept.text, message)
+        ]
+        for hit, kept in sorted(hits, key=lambda pair: (pair[0].first_line, -len(pair[0].tail))):
+            count = 1 if hit.first_line else kept.count
+            yield Quote(hit.shown, INPUT, hit.tail, kept.line + hit.first_line, count)
+
+
+def release_of(version: str) -> tuple[int, ...]:
+    numbers = re.match(r"\d{1,9}(?:\.\d{1,9})*", version)
+    return tuple(map(int, numbers[0].split("."))) if numbers else ()

@@ -1,0 +1,110 @@
+"""What an inventory finds: the host, the interpreter, packages and hardware."""
+
+from typing import Any, Literal
+
+from .record import Record
+
+Shell = Literal["posix", "powershell", "cmd"]
+
+
+class Folder(Record, frozen=True):
+    """A folder that Python might use for temporary files."""
+
+    path: str
+    state: Literal["usable", "missing", "unwritable", "full"]
+    variable: str = ""  # the environment variable that names it, if one does
+
+
+class Host(Record, frozen=True):
+    system: str = ""  # Linux, Windows or Darwin
+    release: str = ""
+    machine: str = ""
+    distribution: str = ""
+    container: str = ""
+    wsl: bool = False
+    name: str = ""
+    user: str = ""
+    home: str = ""
+    is_admin: bool = False
+    shell: Shell = "posix"
+    package_manager: str = ""
+    ancestors: list[str] = []  # the names of the processes that we run under, nearest first
+    temporary_folders: list[Folder] = []  # in Python's order, up to the first usable one
+    working_folder_writable: bool = True
+
+
+class Python(Record, frozen=True):
+    executable: str = ""
+    version: str = ""
+    prefix: str = ""
+    manager: Literal["pip", "uv", "conda", "none"] = "pip"
+    import_path: list[str] = []
+
+
+class Package(Record, frozen=True):
+    version: str
+    folder: str = ""  # the site-packages that holds it
+    installer: str = ""
+    requires: list[str] = []  # only requirements on packages that some backend lists
+
+
+class Torch(Record, frozen=True):
+    """The torch that `import torch` finds, read from its files."""
+
+    version: str = ""
+    folder: str = ""
+    build: dict[str, str] = {}  # the assignments in torch/version.py that have a value
+    links: list[str] = []  # what its core library links
+    missing_files: list[str] = []  # libraries that its RECORD lists and the disk lacks
+
+
+class Shadow(Record, frozen=True):
+    """Something called torch that hides the installed one."""
+
+    path: str
+    through: Literal["working-folder", "import-path"]
+
+
+class DeviceNode(Record, frozen=True):
+    path: str
+    access: Literal["open", "denied", "blocked"]  # by permissions; by a cgroup
+    group: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.access}" + (f" (group {self.group})" if self.group else "")
+
+
+class Inventory(Record, frozen=True):
+    """What one backend found without running torch."""
+
+    device: str = ""  # filled in from the Backend
+    built: bool = False  # the install supports this device type
+    hardware: list[str] = []
+    withheld: str = ""  # why that hardware is not meant for this process
+    nodes: list[DeviceNode] = []
+    versions: dict[str, str] = {}  # shown beside the verdict, and compared between nodes
+    scripts: list[str] = []  # the vendor's environment scripts; no other is ever sourced
+    facts: Any = None  # the backend's own record: see Snapshot.facts
+
+    @property
+    def closed_nodes(self) -> list[DeviceNode]:
+        return [node for node in self.nodes if node.access == "denied"]
+
+
+class Task(Record, frozen=True):
+    """Where a cluster pre-flight ran."""
+
+    node: str
+    launcher: str = ""
+    job: str = ""
+    step: str = ""  # one launch within the job
+    rank: str = ""
+    setup: str = ""  # a digest: tasks of a node with the same one can share their trials
+
+
+class Fault(Record, frozen=True):
+    """Something that went wrong in the doctor, a plugin or a vendor's tool."""
+
+    kind: Literal["plugin", "inventory", "check", "tool"]
+    subject: str
+    message: str

@@ -1,0 +1,145 @@
+"""One run of the probe in a child process."""
+
+from typing import Any, Literal
+
+from .record import Record
+from .trace import Trace
+
+# In the order that a trial goes through them, each with the words for "it failed while ...".
+STAGES = {
+    "launch": "starting Python",
+    "import": "importing torch",
+    "device": "starting the device",
+    "workload": "running a small workload without the profiler",
+    "start": "starting the profiler",
+    "record": "running the workload under the profiler",
+    "stop": "stopping the profiler",
+    "export": "exporting the trace",
+    "exit": "shutting Python down",
+}
+
+FEATURES = (
+    "record_shapes",
+    "profile_memory",
+    "with_stack",
+    "with_flops",
+    "export_stacks",
+    "schedule",
+    "tensorboard_handler",
+    "gzip_export",
+    "execution_trace",
+    "execution_trace_tensor_range",
+    "execution_trace_tensor_data",
+    "second_profile",
+    "device_after_cpu_profile",
+    "clean_exit",
+)
+
+FeatureState = Literal["works", "broken", "unsupported"]
+Purpose = Literal["verdict", "cold", "feature", "question", "control", "attempt"]
+Outcome = Literal["finished", "absent", "raised", "exited", "crashed", "timed-out", "skipped"]
+
+
+class Change(Record, frozen=True):
+    """One step of a remedy that the doctor can try in a child."""
+
+    action: Literal["set", "unset", "prepend", "source", "start-device-first"]
+    variable: str = ""
+    value: str = ""
+
+
+class Error(Record, frozen=True):
+    type: str
+    message: str
+    where: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}"
+
+
+class Trial(Record, frozen=True):
+    backend: str
+    device: str
+    purpose: Purpose = "verdict"
+    name: str = ""  # the feature or question; for an attempt, the finding behind its last step
+    index: int = 0
+    cold: bool = False  # the profiler starts before anything has used the device
+    changes: list[Change] = []
+    forked: bool = False
+
+    outcome: Outcome = "skipped"
+    stage: str = "launch"  # the last one that began
+    signal: str = ""
+    exit_code: int | None = None
+    errors: list[Error] = []  # the exception chain, root cause first
+    output: str = ""  # stdout and stderr, trimmed
+    facts: dict[str, Any] = {}
+    libraries: list[str] = []  # really mapped, of those that some backend lists
+    traces: list[Trace] = []
+    events: int = 0  # kernels for a device, operators for the CPU
+    duration_s: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "finished" and self.events > 0
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome != "skipped" and not self.passed
+
+    @property
+    def feature_state(self) -> FeatureState | None:
+        """For a cell of the feature matrix; None if its turn never came."""
+        if self.outcome == "skipped":
+            return None
+        if "unsupported" in self.facts:
+            return "unsupported"
+        return "works" if self.passed and self.facts.get("marks") else "broken"
+
+    @property
+    def label(self) -> str:
+        return "cpu" if self.device == "cpu" else f"{self.device}:{self.index}"
+
+    @property
+    def text(self) -> str:
+        """All that it said, for matching messages."""
+        return "\n".join([*map(str, self.errors), self.output])
+
+    @property
+    def progress(self) -> int:
+        """How far it came; a larger number is further."""
+        order = list(STAGES)
+        if self.outcome == "finished":
+            return len(order) + self.passed
+        return order.index(self.stage) if self.stage in order else 0
+
+    @property
+    def activity(self) -> str:
+        return STAGES.get(self.stage, self.stage)
+
+    @property
+    def ending(self) -> str:
+        """How it ended, in a few words."""
+        unit = "operator" if self.device == "cpu" else "kernel"
+        if self.outcome == "finished":
+            if self.traces and all(trace.status == "whole" for trace in self.traces):
+                return f"{count_of(self.events, unit)} recorded"
+            return "no whole trace was written"
+        return {
+            "absent": "torch sees no such device",
+            "skipped": "not tried",
+            "raised": f"failed while {self.activity}",
+            "exited": f"exited with code {self.exit_code} while {self.activity}",
+            "crashed": f"crashed ({self.signal}) while {self.activity}",
+            "timed-out": f"stuck while {self.activity}",
+        }[self.outcome]
+
+    def library(self, name: str) -> str | None:
+        """The path of the mapped library whose file name starts with `name`."""
+        return next(
+            (path for path in self.libraries if path.rpartition("/")[2].startswith(name)), None
+        )
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Take stock of the target and hold trials. The only code that starts processes."""

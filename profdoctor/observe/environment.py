@@ -1,0 +1,114 @@
+"""The variables that a trial gets, those that a report shows, and a remedy's changes to them."""
+
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from ..model.catalogue import Catalogue
+from ..model.trial import Change
+from .launcher import RENDEZVOUS
+from .packages import is_listed
+from .workspace import Workspace
+
+SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
+SECRETS = ("*TOKEN*", "*SECRET*", "*PASSWORD*", "*PASSWD*", "*CREDENTIAL*", "*_KEY", "*_KEY_*")
+LONGEST_SOURCING_S = 30
+
+
+def for_trials(environment: Mapping[str, str]) -> dict[str, str]:
+    """The user's own, less what would join the job or make the result depend on the rank."""
+    kept = {name: value for name, value in environment.items() if not is_listed(name, RENDEZVOUS)}
+    for name in SEARCH_PATHS:
+        if kept.get(name):  # a trial runs in another folder
+            entries = kept[name].split(os.pathsep)
+            kept[name] = os.pathsep.join(map(_absolute, entries))
+    return kept
+
+
+def _absolute(entry: str) -> str:
+    try:
+        return entry if os.path.isabs(entry) else os.path.abspath(entry)
+    except OSError:  # the working folder is gone
+        return entry
+
+
+def for_report(environment: Mapping[str, str], catalogue: Catalogue) -> dict[str, str]:
+    allowed = catalogue.listed("variables", "masks", "tracer_variables")
+    return {
+        name: "REDACTED" if is_listed(name, SECRETS) else value
+        for name, value in sorted(environment.items())
+        if is_listed(name, allowed)
+    }
+
+
+def masks_of(catalogue: Catalogue) -> list[str]:
+    return ["*_VISIBLE_DEVICES", *catalogue.listed("masks")]
+
+
+def may_try(changes: Iterable[Change], scripts: Sequence[str], catalogue: Catalogue) -> bool:
+    return all(
+        change.value in scripts and is_safe_to_source(Path(change.value))
+        if change.action == "source"
+        else not is_listed(change.variable, masks_of(catalogue))
+        for change in changes
+    )
+
+
+def is_safe_to_source(script: Path) -> bool:
+    """Only root or the user can have written it, and it is not from the working folder."""
+    if sys.platform == "win32" or not shutil.which("bash") or not script.is_absolute():
+        return False
+    try:
+        real, here = script.resolve(strict=True), Path.cwd()
+        # From the home folder or above it, every install would count as the working folder's.
+        is_local = real.is_relative_to(here) and not Path.home().resolve().is_relative_to(here)
+        if is_local or real.parent == here:
+            return False
+        return all(_is_trusted(path.stat()) for path in {real, *real.parents, *script.parents})
+    except (OSError, RuntimeError):
+        return False
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    if sys.platform == "win32":
+        return False
+    is_sticky = stat.S_ISDIR(status.st_mode) and status.st_mode & stat.S_ISVTX
+    is_shared = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH) and not is_sticky
+    return status.st_uid in (0, os.geteuid()) and not is_shared
+
+
+def changed(
+    environment: Mapping[str, str],
+    changes: Iterable[Change],
+    workspace: Workspace,
+    catalogue: Catalogue,
+) -> dict[str, str]:
+    result = dict(environment)
+    for change in changes:
+        if change.action == "set":
+            result[change.variable] = change.value
+        elif change.action == "unset":
+            result.pop(change.variable, None)
+        elif change.action == "prepend":
+            parts = [change.value, result.get(change.variable, "")]
+            result[change.variable] = os.pathsep.join(part for part in parts if part)
+        elif change.action == "source":
+            result = _sourced(change.value, result, workspace)
+    masks = masks_of(catalogue)  # not even a script may widen them
+    result = {name: value for name, value in result.items() if not is_listed(name, masks)}
+    return result | {name: value for name, value in environment.items() if is_listed(name, masks)}
+
+
+def _sourced(script: str, environment: dict[str, str], workspace: Workspace) -> dict[str, str]:
+    listing = workspace.new_folder() / "environment"
+    code = 'script=$1 listing=$2; set --; source "$script"; /usr/bin/env -0 > "$listing"'
+    argv = [shutil.which("bash") or "bash", "-c", code, "bash", script, str(listing)]
+    workspace.capture(argv, environment, LONGEST_SOURCING_S)
+    if not listing.exists():
+        return environment
+    pairs = (entry.partition("=") for entry in os.fsdecode(listing.read_bytes()).split("\0"))
+    sourced = {name: value for name, _, value in pairs if name and name != "TMPDIR"}
+    return sourced | {name: environment[name] for name in ["TMPDIR"] if name in environment}

@@ -1,0 +1,160 @@
+"""One check of one target, from the inventory to the last trial."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import msgspec
+from msgspec.structs import replace
+
+from ..errors import UsageError
+from ..model.backend import Backend
+from ..model.catalogue import Catalogue
+from ..model.snapshot import Request, Snapshot
+from ..model.system import Fault, Inventory
+from ..model.trial import Trial
+from ..read.source import to_text
+from ..version import __version__
+from . import target
+from .environment import for_report, for_trials
+from .host import describe_host
+from .machine import Machine
+from .options import Options
+from .packages import Distribution, describe_packages, find_distributions
+from .runner import Progress, Runner
+from .workspace import NoWorkspaceError, Workspace
+
+LONGEST_TOOL_S = 10.0
+
+
+class Examination:
+    """Use `with examination.opened():` around its other methods."""
+
+    def __init__(self, options: Options, catalogue: Catalogue, progress: Progress) -> None:
+        self.options = options
+        self.catalogue = catalogue
+        self.environment = dict(options.environment or os.environ)
+        self._progress = progress
+        self._started = time.monotonic()
+        self._distributions: dict[str, Distribution] = {}
+        self._answers: dict[tuple[str, ...], str | None] = {}
+        self._faults = list(catalogue.faults)
+        self._python = target.choose_python(options.python)
+        self._seen = Snapshot(
+            "check",
+            profdoctor=__version__,
+            started_at_s=round(time.time(), 3),
+            request=Request(
+                [], options.quick, options.features, options.timeout_s, [*options.ignore]
+            ),
+            plugins=list(catalogue.plugins),
+            host=describe_host(),
+            python=target.describe_python(self._python, {}),
+            environment=for_report(self.environment, catalogue),
+        )
+
+    @contextmanager
+    def opened(self) -> Iterator[bool]:
+        """Whether there is a folder to work in. Afterwards no process and no file is left."""
+        try:
+            self.workspace = Workspace(self._seen.host, self._started + self.options.timeout_s)
+        except NoWorkspaceError:
+            yield False
+            return
+        environment = for_trials(self.environment)
+        self.runner = Runner(
+            self._python, environment, self.workspace, self.catalogue, self._progress
+        )
+        try:
+            self.workspace.install_probe()
+            yield True
+        finally:
+            try:
+                self.runner.stop_serving()
+            finally:
+                self.workspace.close()
+
+    def finished(self, seen: Snapshot | None = None) -> Snapshot:
+        elapsed = round(time.monotonic() - self._started, 2)
+        return replace(seen or self._seen, duration_s=elapsed, faults=self._faults)
+
+    def survey(self) -> Snapshot:
+        """Ask the interpreter where things are, without importing torch."""
+        try:
+            asked = self.runner.fresh(Trial("cpu", "cpu"), kind="survey")
+        except OSError as error:
+            raise UsageError(
+                f"{self._python} is not a Python interpreter: {error.strerror}"
+            ) from error
+        if asked.outcome != "finished":
+            if asked.outcome not in ("timed-out", "skipped"):
+                target.require_interpreter(self._python, self.workspace)
+            return replace(self._seen, trials=[asked])
+        python = target.describe_python(self._python, asked.facts)
+        origin = asked.facts["torch"]
+        if origin and not self.options.quick and not self.options.waits_for_turn:
+            self.runner.start_importing()
+        wanted = self.catalogue.listed("packages")
+        self._distributions = find_distributions(python, wanted)
+        installed = self._distributions.get("torch")
+        return replace(
+            self._seen,
+            python=python,
+            packages=describe_packages(python, self._distributions, wanted),
+            torch=target.describe_torch(origin, python.prefix, installed),
+            shadow=target.find_shadow(origin, installed),
+        )
+
+    def take_stock(self, seen: Snapshot, environment: Mapping[str, str]) -> Snapshot:
+        """Add each backend's inventory, as it is in this environment."""
+        machine = Machine(
+            seen.host,
+            seen.python,
+            seen.torch,
+            seen.packages,
+            environment,
+            self._distributions,
+            self._run_tool,
+        )
+        found = {name: self._inventory(b, machine) for name, b in self.catalogue.backends.items()}
+        named = [self.catalogue.owner(device, found) for device in self.options.named_devices()]
+        return replace(
+            seen,
+            request=replace(seen.request, named=named),
+            environment=for_report(environment, self.catalogue),
+            backends={
+                name: inventory
+                for name, inventory in found.items()
+                if name in named or inventory != Inventory(inventory.device)
+            },
+        )
+
+    def _inventory(self, backend: Backend, machine: Machine) -> Inventory:
+        try:
+            found = backend.inventory(machine)
+            found = replace(
+                found, device=backend.device, facts=msgspec.to_builtins(found.facts) or None
+            )
+            return msgspec.convert(msgspec.to_builtins(found), Inventory)
+        except (Exception, SystemExit) as error:
+            self.add_fault(Fault("inventory", backend.name, f"{type(error).__name__}: {error}"))
+            return Inventory(backend.device)
+
+    def add_fault(self, fault: Fault) -> None:
+        if fault not in self._faults:
+            self._faults.append(fault)
+
+    def _run_tool(self, argv: Sequence[str]) -> str | None:
+        key, name = tuple(argv), os.path.basename(argv[0])
+        if key not in self._answers:
+            self._progress(f"asking {name}")
+            seconds = min(LONGEST_TOOL_S, self.workspace.seconds_left / 4)
+            try:
+                status, said = self.workspace.capture(argv, self.runner.environment, seconds)
+            except OSError:
+                return None
+            if status is None:
+                self.add_fault(Fault("tool", name, f"no answer in {max(seconds, 0):.1f} s"))
+            self._answers[key] = None if status is None else to_text(said)
+        return self._answers[key]

@@ -1,0 +1,128 @@
+"""Try the remedies that are a change of environment, in children only."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ..diagnose import diagnose
+from ..diagnose.proofs import bears_on
+from ..model.snapshot import Snapshot
+from ..model.trial import Change, Trial
+from .environment import changed, for_trials, may_try
+from .examination import Examination
+from .plan import ask_questions
+
+MOST_ATTEMPTS = 8
+MOST_STACKED = 4
+
+Step = tuple[str, list[Change]]  # a finding's id, and one of its remedies
+
+
+def try_fixes(exam: Examination, seen: Snapshot) -> Snapshot:
+    trials = list(seen.trials)
+    for failed in _failures(exam, seen):
+        trials += _Search(exam, failed).run(seen)
+    return replace(seen, trials=trials)
+
+
+def _failures(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
+    for name in dict.fromkeys([*(trial.backend for trial in seen.trials), *seen.backends]):
+        cold = next((trial for trial in seen.trials_of(name, "cold") if trial.failed), None)
+        if failed := seen.failure(name) or cold:
+            yield failed
+        elif (failed := seen.import_failure()) and exam.catalogue.backend(name).activity:
+            # A vendor's remedy for the import proves nothing until its device records.
+            yield replace(failed, backend=name, device=exam.catalogue.backend(name).device)
+
+
+class _Search:
+    """Looks for the fewest changes after which one device records."""
+
+    def __init__(self, exam: Examination, failed: Trial) -> None:
+        self._exam = exam
+        self._plan = Trial(failed.backend, failed.device, index=failed.index, cold=failed.cold)
+        self._seconds = 60 + 3 * failed.duration_s  # one that hangs must not use up the timeout
+        self._attempts: list[Trial] = []
+
+    def run(self, seen: Snapshot) -> list[Trial]:
+        if not self._steps(seen, []):
+            return []
+        control = last = self._exam.runner.fresh(replace(self._plan, purpose="control"))
+        if control.outcome == "timed-out" and self._exam.workspace.seconds_left <= 0:
+            return []
+        for _ in range(MOST_STACKED if control.failed else 0):
+            further = self._advance(self._steps(seen, last.changes), last)
+            if further is None:
+                break
+            if further.passed:
+                self._minimise(further)
+                break
+            last, seen = further, self._state_after(further, seen)
+        return [control, *self._attempts]
+
+    def _steps(self, seen: Snapshot, applied: list[Change]) -> list[Step]:
+        catalogue, backend = self._exam.catalogue, self._plan.backend
+        scripts = seen.inventory(backend).scripts
+        return [
+            (finding.id, remedy.changes)
+            for finding in diagnose(seen, catalogue).findings
+            if finding.severity != "note" and bears_on(finding, backend, catalogue)
+            for remedy in finding.remedies
+            if set(remedy.changes) - set(applied) and may_try(remedy.changes, scripts, catalogue)
+        ]
+
+    def _advance(self, steps: list[Step], last: Trial) -> Trial | None:
+        """The first attempt that gets anywhere: each remedy alone, then one of each finding."""
+        firsts = dict(reversed(steps))
+        together = [change for changes in reversed(firsts.values()) for change in changes]
+        for name, changes in [*steps, *([(steps[-1][0], together)] if len(firsts) > 1 else [])]:
+            attempt = self._attempt(name, list(dict.fromkeys([*last.changes, *changes])))
+            if attempt and _has_moved(attempt, last):
+                return attempt
+        return None
+
+    def _minimise(self, recipe: Trial) -> None:
+        for change in recipe.changes:
+            fewer = [other for other in recipe.changes if other != change]
+            attempt = self._attempt(recipe.name, fewer) if fewer else None
+            recipe = attempt if attempt and attempt.passed else recipe
+
+    def _attempt(self, name: str, changes: list[Change]) -> Trial | None:
+        """None if it was tried before, or there is no room for it."""
+        tried = any(attempt.changes == changes for attempt in self._attempts)
+        if tried or len(self._attempts) >= MOST_ATTEMPTS:
+            return None
+        plan = replace(self._plan, purpose="attempt", name=name, changes=changes)
+        attempt = self._exam.runner.fresh(
+            plan, for_trials(self._environment(changes)), self._seconds
+        )
+        if attempt.outcome in ("skipped", "timed-out") and self._exam.workspace.seconds_left <= 0.2:
+            return None  # the timeout cut it short, which says nothing about the remedy
+        self._attempts.append(attempt)
+        return attempt
+
+    def _environment(self, changes: list[Change]) -> dict[str, str]:
+        exam = self._exam
+        return changed(exam.environment, changes, exam.workspace, exam.catalogue)
+
+    def _state_after(self, attempt: Trial, seen: Snapshot) -> Snapshot:
+        """What a new check would see once these changes were made."""
+        environment = self._environment(attempt.changes)
+        trial = replace(attempt, purpose="verdict", changes=[])
+        if trial.stage in ("launch", "import"):
+            trial = replace(trial, backend="cpu", device="cpu")
+        state = self._exam.take_stock(replace(seen, trials=[trial]), environment)
+        state = replace(state, request=replace(state.request, named=[attempt.backend]))
+        answers = ask_questions(self._exam, state, for_trials(environment))
+        return replace(state, trials=[trial, *answers])
+
+
+def _has_moved(attempt: Trial, last: Trial) -> bool:
+    """Whether it came further, or met another fault at the same stage."""
+
+    def fault(trial: Trial) -> tuple[str, list[str]]:
+        return trial.ending, [str(error) for error in trial.errors]
+
+    if attempt.progress != last.progress:
+        return attempt.progress > last.progress
+    return fault(attempt) != fault(last)

@@ -1,0 +1,109 @@
+"""The operating system, the user and their shell."""
+
+import contextlib
+import errno
+import getpass
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from ..model.system import Folder, Host, Shell
+
+ROOM_NEEDED = 512 * 1024
+TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
+CONTAINER_FILES = {
+    "/.dockerenv": "docker",
+    "/run/.containerenv": "podman",
+    "/.singularity.d": "apptainer",
+}
+
+
+def describe_host() -> Host:
+    ancestors = _ancestors()
+    managers = ("apt", "dnf", "zypper", "pacman")
+    return Host(
+        system=platform.system(),
+        release=platform.release(),
+        machine=platform.machine(),
+        distribution=_distribution(),
+        container=_container(),
+        wsl=sys.platform == "linux" and "microsoft" in platform.release().lower(),
+        name=platform.node(),
+        user=user_name(),
+        home=os.path.expanduser("~"),
+        is_admin=hasattr(os, "geteuid") and os.geteuid() == 0,
+        shell=shell_among(ancestors, platform.system()),
+        package_manager=next((name for name in managers if shutil.which(name)), ""),
+        ancestors=ancestors,
+        temporary_folders=_temporary_folders(),
+        working_folder_writable=os.access(".", os.W_OK),
+    )
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # a container's user may have no name
+        return ""
+
+
+def shell_among(ancestors: list[str], system: str) -> Shell:
+    shells: dict[str, Shell] = {"pwsh": "powershell", "powershell": "powershell", "cmd": "cmd"}
+    shells.update(bash="posix", zsh="posix", sh="posix", dash="posix")
+    names = [name.lower().removesuffix(".exe") for name in ancestors]
+    usual: Shell = "powershell" if system == "Windows" else "posix"
+    return next((shells[name] for name in names if name in shells), usual)
+
+
+def _distribution() -> str:
+    try:
+        return platform.freedesktop_os_release().get("PRETTY_NAME", "")
+    except (OSError, UnicodeError):
+        return ""
+
+
+def _container() -> str:
+    if "KUBERNETES_SERVICE_HOST" in os.environ:
+        return "kubernetes"
+    marked = (kind for path, kind in CONTAINER_FILES.items() if os.path.exists(path))
+    return next(marked, "container" if "container" in os.environ else "")
+
+
+def _ancestors() -> list[str]:
+    import psutil
+
+    names: list[str] = []
+    with contextlib.suppress(psutil.Error):
+        for parent in psutil.Process().parents()[:12]:
+            names.append(parent.name())
+    return names
+
+
+def _temporary_folders() -> list[Folder]:
+    """Walk Python's own list of candidates, as the target will."""
+    named = [(os.environ[name], name) for name in TEMPORARY_VARIABLES if os.environ.get(name)]
+    if sys.platform == "win32":
+        usual = [os.path.expanduser(r"~\AppData\Local\Temp"), r"c:\temp", r"c:\tmp"]
+    else:
+        usual = ["/tmp", "/var/tmp", "/usr/tmp"]
+    folders = []
+    for path, variable in [*named, *((path, "") for path in [*usual, os.curdir])]:
+        folders.append(try_folder(path, variable))
+        if folders[-1].state == "usable":
+            break
+    return folders
+
+
+def try_folder(path: str, variable: str = "") -> Folder:
+    try:
+        if not Path(path).is_dir():
+            return Folder(path, "missing", variable)
+        with tempfile.TemporaryFile(dir=path) as file:
+            file.write(bytes(ROOM_NEEDED))
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        return Folder(path, "full" if full else "unwritable", variable)
+    return Folder(path, "usable", variable)

@@ -1,0 +1,44 @@
+"""Recognise the launcher that started us."""
+
+from collections.abc import Mapping
+
+from ..model.system import Task
+
+# Innermost first, as torchrun and mpirun are often started from a Slurm or PBS job.
+# Each has the variable with the rank, and those that name one launch.
+LAUNCHERS = {
+    "torchrun": ("TORCHELASTIC_RUN_ID", "RANK", ["TORCHELASTIC_RUN_ID"]),
+    "open-mpi": (
+        "OMPI_COMM_WORLD_RANK",
+        "OMPI_COMM_WORLD_RANK",
+        ["OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid"],
+    ),
+    "pals": ("PALS_RANKID", "PALS_RANKID", ["PALS_APID"]),
+    "mpich": ("MPI_LOCALRANKID", "PMI_RANK", []),
+    "slurm": ("SLURM_PROCID", "SLURM_PROCID", ["SLURM_STEP_ID"]),
+    "pmi": ("PMI_RANK", "PMI_RANK", []),
+}
+JOBS = ("SLURM_JOB_ID", "PBS_JOBID")
+
+# With these, a process joins the job's rendezvous or MPI world, or behaves by its rank.
+RENDEZVOUS = (
+    *("RANK", "LOCAL_RANK", "GROUP_RANK", "ROLE_*", "*WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
+    *("TORCHELASTIC_*", "OMPI_*", "PMI_*", "PMIX_*", "PALS_*", "HYDRA_*", "MPI_LOCAL*"),
+    *("SLURM_PROCID", "SLURM_LOCALID", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP*"),
+)
+
+
+def current_job(environment: Mapping[str, str]) -> str:
+    return next((environment[name] for name in JOBS if environment.get(name)), "")
+
+
+def describe_task(environment: Mapping[str, str], host_name: str) -> Task:
+    node = environment.get("SLURMD_NODENAME") or host_name
+    job = current_job(environment)
+    for launcher, (sign, rank, launches) in LAUNCHERS.items():
+        if sign in environment:
+            # "none" is torchrun's default, the same for every run.
+            names = [environment[n] for n in launches if environment.get(n, "none") != "none"]
+            step = names[0] if names else ""
+            return Task(node, launcher, job or step, step, environment.get(rank, ""))
+    return Task(node, job=job)

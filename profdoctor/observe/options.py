@@ -1,0 +1,40 @@
+"""What a check was asked to do."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..errors import UsageError
+
+ALL = -1  # as a device index
+
+
+@dataclass(frozen=True)
+class Options:
+    python: str | None = None
+    devices: Sequence[str] = ()
+    quick: bool = False
+    features: bool = False
+    try_fixes: bool = True
+    timeout_s: float = 300.0
+    ignore: Sequence[str] = ()
+    cells: Collection[str] = ()  # features to try even without `features`
+    environment: Mapping[str, str] | None = None  # in place of this process's
+    waits_for_turn: bool = False  # another task may hold the trials, so import nothing early
+
+    def __post_init__(self) -> None:
+        if not (math.isfinite(self.timeout_s) and self.timeout_s > 0):
+            raise UsageError(f"the timeout must be a positive number, not {self.timeout_s}")
+        if self.quick and self.features:
+            raise UsageError("--features needs trials, and --quick holds none")
+        self.named_devices()
+
+    def named_devices(self) -> dict[str, list[int]]:
+        named: dict[str, list[int]] = {}
+        for text in self.devices:
+            parts = re.fullmatch(r"([a-z][a-z0-9_]*)(?::(\d{1,4}|all))?", text.strip().lower())
+            if not parts:
+                raise UsageError(f"a device is TYPE, TYPE:INDEX or TYPE:all, not {text!r}")
+            named.setdefault(parts[1], []).append(ALL if parts[2] == "all" else int(parts[2] or 0))
+        return named

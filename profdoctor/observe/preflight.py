@@ -1,0 +1,91 @@
+"""A check under a launcher: the tasks of a node take turns, and share what they can."""
+
+import contextlib
+import hashlib
+import os
+import re
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from ..errors import InputError
+from ..model.snapshot import Snapshot
+from ..model.system import Task
+from ..model.trial import Trial
+from ..read.reports import decode_report
+from .examination import Examination
+from .launcher import describe_task
+from .packages import is_listed
+
+# Variables that differ between the tasks of a node, and do not bear on a trial.
+OF_THE_TASK = ("SLURM*", "PBS_*", "_", "SHLVL", "OLDPWD", "TMPDIR", "*_RANK", "*_RANKID", "*_FD")
+
+
+def task_of(exam: Examination, seen: Snapshot) -> Task:
+    variables = exam.runner.environment.items()
+    setup = [
+        sorted(pair for pair in variables if not is_listed(pair[0], OF_THE_TASK)),
+        [seen.python.executable, seen.request, seen.plugins, exam.options.devices],
+        exam.options.try_fixes,
+        [inventory.nodes for inventory in seen.backends.values()],  # a cgroup may differ by task
+    ]
+    digest = hashlib.sha256(ascii(setup).encode()).hexdigest()[:16]
+    return msgspec.structs.replace(describe_task(exam.environment, seen.host.name), setup=digest)
+
+
+def file_name(task: Task) -> str:
+    """Unique to this process, so that no task overwrites another's report."""
+    parts = [task.node, task.job[:40], task.rank and f"rank{task.rank}", os.urandom(4).hex()]
+    return ".".join(_plain(part) for part in parts if part) + ".json"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^\w-]", "_", text, flags=re.ASCII)[:80]
+
+
+@contextlib.contextmanager
+def turn_on(node: str, seconds: float) -> Iterator[bool]:
+    """Wait until no other task profiles on this node; False if the turn never came.
+
+    The lock is a name in the kernel's abstract socket space. Nothing listens on it, it needs no
+    file that all users can write, and it is freed however its holder dies.
+    """
+    if sys.platform != "linux":
+        yield True
+        return
+    limit = time.monotonic() + seconds
+    with socket.socket(socket.AF_UNIX) as lock:
+        while (
+            not (held := _bind(lock, f"\0profdoctor-{_plain(node)}")) and time.monotonic() < limit
+        ):
+            time.sleep(0.05)
+        yield held
+
+
+def _bind(lock: socket.socket, name: str) -> bool:
+    try:
+        lock.bind(name)
+    except OSError:
+        return False
+    return True
+
+
+def shared_trials(folder: Path, task: Task, started_at_s: float) -> list[Trial]:
+    """The trials that another task of this launch held here, in the same setup."""
+    for path in folder.glob(
+        ".".join(_plain(p) for p in (task.node, task.job[:40]) if p) + ".*.json"
+    ):
+        with contextlib.suppress(OSError, InputError):
+            theirs = decode_report(path.read_bytes()).snapshot
+            other = theirs.task
+            if other is None or (other.node, other.setup) != (task.node, task.setup):
+                continue
+            same_launch = task.step and other.step == task.step and other.rank != task.rank
+            overlaps = theirs.started_at_s + theirs.duration_s >= started_at_s
+            if (same_launch or overlaps) and all(t.outcome != "skipped" for t in theirs.trials):
+                return theirs.trials
+    return []

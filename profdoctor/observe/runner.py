@@ -1,0 +1,171 @@
+"""Hold trials: forked from one import of torch where that is safe, else in a new process."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..model.catalogue import Catalogue
+from ..model.trial import STAGES, Trial
+from . import child
+from .job import Job
+from .workspace import Workspace
+
+Progress = Callable[[str], None]
+
+FOR_EVER = float("inf")
+LONGEST_FORKED_S = 45.0
+ENOUGH_TO_CONFIRM_S = 20.0
+SHORTEST_TURN_S = 0.2
+KINDS = {"feature": "feature", "question": "question"}
+
+
+class Runner:
+    def __init__(
+        self,
+        python: str,
+        environment: Mapping[str, str],
+        workspace: Workspace,
+        catalogue: Catalogue,
+        progress: Progress,
+    ) -> None:
+        self.python = python
+        self.environment = environment
+        self._workspace = workspace
+        self._catalogue = catalogue
+        self._progress = progress
+        self._server: tuple[Job, subprocess.Popen[bytes]] | None = None
+        self._serving = False
+
+    def start_importing(self) -> None:
+        """Begin the one slow import, so that it overlaps with the inventory."""
+        # With this variable Kineto starts at import, and a fork would inherit its state.
+        can_fork = sys.platform == "linux" and "KINETO_USE_DAEMON" not in self.environment
+        if can_fork and not self._server:
+            job = self._job(Trial("cpu", "cpu"), self._workspace.seconds_left, kind="serve")
+            self._server = job, self._start(job, self.environment, subprocess.PIPE)
+
+    def finish_importing(self) -> Trial | None:
+        """The failed trial, if torch cannot be imported."""
+        self.start_importing()
+        if not self._server:
+            return None
+        job, process = self._server
+        plan = Trial("cpu", "cpu")
+        self._wait(job, plan, lambda: "outcome" in job.state or process.poll() is not None)
+        self._serving = job.catch_up().get("outcome") == "finished"
+        if self._serving:
+            return None
+        failed = job.result(plan, process.poll(), self._catalogue)
+        self._workspace.end(process)
+        is_final = failed.stage in ("launch", "import") or failed.outcome == "timed-out"
+        return failed if is_final else None
+
+    def stop_serving(self) -> None:
+        if self._server and self._serving:
+            self._workspace.end(self._server[1])
+            self._server[0].output.close()
+        self._serving = False
+
+    def hold(self, plan: Trial, seconds: float = FOR_EVER, **details: Any) -> Trial:
+        """A forked failure is confirmed in a new process: the fork may have caused it."""
+        limit = min(self._workspace.deadline, time.monotonic() + seconds)
+        if not self._serving:
+            return self.fresh(plan, None, seconds, **details)
+        forked = self._forked(plan, limit - time.monotonic(), details)
+        if forked.outcome == "skipped" or _is_good(forked, details):
+            return forked
+        confirmed = self.fresh(plan, None, limit - time.monotonic(), **details)
+        out_of_time = confirmed.outcome in ("skipped", "timed-out")
+        return forked if out_of_time and confirmed.progress < forked.progress else confirmed
+
+    def fresh(
+        self,
+        plan: Trial,
+        environment: Mapping[str, str] | None = None,
+        seconds: float = FOR_EVER,
+        **details: Any,
+    ) -> Trial:
+        seconds = min(seconds, self._workspace.seconds_left)
+        if seconds < SHORTEST_TURN_S:
+            return plan
+        job = self._job(plan, seconds, **details)
+        process = self._start(job, self.environment if environment is None else environment)
+        ended = self._wait(job, plan, lambda: process.poll() is not None, seconds)
+        self._workspace.end(process)
+        return job.result(plan, process.returncode if ended else None, self._catalogue)
+
+    def _forked(self, plan: Trial, left: float, details: dict[str, Any]) -> Trial:
+        if left < SHORTEST_TURN_S or not self._server:
+            return plan
+        seconds = min(LONGEST_FORKED_S, left / 2) if left > ENOUGH_TO_CONFIRM_S else left
+        job, (_, server) = self._job(plan, seconds, **details), self._server
+        try:
+            with contextlib.suppress(BrokenPipeError):
+                assert server.stdin
+                server.stdin.write(os.fsencode(job.folder) + b"\n")
+            self._wait(
+                job, plan, lambda: "status" in job.state or server.poll() is not None, seconds
+            )
+            status = job.catch_up().get("status")
+        finally:
+            if "pid" in job.catch_up():
+                child.end_group(job.state["pid"])
+        if status is None and not self._wait(job, plan, lambda: "status" in job.state, 0.5):
+            self.stop_serving()  # it is dead, or waits for a process that may never die
+        return job.result(replace(plan, forked=True), status, self._catalogue)
+
+    def _job(self, plan: Trial, seconds: float, **details: Any) -> Job:
+        backend = self._catalogue.backend(plan.backend)
+        started_first = any(change.action == "start-device-first" for change in plan.changes)
+        description = {
+            "kind": KINDS.get(plan.purpose, "trial"),
+            "seconds": max(seconds, 0),
+            "libraries": self._catalogue.listed("libraries"),
+            "device": plan.device,
+            "index": plan.index,
+            "activity": backend.activity,
+            "cold": plan.cold and not started_first,
+            "name": plan.name,
+            "probe": str(backend.probe.absolute()) if backend.probe else None,
+        }
+        return Job(self._workspace.new_folder(), description | details)
+
+    def _start(
+        self, job: Job, environment: Mapping[str, str], stdin: int = subprocess.DEVNULL
+    ) -> "subprocess.Popen[bytes]":
+        logging = {
+            name: value.replace("{folder}", str(job.folder))
+            for backend in self._catalogue.backends.values()
+            for name, value in backend.trial_environment.items()
+        }
+        argv = [self.python, "-B", "-u", str(self._workspace.launcher), str(job.folder)]
+        return self._workspace.start(
+            argv, {**environment, **logging}, job.folder, job.output, stdin
+        )
+
+    def _wait(
+        self, job: Job, plan: Trial, is_over: Callable[[], bool], seconds: float = FOR_EVER
+    ) -> bool:
+        what = {"verdict": "", "attempt": ", trying a fix", "control": ", once more"}
+        subject = plan.label + what.get(plan.purpose, f", {plan.name or plan.purpose}")
+
+        def look() -> bool:
+            stage = job.catch_up().get("stage", "launch")
+            self._progress(f"{subject}: {STAGES.get(stage, stage)}")
+            return is_over()
+
+        return self._workspace.wait(look, job.output, seconds)
+
+
+def _is_good(trial: Trial, details: dict[str, Any]) -> bool:
+    if details.get("kind") == "census":
+        return trial.outcome == "finished"
+    if trial.purpose == "feature":
+        return trial.feature_state != "broken"
+    return trial.passed

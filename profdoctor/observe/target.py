@@ -1,0 +1,133 @@
+"""Choose the interpreter to examine, and read what is installed in it."""
+
+import ast
+import importlib.util
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+from ..errors import UsageError
+from ..model.system import Python, Shadow, Torch
+from .elf import links_of
+from .packages import Distribution
+from .workspace import Workspace
+
+OLDEST = (3, 8)
+
+
+def choose_python(named: str | None) -> str:
+    """Links are not resolved: a virtual environment's interpreter is a link to another."""
+    if named is not None:
+        path = os.path.expanduser(named)
+        found = _python_in(path) if os.path.isdir(path) else shutil.which(path)
+        if not found:
+            raise UsageError(f"{named} is not a Python interpreter: there is no such program")
+        return os.path.abspath(found)
+    ours = importlib.util.find_spec("torch") if "torch" not in sys.modules else None
+    if "torch" in sys.modules or (ours and ours.origin and _is_package(Path(ours.origin))):
+        return sys.executable
+    active = [_python_in(os.environ[v]) for v in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.getenv(v)]
+    others = [*active, shutil.which("python"), shutil.which("python3")]
+    return os.path.abspath(next((path for path in others if path), sys.executable))
+
+
+def _python_in(prefix: str) -> str | None:
+    paths = (os.path.join(prefix, n) for n in ("bin/python", "Scripts/python.exe", "python.exe"))
+    return next((path for path in paths if os.path.isfile(path)), None)
+
+
+def require_interpreter(python: str, workspace: Workspace) -> None:
+    """Tell a wrecked Python, which gets a report, from a program that is none."""
+    code = "import sys; sys.stdout.write('python %d.%d' % sys.version_info[:2])"
+    status, said = workspace.capture([python, "-E", "-S", "-c", code], os.environ, 10)
+    version = re.search(rb"python (\d+)\.(\d+)", said)
+    if status is None or b"Fatal Python error" in said:
+        return
+    if not version:
+        raise UsageError(f"{python} is not a Python interpreter")
+    if (int(version[1]), int(version[2])) < OLDEST:
+        raise UsageError(f"{python} is {version[0].decode()}; the target must be 3.8 or later")
+
+
+def describe_python(executable: str, survey: dict[str, Any]) -> Python:
+    prefix = survey.get("prefix", "")
+    return Python(
+        executable=executable,
+        version=survey.get("version", ""),
+        prefix=prefix,
+        manager=_manager(Path(prefix), survey.get("has_pip", True)),
+        import_path=[entry for entry in survey.get("import_path", []) if os.path.isdir(entry)],
+    )
+
+
+def _manager(prefix: Path, has_pip: bool) -> Literal["pip", "uv", "conda", "none"]:
+    if re.search(r"^uv ?=", read_text(prefix / "pyvenv.cfg"), re.MULTILINE):
+        return "uv"
+    if not has_pip:
+        return "uv" if shutil.which("uv") else "none"
+    return "conda" if os.path.isdir(prefix / "conda-meta") else "pip"
+
+
+def read_text(path: str | Path) -> str:
+    """A small file's text; empty if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(1 << 22).decode("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def _is_package(origin: Path) -> bool:
+    return origin.name == "__init__.py" and os.path.isfile(origin.with_name("version.py"))
+
+
+def describe_torch(origin: str | None, prefix: str, installed: Distribution | None) -> Torch | None:
+    if not origin or not _is_torch(Path(origin), installed):
+        return None
+    folder = Path(origin).parent
+    build = _assignments(read_text(folder / "version.py"))
+    owned = installed.files("torch/") if installed and installed.site == folder.parent else []
+    cores = [folder / "lib" / "libtorch_cpu.so", Path(prefix, "lib", "libtorch_cpu.so")]
+    return Torch(
+        version=build.pop("__version__", installed.version if installed else ""),
+        folder=str(folder),
+        build=build,
+        links=next((links_of(core) for core in cores if os.path.isfile(core)), []),
+        missing_files=[
+            str(path)
+            for path in owned
+            if path.suffix in (".so", ".dll", ".pyd") and not path.exists()
+        ],
+    )
+
+
+def _is_torch(origin: Path, installed: Distribution | None) -> bool:
+    return _is_package(origin) or bool(installed and installed.site == origin.parent.parent)
+
+
+def find_shadow(origin: str | None, installed: Distribution | None) -> Shadow | None:
+    """Trials run in an empty folder, so one in the working folder shows only here."""
+    for name in ("torch/__init__.py", "torch.py"):
+        if os.path.isfile(name) and not (origin and os.path.samefile(name, origin)):
+            return Shadow(os.path.abspath(name.removesuffix("/__init__.py")), "working-folder")
+    if origin and not _is_torch(Path(origin), installed):
+        return Shadow(origin.removesuffix(f"{os.sep}__init__.py"), "import-path")
+    return None
+
+
+def _assignments(source: str) -> dict[str, str]:
+    try:
+        statements = ast.parse(source).body
+    except (SyntaxError, ValueError):
+        return {}
+    values = {}
+    for statement in statements:
+        if isinstance(statement, ast.Assign | ast.AnnAssign):
+            name = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            value = statement.value
+            if isinstance(name, ast.Name) and isinstance(value, ast.Constant) and value.value:
+                values[name.id] = str(value.value)
+    return values

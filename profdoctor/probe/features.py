@@ -1,0 +1,178 @@
+"""One method for each cell of the feature matrix.
+
+Each returns how many marks of its feature it found in the output. The doctor also wants
+kernels in every trace, so the absence of an error proves nothing.
+"""
+
+from __future__ import annotations
+
+import glob
+import gzip
+import inspect
+import json
+import os
+import types
+from typing import Any
+
+from .trial import Trial, trace_path
+
+TENSOR_RANGE = "ENABLE_PYTORCH_EXECUTION_TRACE_SAVE_INTEGRAL_TENSOR_RANGE"
+TENSOR_DATA = "ENABLE_PYTORCH_EXECUTION_TRACE_SAVE_INTEGRAL_TENSOR_DATA"
+CYCLES = 2
+
+
+class Probe(Trial):
+    """Subclass it to change a step, add a `feature_*` cell or answer a `question_*`."""
+
+    trace_files = "traces/**/*.json"
+
+    def run_feature(self, name: str) -> None:
+        self.prepare()
+        try:
+            self.journal.note(marks=getattr(self, f"feature_{name}")())
+        except NotImplementedError as lack:
+            if type(lack) is not self.Unsupported:
+                raise
+            self.journal.note(unsupported=str(lack))
+
+    class Unsupported(NotImplementedError):
+        """Raised by a cell whose feature this install lacks. It says what has it."""
+
+    def traces(self) -> list[str]:
+        return sorted(glob.glob(self.trace_files, recursive=True))
+
+    def events(self) -> list[dict[str, Any]]:
+        loaded = [_load(path) for path in self.traces()]
+        return [e for t in loaded for e in (t["traceEvents"] if isinstance(t, dict) else t)]
+
+    def feature_record_shapes(self) -> int:
+        self.record(record_shapes=True)
+        return sum("16" in str(e.get("args", {}).get("Input Dims")) for e in self.events())
+
+    def feature_profile_memory(self) -> int:
+        self.record(profile_memory=True)
+        return sum(e.get("name") == "[memory]" and "Bytes" in e["args"] for e in self.events())
+
+    def feature_with_stack(self) -> int:
+        self.record(work=self._call_a_module(), with_stack=True)
+        frames = [e["name"] for e in self.events() if e.get("cat") == "python_function"]
+        return sum(name.endswith(": workload") for name in frames)
+
+    def _call_a_module(self) -> Any:
+        """A module call and a bound C function: the tracer of Python 3.12.0-4 trips on these."""
+        module, bound = self.torch.nn.Identity(), types.MethodType(len, "text")
+
+        def work() -> None:
+            module(bound())
+            self.workload()
+
+        work()  # code that is freed during a profile corrupts frame names
+        return work
+
+    def feature_with_flops(self) -> int:
+        profile = self.record(with_flops=True)
+        return sum(event.flops == 2 * 16**3 for event in profile.events())
+
+    def stack_options(self) -> dict[str, Any]:
+        verbose = self.torch._C._profiler._ExperimentalConfig(verbose=True)
+        return {"with_stack": True, "experimental_config": verbose}
+
+    def feature_export_stacks(self) -> int:
+        self.record(**self.stack_options()).export_stacks(os.path.abspath("stacks.log"))
+        with open("stacks.log", "rb") as stacks:
+            return sum(b"workload" in line for line in stacks)
+
+    def feature_schedule(self) -> int:
+        profiler = self.profiler()
+        schedule = profiler.schedule(wait=1, warmup=1, active=1, repeat=CYCLES)
+        self._run_with_handler(3 * CYCLES, self.cycle_handler(), schedule=schedule)
+        return len(self.traces()) == CYCLES
+
+    def cycle_handler(self) -> Any:
+        return lambda profile: self.export(profile, trace_path(f"step{profile.step_num}.json"))
+
+    def feature_tensorboard_handler(self) -> int:
+        self._run_with_handler(1, self.profiler().tensorboard_trace_handler(trace_path("board")))
+        return len(self.traces())
+
+    def _run_with_handler(self, steps: int, handler: Any, **options: Any) -> None:
+        self.journal.stage("start")
+        start = self.profiler().profile
+        with start(activities=self.activities(), on_trace_ready=handler, **options) as profile:
+            self.journal.stage("record")
+            for _ in range(steps):
+                self.workload()
+                profile.step()
+            self.journal.stage("stop")
+
+    def feature_gzip_export(self) -> int:
+        self.record("trace.json.gz")
+        with gzip.open(trace_path("trace.json.gz")) as unzipped:
+            return len(unzipped.read())
+
+    def observer(self) -> Any:
+        if "execution_trace_observer" not in inspect.signature(self.profiler().profile).parameters:
+            raise self.Unsupported("torch 2.3 has it")
+        observer = self.torch.profiler.ExecutionTraceObserver()
+        observer.register_callback(os.path.abspath("run.et.json"))
+        return observer
+
+    def observe(self, observer: Any, work: Any) -> None:
+        self.record(work=work, execution_trace_observer=observer)
+
+    def _execution_nodes(self, observer: Any, work: Any) -> list[dict[str, Any]]:
+        self.observe(observer, work)
+        observer.unregister_callback()  # until then the file is not valid JSON
+        nodes: list[dict[str, Any]] = _load("run.et.json")["nodes"]
+        return nodes
+
+    def feature_execution_trace(self) -> int:
+        nodes = self._execution_nodes(self.observer(), self.workload)
+        return sum(node["name"] == "aten::mm" for node in nodes)
+
+    def _gather_nodes(self, variable: str, value: str) -> list[dict[str, Any]]:
+        if not hasattr(self.torch.profiler.ExecutionTraceObserver, "set_extra_resource_collection"):
+            raise self.Unsupported("torch 2.7 has it")
+        source = self.torch.tensor([[1, 2], [3, 4]], device=self.device)
+        index = self.torch.tensor([[0, 0], [1, 0]], device=self.device)
+
+        def work() -> None:
+            self.torch.gather(source, 1, index)
+            self.workload()
+
+        os.environ[variable] = value
+        observer = self.observer()
+        observer.set_extra_resource_collection(variable == TENSOR_DATA)
+        return [n for n in self._execution_nodes(observer, work) if n["name"] == "aten::gather"]
+
+    def feature_execution_trace_tensor_range(self) -> int:
+        attributes = [a for node in self._gather_nodes(TENSOR_RANGE, "1") for a in node["attrs"]]
+        ranges = [a["value"] for a in attributes if a["name"] == "tensor_range" and a["value"]]
+        return sum(set(json.loads(found)) == {"0", "1"} for found in ranges)
+
+    def feature_execution_trace_tensor_data(self) -> int:
+        self._gather_nodes(TENSOR_DATA, "aten::gather")
+        return sum(os.path.getsize(path) == 32 for path in glob.glob("run.et_resources/*.dat"))
+
+    def feature_second_profile(self) -> int:
+        self.record("first.json")
+        self.record("second.json")
+        return len(self.traces()) == 2
+
+    def feature_device_after_cpu_profile(self) -> int:
+        self.journal.stage("start")
+        with self.torch.profiler.profile(activities=[self.torch.profiler.ProfilerActivity.CPU]):
+            self.torch.ones(1)
+        self.record()
+        return len(self.traces())
+
+    def feature_clean_exit(self) -> int:
+        """Its proof is the exit code: for this cell alone, Python shuts down as usual."""
+        self.record()
+        self.journal.stage("exit")
+        return len(self.traces())
+
+
+def _load(path: str) -> Any:
+    with open(path, "rb") as file:
+        return json.loads(file.read().decode("utf-8", "replace"))

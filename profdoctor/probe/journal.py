@@ -1,0 +1,63 @@
+"""The probe's only channel to the doctor. Vendors print on stdout and stderr."""
+
+from __future__ import annotations
+
+import json
+import os
+import traceback
+from fnmatch import fnmatch
+from typing import Any
+
+LONGEST_MESSAGE = 2000
+LONGEST_CHAIN = 8
+
+
+class Journal:
+    """One JSON line for each step, written at once, so the last one locates a crash."""
+
+    def __init__(self, path: str, libraries: list[str]) -> None:
+        self._path = path
+        self._libraries = libraries
+
+    def write(self, **entry: Any) -> None:
+        with open(self._path, "a", encoding="ascii") as file:
+            file.write(json.dumps(entry, default=str) + "\n")
+
+    def stage(self, name: str) -> None:
+        self.write(stage=name, libraries=self._mapped())
+
+    def note(self, **facts: Any) -> None:
+        self.write(facts=facts, libraries=self._mapped())
+
+    def end(self, outcome: str, error: BaseException | None = None) -> None:
+        self.write(outcome=outcome, errors=_chain(error), libraries=self._mapped())
+
+    def _mapped(self) -> list[str]:
+        try:
+            with open("/proc/self/maps", "rb") as maps:
+                paths = {line[line.find(b"/") : -1] for line in maps if b".so" in line}
+        except OSError:
+            return []
+        return sorted(
+            path
+            for path in map(os.fsdecode, paths)
+            if any(fnmatch(os.path.basename(path), wanted) for wanted in self._libraries)
+        )
+
+
+def _chain(error: BaseException | None) -> list[dict[str, str]]:
+    """An exception and all that led to it, root cause first."""
+    chain: list[dict[str, str]] = []
+    for _ in range(4 * LONGEST_CHAIN):  # a chain can be a loop
+        if error is None:
+            break
+        frames = traceback.extract_tb(error.__traceback__)
+        link = {
+            "type": type(error).__name__,
+            "message": str(error).strip()[:LONGEST_MESSAGE],
+            "where": f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "",
+        }
+        if not chain or chain[0]["message"] != link["message"]:
+            chain.insert(0, link)
+        error = error.__cause__ or error.__context__
+    return chain if len(chain) <= LONGEST_CHAIN else chain[: LONGEST_CHAIN - 1] + chain[-1:]

@@ -1,0 +1,34 @@
+"""Facts about the interpreter and about torch that only the target can give."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from typing import Any
+
+
+def describe_interpreter() -> dict[str, Any]:
+    torch = importlib.util.find_spec("torch")
+    return {
+        "version": ".".join(map(str, sys.version_info[:3])),
+        "prefix": sys.prefix,
+        "import_path": sys.path[1:],  # the first entry is the probe's own folder
+        "has_pip": importlib.util.find_spec("pip") is not None,
+        "torch": torch.origin if torch else None,
+    }
+
+
+def count_devices(types: list[str]) -> dict[str, int]:
+    """How many devices torch sees of each type that it has a module for; -1 if it cannot say."""
+    torch: Any = importlib.import_module("torch")
+    renamed = getattr(torch._C, "_get_privateuse1_backend_name", None)
+    counts = {}
+    for name in [*types, *([renamed()] if renamed else [])]:
+        module: Any = getattr(torch, name, None)
+        if hasattr(module, "is_available"):
+            try:
+                counts[name] = module.device_count() if module.is_available() else 0
+            except Exception:
+                counts[name] = -1
+    return counts

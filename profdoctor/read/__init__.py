@@ -1,0 +1,1 @@
+"""Logs, traces and saved reports, each into a Snapshot."""

@@ -1,0 +1,1 @@
+"""A report, a comparison or the catalogue as text, JSON or Markdown."""

@@ -1,0 +1,59 @@
+"""The checks themselves: for `list`, for `explain ID`, and for the docs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from ..model.check import Check
+from .page import Page
+from .safe import code, one_line, prose
+
+
+def describe(check: Check) -> dict[str, Any]:
+    return {
+        "id": check.id,
+        "title": check.title,
+        "explanation": check.explanation,
+        "messages": list(check.messages),
+        "references": list(check.references),
+    }
+
+
+def write_list(page: Page, checks: Sequence[Check], verbose: bool) -> None:
+    width = max(len(check.id) for check in checks) + 2
+    for check in checks:
+        if verbose:
+            write_check(page, check)
+            page.gap()
+        else:
+            page.line((check.id.ljust(width), "bold"), one_line(check.title))
+
+
+def write_check(page: Page, check: Check) -> None:
+    page.paragraph(f"{check.title} ({check.id})", style="bold")
+    page.paragraph(check.explanation, "  ")
+    if check.messages:
+        page.gap()
+        page.line("  Recognised in a log by:")
+    for message in check.messages:
+        page.paragraph(message, ("  | ", "dim"), hang="      ")
+    if check.references:
+        page.gap()
+    for reference in check.references:
+        page.line(f"  See {reference}")
+
+
+def checks_markdown(checks: Sequence[Check]) -> str:
+    return "\n\n".join(_blocks(checks)) + "\n"
+
+
+def _blocks(checks: Sequence[Check]) -> Iterator[str]:
+    for area, of_area in groupby(checks, key=lambda check: check.area):
+        yield f"## {prose(area)}"
+        for check in of_area:
+            yield f"### {code(check.id)}"
+            yield f"**{prose(check.title)}.** {prose(check.explanation)}".rstrip()
+            lines = [f"- Message: {code(message)}" for message in check.messages]
+            lines += [f"- See {reference}" for reference in check.references]
+            if lines:
+                yield "\n".join(lines)

@@ -1,0 +1,193 @@
+"""A comparison as text or Markdown. However many nodes there are, it fits on a screen."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from ..model.comparison import Comparison, Difference, Group
+from ..model.report import WORST_FIRST
+from ..model.trial import count_of
+from .markdown import finding_blocks, table
+from .page import STYLES, Page, shouted
+from .safe import code, one_line, prose
+
+GROUPS_SHOWN = 5
+DIFFERENCES_SHOWN = 3
+FILES_SHOWN = 2
+
+
+def node_list(nodes: list[str], longest: int | None = 60) -> str:
+    """As Slurm writes it: n[1-3,7]."""
+    pieces = []
+    split = [re.fullmatch(r"(.*?)(\d{0,9})", node, re.DOTALL) for node in nodes]
+    for stem, matches in groupby(
+        (match for match in split if match), key=lambda m: (m[1], bool(m[2]))
+    ):
+        numbers = [match[2] for match in matches]
+        if len(numbers) == 1 or not stem[1]:
+            pieces += [stem[0] + number for number in numbers]
+            continue
+        runs = [
+            [n for _, n in run]
+            for _, run in groupby(enumerate(numbers), lambda p: int(p[1]) - p[0])
+        ]
+        ranges = [run[0] if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
+        pieces.append(f"{stem[0]}[{','.join(ranges)}]")
+    return one_line(",".join(pieces), longest or 1 << 30)
+
+
+def _sides(difference: Difference) -> tuple[str, str]:
+    """Both values, without a long start or end that they share."""
+    here, baseline = difference.here, difference.baseline
+    if here is None or baseline is None:
+        return ("(not there)" if here is None else here or '""'), (
+            "(not there)" if baseline is None else baseline or '""'
+        )
+    start = max(0, len(os.path.commonprefix([here, baseline])) - 24)
+    end = max(0, len(os.path.commonprefix([here[start:][::-1], baseline[start:][::-1]])) - 24)
+
+    def cut(text: str) -> str:
+        return f"{'…' * bool(start)}{text[start : len(text) - end]}{'…' * bool(end)}" or '""'
+
+    return cut(here), cut(baseline)
+
+
+def _name(key: str) -> str:
+    kind, _, name = key.partition(".")
+    return name if kind in ("environment", "version", "library") else f"{name} {kind}"
+
+
+def _tally(comparison: Comparison) -> str:
+    counts = {
+        v: sum(len(g.nodes) for g in comparison.groups if g.verdict == v) for v in WORST_FIRST
+    }
+    parts = [
+        f"{n} {'work' if v == 'works' and n > 1 else v}" for v, n in reversed(counts.items()) if n
+    ]
+    parts += [f"{len(comparison.missing)} missing"] if comparison.missing else []
+    return f"{count_of(sum(counts.values()) + len(comparison.missing), 'node')}: {', '.join(parts)}"
+
+
+def _telling_first(comparison: Comparison) -> list[Group]:
+    return sorted(
+        comparison.groups, key=lambda g: (not g.is_baseline, WORST_FIRST.index(g.verdict))
+    )
+
+
+def _is_pair(comparison: Comparison) -> bool:
+    return [len(group.nodes) for group in comparison.groups] == [1, 1]
+
+
+def _pair_rows(comparison: Comparison) -> list[list[str]]:
+    baseline, other = _telling_first(comparison)
+    return [
+        ["", baseline.nodes[0], other.nodes[0]],
+        ["verdict", shouted(baseline.verdict), shouted(other.verdict)],
+        *([_name(key), *reversed(_sides(difference))] for key, difference in other.differs.items()),
+    ]
+
+
+def write_comparison(page: Page, comparison: Comparison, verbose: bool) -> None:
+    page.line((_tally(comparison), "bold"))
+    page.gap()
+    groups = _telling_first(comparison)
+    shown = groups if verbose else groups[:GROUPS_SHOWN]
+    if _is_pair(comparison):
+        _write_pair(page, comparison)
+    else:
+        for group in shown:
+            _write_group(page, group, verbose, roomy=len(groups) <= 3)
+    if hidden := groups[len(shown) :]:
+        nodes = count_of(sum(len(group.nodes) for group in hidden), "node")
+        page.line(
+            (f"and {count_of(len(hidden), 'more group')}, of {nodes}: add -v or --json", "dim")
+        )
+    if comparison.missing:
+        page.line(
+            ("MISSING   ", STYLES["broken"]), node_list(comparison.missing, None if verbose else 60)
+        )
+    for file in comparison.unreadable[: None if verbose else FILES_SHOWN]:
+        page.paragraph(f"{file.path}: {file.problem}", ("unreadable  ", "yellow"))
+    if not verbose and len(comparison.unreadable) > FILES_SHOWN:
+        page.line((f"and {len(comparison.unreadable) - FILES_SHOWN} more unreadable", "dim"))
+    if comparison.earlier:
+        page.line((f"Left out: {count_of(comparison.earlier, 'report')} of other runs.", "dim"))
+
+
+def _write_group(page: Page, group: Group, verbose: bool, roomy: bool) -> None:
+    nodes = node_list(group.nodes, None if verbose else page.width - 26)
+    verdict = f"{shouted(group.verdict):<10}", STYLES[group.verdict]
+    page.line(verdict, (nodes, "bold"), f"  ({count_of(len(group.nodes), 'node')})")
+    faults = [finding for finding in group.findings if finding.severity != "note"]
+    for finding in faults[: None if verbose or roomy else 1]:
+        page.paragraph(f"{finding.title} ({finding.id})", "  ")
+        for command in (
+            finding.remedies[0].commands if finding.remedies and (verbose or roomy) else ()
+        ):
+            page.line("    ", (command, "bold cyan"))
+    differences = list(group.differs.items())
+    shown = differences[
+        : None if verbose else 4 * DIFFERENCES_SHOWN if roomy else DIFFERENCES_SHOWN - 1
+    ]
+    for key, difference in shown:
+        here, usual = (one_line(side, 2000 if verbose else 120) for side in _sides(difference))
+        page.paragraph(f"{_name(key)}: {here}; elsewhere: {usual}", ("  | ", "dim"), hang="      ")
+    if len(differences) > len(shown):
+        page.line((f"  | and {len(differences) - len(shown)} more: add -v", "dim"))
+    if roomy:
+        page.gap()
+
+
+def _write_pair(page: Page, comparison: Comparison) -> None:
+    rows = [[one_line(cell, 2000) for cell in row] for row in _pair_rows(comparison)]
+    first = max(len(row[0]) for row in rows) + 2
+    width = max(12, min(max(len(row[1]) for row in rows), (page.width - first - 4) // 2))
+    for number, (name, left, right) in enumerate(rows):
+        for start in range(0, max(len(left), len(right), 1), width):
+            cells = [
+                (
+                    side[start : start + width],
+                    "bold" if number == 0 else STYLES.get(side.lower(), ""),
+                )
+                for side in (left, right)
+            ]
+            page.line(
+                f"  {'' if start else name:<{first}}",
+                cells[0],
+                " " * (width + 2 - len(cells[0][0])),
+                cells[1],
+            )
+    for group in _telling_first(comparison):
+        for finding in (f for f in group.findings if f.severity != "note"):
+            page.gap()
+            page.paragraph(
+                f"{group.nodes[0]}: {finding.title} ({finding.id})", style=STYLES[finding.severity]
+            )
+            for command in finding.remedies[0].commands if finding.remedies else ():
+                page.line("    ", (command, "bold cyan"))
+
+
+def comparison_markdown(comparison: Comparison) -> str:
+    return "\n\n".join(_blocks(comparison)) + "\n"
+
+
+def _blocks(comparison: Comparison) -> Iterator[str]:
+    yield f"### profdoctor compare: {_tally(comparison)}"
+    if _is_pair(comparison):
+        heads, *rows = [[code(cell) for cell in row] for row in _pair_rows(comparison)]
+        yield table(heads, rows)
+    groups = _telling_first(comparison)
+    for group in groups[:GROUPS_SHOWN]:
+        yield f"**{shouted(group.verdict)}**: {code(node_list(group.nodes, 300))}"
+        if group.differs and not _is_pair(comparison):
+            rows = [[code(_name(key)), *map(code, _sides(d))] for key, d in group.differs.items()]
+            yield table(["", "Here", "Elsewhere"], rows[:20])
+        for finding in [finding for finding in group.findings if finding.severity != "note"][:2]:
+            yield from finding_blocks(finding)
+    if len(groups) > GROUPS_SHOWN:
+        yield f"And {count_of(len(groups) - GROUPS_SHOWN, 'more group')}."
+    if comparison.missing:
+        yield f"**Missing**: {code(node_list(comparison.missing, 300))}"
+    for file in comparison.unreadable[:10]:
+        yield f"Unreadable: {code(file.path)}: {prose(file.problem)}"

@@ -1,0 +1,50 @@
+"""The words that text and Markdown share."""
+
+from ..model.report import Remedy, Report
+from ..model.snapshot import Snapshot
+from ..model.trial import count_of
+
+CHECK_COMMAND = "profdoctor check"
+
+
+def versions(seen: Snapshot) -> dict[str, str]:
+    """The few that matter at a glance."""
+    found = {"torch": seen.version("torch") or "", "Python": seen.python.version}
+    if seen.source == "log":
+        found |= {name: package.version for name, package in seen.packages.items()}
+    for name, inventory in seen.backends.items():
+        if inventory.built or seen.expects(name):
+            found |= inventory.versions
+            for trial in [*seen.trials_of(name), *seen.trials_of(name, "question")]:
+                loaded = trial.facts.get("versions")
+                found |= {k: str(v) for k, v in loaded.items()} if isinstance(loaded, dict) else {}
+    return {name: version for name, version in found.items() if version}
+
+
+def remedy_label(remedy: Remedy, is_first: bool) -> str:
+    if remedy.proof == "verified":
+        return f"Fix (tried here: {remedy.result})"
+    if remedy.proof == "helped":
+        return f"Part of a fix (tried here; then: {remedy.result})"
+    if remedy.proof == "no-effect":
+        return "Tried here, with no effect"
+    return ("Fix" if is_first else "Or") + (
+        " (needs an administrator)" if remedy.needs_admin else ""
+    )
+
+
+def closing_words(report: Report) -> str:
+    """What a reader might take for more than it is."""
+    seen = report.snapshot
+    is_clean = all(finding.severity == "note" for finding in report.findings)
+    if seen.source == "check" and seen.request.quick:
+        return "Nothing was profiled. Run without --quick for a verdict."
+    if seen.source == "log" and is_clean:
+        return (
+            "No known profiler fault shows in this text, which does not prove that the profiler "
+            f"works. On that machine, run: {CHECK_COMMAND}"
+        )
+    if seen.source == "trace" and (runs := [t for t in seen.traces if t.kind == "execution"]):
+        held = count_of(sum(trace.operators for trace in runs), "operator")
+        return f"An execution trace ({held}) shows what ran, not whether a device is profiled."
+    return ""

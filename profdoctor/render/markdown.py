@@ -1,0 +1,123 @@
+"""A report for a GitHub issue: the answer in plain view, and the JSON folded away."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ..model.report import Finding, Report
+from .data import to_plain
+from .facts import closing_words, remedy_label, versions
+from .page import shouted
+from .safe import code, fenced, one_line, prose
+
+LONGEST = 60_000  # GitHub refuses a body of more than 65,536 characters
+LONGEST_VIEW = 14_000
+CUT = " […] "
+# Each step keeps less: the longest text, and the most items of a list or a mapping.
+TRIMMINGS = [(2000, 200), (800, 64), (300, 32), (160, 16), (100, 8), (60, 4), (40, 2), (40, 1)]
+RECORD_MAPPINGS = (
+    "environment",
+    "packages",
+    "devices",
+    "backends",
+    "versions",
+    "build",
+    "features",
+)
+
+
+def to_markdown(report: Report) -> str:
+    view = _cut_to_size(list(_blocks(report)))
+    whole = to_plain(report)
+    for limits in [None, *TRIMMINGS]:
+        document = whole if limits is None else _trimmed(whole, *limits)
+        text = _with_json(view, document, is_trimmed=limits is not None)
+        if len(text) <= LONGEST:
+            return text
+    bare = whole | {"devices": {}, "findings": [], "snapshot": {"source": report.snapshot.source}}
+    return _with_json(view, bare, is_trimmed=True)
+
+
+def _cut_to_size(blocks: list[str]) -> str:
+    kept: list[str] = []
+    room = LONGEST_VIEW
+    for block in blocks:
+        if (room := room - len(block) - 2) < 0:
+            return "\n\n".join([*kept, "The rest is in the JSON below."])
+        kept.append(block)
+    return "\n\n".join(kept)
+
+
+def _with_json(view: str, document: Any, is_trimmed: bool) -> str:
+    line = json.dumps(document, separators=(",", ":"))
+    line = line.replace("`", "\\u0060").replace("<", "\\u003c").replace("@", "\\u0040")
+    summary = (
+        f"The {'trimmed' if is_trimmed else 'whole'} report, for <code>profdoctor explain</code>"
+    )
+    return (
+        f"{view}\n\n<details>\n<summary>{summary}</summary>\n\n```json\n{line}\n```\n\n</details>\n"
+    )
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    seen, host = report.snapshot, report.snapshot.host
+    yield f"### profdoctor: {shouted(report.verdict)}"
+    system = " ".join(filter(None, [host.distribution or host.system, host.machine]))
+    places = [system, host.container and f"in {host.container}", "WSL" if host.wsl else ""]
+    stack = [f"{name} {version}" for name, version in versions(seen).items()]
+    if facts := [code(fact) for fact in [*stack[:20], *places] if fact]:
+        yield " · ".join(facts)
+    if report.devices:
+        rows = [
+            [
+                prose(name),
+                shouted(device.verdict),
+                prose(": ".join(filter(None, [device.name, device.summary]))),
+            ]
+            for name, device in list(report.devices.items())[:12]
+        ]
+        yield table(["Device", "Verdict", "Result"], rows)
+    for finding in report.findings:
+        yield from finding_blocks(finding)
+    columns = {name: device.features for name, device in report.devices.items() if device.features}
+    if features := dict.fromkeys(feature for cells in columns.values() for feature in cells):
+        rows = [[code(f), *(shouted(c.get(f, "")) for c in columns.values())] for f in features]
+        yield table(["Feature", *map(prose, columns)], rows)
+    if closing := closing_words(report):
+        yield closing
+
+
+def table(heads: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows])
+
+
+def finding_blocks(finding: Finding) -> Iterator[str]:
+    if finding.severity == "note":
+        yield f"Note: {prose(finding.title)} ({code(finding.id)})"
+        return
+    yield f"#### {finding.severity.title()}: {prose(finding.title)} ({code(finding.id)})"
+    yield prose(finding.explanation)
+    if finding.evidence:
+        yield fenced("\n".join(one_line(line, 500) for line in finding.evidence[:10]))
+    for number, remedy in enumerate(finding.remedies):
+        yield f"**{prose(remedy_label(remedy, number == 0))}:** {prose(remedy.text)}"
+        if remedy.commands:
+            yield fenced("\n".join(remedy.commands), "shell")
+
+
+def _trimmed(value: Any, longest: int, most: int, key: str = "") -> Any:
+    if isinstance(value, str) and len(value) > longest and key not in ("id", "commands"):
+        return value[: longest // 2] + CUT + value[-longest // 2 :]
+    if isinstance(value, dict):
+        items = list(value.items())
+        items = items[: 2 * most] if key in RECORD_MAPPINGS or len(items) > 64 else items
+        return {name: _trimmed(item, longest, most, name) for name, item in items}
+    if isinstance(value, list):
+        if key == "commands":  # half a command is worse than none
+            return [command for command in value[:most] if len(command) <= 4 * longest]
+        if key in ("trials", "traces"):  # what failed is what the findings rest on
+            spare = [item for item in value if item.get("events") or item.get("kernels")]
+            dropped = {id(item) for item in spare[max(2, 4 * most - len(value) + len(spare)) :]}
+            value, most = [item for item in value if id(item) not in dropped], 4 * most
+        return [_trimmed(item, longest, most) for item in value[:most]]
+    return value

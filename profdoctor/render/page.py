@@ -1,0 +1,79 @@
+"""Lines for a terminal: wrapped to its width, in colour where that is wanted."""
+
+import io
+import textwrap
+from typing import TextIO
+
+from .safe import one_line, printable
+
+WIDEST = 110
+STYLES = {
+    "works": "green",
+    "degraded": "yellow",
+    "broken": "bold red",
+    "unknown": "yellow",
+    "unsupported": "dim",
+    "error": "bold red",
+    "warning": "bold yellow",
+    "note": "bold",
+}
+ASCII = str.maketrans({"·": "|", "…": "...", "\ufffd": "?"})
+
+Span = str | tuple[str, str]  # text, perhaps with a style
+
+
+def shouted(verdict: str) -> str:
+    return verdict.upper() if verdict == "broken" else verdict
+
+
+class Page:
+    def __init__(self, width: int = 100) -> None:
+        self.width = max(40, min(width, WIDEST))
+        self._lines: list[list[tuple[str, str]]] = []
+
+    def line(self, *spans: Span) -> None:
+        """Never wrapped, so that a command can be copied whole."""
+        styled = [(span, "") if isinstance(span, str) else span for span in spans]
+        self._lines.append([(printable(text), style) for text, style in styled])
+
+    def gap(self) -> None:
+        if self._lines and self._lines[-1]:
+            self._lines.append([])
+
+    def paragraph(self, text: str, *lead: Span, style: str = "", hang: str = "") -> None:
+        """Wrapped beside `lead`. Later lines start with `hang`, or else with as many spaces."""
+        used = sum(len(span if isinstance(span, str) else span[0]) for span in lead)
+        lines = textwrap.wrap(
+            one_line(text, 4000),
+            max(20, self.width - used),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for number, line in enumerate(lines or [""]):
+            self.line(*([hang or " " * used] if number else lead), (line, style))
+
+    def _drop_last_gap(self) -> None:
+        if self._lines and not self._lines[-1]:
+            self._lines.pop()
+
+    def plain(self) -> str:
+        self._drop_last_gap()
+        return "".join("".join(text for text, _ in line).rstrip() + "\n" for line in self._lines)
+
+    def for_stream(self, stream: TextIO, colour: bool) -> str:
+        text = self._coloured() if colour else self.plain()
+        encoding = stream.encoding or "utf-8"
+        if not encoding.lower().startswith("utf"):
+            text = text.translate(ASCII)
+        return text.encode(encoding, "replace").decode(encoding)
+
+    def _coloured(self) -> str:
+        from rich.console import Console
+        from rich.text import Text
+
+        self._drop_last_gap()
+        buffer = io.StringIO()
+        console = Console(file=buffer, force_terminal=True, color_system="standard", no_color=False)
+        for line in self._lines:
+            console.print(Text.assemble(*line), soft_wrap=True)
+        return buffer.getvalue()

@@ -1,0 +1,43 @@
+"""Captured text stays text: nothing in it acts on a terminal or in Markdown."""
+
+import re
+
+from ..model.messages import COLOUR_CODE
+
+_CONTROLS = re.compile(
+    "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", COLOUR_CODE.sub("", text).replace("\r\n", "\n"))
+
+
+def one_line(text: str, longest: int = 400) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= longest else line[: longest - 1] + "…"
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def fenced(text: str, language: str = "text") -> str:
+    fence = "`" * max(3, _longest_run(text) + 1)
+    return f"{fence}{language}\n{printable(text)}\n{fence}"
+
+
+def code(text: str) -> str:
+    """Inline code that is safe in a table's cell."""
+    line = one_line(text).replace("|", "¦")
+    ticks = "`" * (_longest_run(line) + 1)
+    space = " " if "`" in line else ""
+    return f"{ticks}{space}{line}{space}{ticks}" if line else ""
+
+
+def prose(text: str) -> str:
+    """A sentence that may hold a path or a name. Words that Markdown would act on become code."""
+    active = re.compile(r"[\\`*\[\]<>&|~@#$]|(?<!\w)_|_(?!\w)|://|^www\.|^:\w+:")
+    words = one_line(text, 2000).split(" ")
+    line = " ".join(code(word) if active.search(word) else word for word in words)
+    return re.sub(r"^(\d*)([-+=.)])(?= |$|[-=])", r"\1\\\2", line)

@@ -1,0 +1,131 @@
+"""A report for a tired person: the verdict, the cause, the command."""
+
+from ..model.report import Finding, Report
+from ..model.snapshot import Snapshot
+from .facts import CHECK_COMMAND, closing_words, remedy_label, versions
+from .page import STYLES, Page, shouted
+from .safe import one_line
+
+EVIDENCE_SHOWN = 6
+
+
+def write_report(page: Page, report: Report, verbose: bool) -> None:
+    seen = report.snapshot
+    if shown := versions(seen):
+        page.paragraph(
+            " · ".join(f"{name} {version}" for name, version in shown.items()), style="bold"
+        )
+    if seen.python.executable and (verbose or report.verdict == "broken"):
+        page.line((one_line(seen.python.executable), "dim"))
+    page.gap()
+    _write_devices(page, report)
+    has_faults = any(finding.severity != "note" for finding in report.findings)
+    notes = [f for f in report.findings if f.severity == "note" and not verbose]
+    notes = notes if has_faults or seen.source == "check" else []
+    for finding in report.findings:
+        if finding not in notes:
+            page.gap()
+            write_finding(page, finding, verbose)
+    page.gap()
+    for finding in notes:
+        page.paragraph(f"{finding.title} ({finding.id})", ("note  ", "dim"))
+    if verbose:
+        _write_details(page, seen)
+    if closing := closing_words(report):
+        page.gap()
+        page.paragraph(closing)
+    if seen.source == "check" and has_faults:
+        page.gap()
+        page.line((f"For a bug report: {CHECK_COMMAND} --format markdown", "dim"))
+    elif notes:
+        page.line(("For the notes in full, add -v", "dim"))
+
+
+def _write_devices(page: Page, report: Report) -> None:
+    devices = report.devices
+    verdict_width = max((len(device.verdict) for device in devices.values()), default=0)
+    name_width = max(map(len, devices), default=0)
+    for name, device in devices.items():
+        verdict = shouted(device.verdict).ljust(verdict_width), STYLES[device.verdict]
+        summary = f"{device.name}: {device.summary}" if device.name else device.summary
+        page.paragraph(summary, "  ", verdict, f"  {one_line(name, 20):<{name_width}}  ")
+    columns = {name: device.features for name, device in devices.items() if device.features}
+    rows = dict.fromkeys(feature for cells in columns.values() for feature in cells)
+    if rows:
+        width = max(map(len, rows)) + 2
+        page.gap()
+        page.line(" " * (width + 2), *((f"{name:<13}", "bold") for name in columns))
+        for feature in rows:
+            states = [cells.get(feature, "-") for cells in columns.values()]
+            page.line(
+                f"  {feature:<{width}}", *((f"{shouted(s):<13}", STYLES.get(s, "")) for s in states)
+            )
+
+
+def write_finding(page: Page, finding: Finding, verbose: bool) -> None:
+    title = one_line(
+        finding.title
+        if finding.severity == "error"
+        else f"{finding.severity.title()}: {finding.title}"
+    )
+    style, room = STYLES[finding.severity], page.width - len(title) - len(finding.id)
+    if room >= 2:
+        page.line((title, style), " " * room, (finding.id, "dim"))
+    else:
+        page.paragraph(title, style=style)
+        page.line("  ", (one_line(finding.id), "dim"))
+    page.paragraph(finding.explanation, "  ")
+    evidence = finding.evidence if verbose else finding.evidence[:EVIDENCE_SHOWN]
+    for item in evidence:
+        page.paragraph(one_line(item, 2000 if verbose else 320), ("  | ", "dim"), hang="      ")
+    if hidden := len(finding.evidence) - len(evidence):
+        page.line((f"  | and {hidden} more: add -v", "dim"))
+    page.gap()
+    is_fixed = any(remedy.proof == "verified" for remedy in finding.remedies)
+    for number, remedy in enumerate(finding.remedies):
+        if is_fixed and number > 1 and not verbose:
+            break
+        label = remedy_label(remedy, number == 0) + ": "
+        style = "bold green" if remedy.proof == "verified" else "bold"
+        if len(label) > 8:
+            page.paragraph(label, "  ", style=style)
+            page.paragraph(remedy.text, "  ")
+        else:
+            page.paragraph(remedy.text, "  ", (label, style))
+        for command in remedy.commands:
+            page.line("    ", (command, "bold cyan"))
+    for reference in finding.references if verbose else ():
+        page.line((f"  See {one_line(reference)}", "dim"))
+
+
+def _write_details(page: Page, seen: Snapshot) -> None:
+    sections = {
+        "Packages": [f"{name} {package.version}" for name, package in seen.packages.items()],
+        "Variables": [f"{name}={value}" for name, value in seen.environment.items()],
+        "Libraries": sorted({path for trial in seen.trials for path in trial.libraries}),
+        "Trials": [
+            f"{t.label} {t.purpose} {t.name}: "
+            f"{'answered' if t.purpose == 'question' and t.outcome == 'finished' else t.ending}"
+            f" ({t.duration_s} s{', forked' if t.forked else ''})".replace(" :", ":")
+            for t in seen.trials
+        ],
+        "Traces": [
+            f"{t.name}: {t.status}, {t.kernels} kernels, {t.operators} operators"
+            for t in seen.traces
+        ],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            page.gap()
+            page.line((heading, "bold"))
+            for line in lines:
+                page.line("  ", one_line(line, 2000))
+
+
+def one_line_summary(report: Report) -> str:
+    """What each task of a job prints."""
+    task = report.snapshot.task
+    who = f"{task.node}{f' rank {task.rank}' if task.rank else ''}: " if task else ""
+    devices = ", ".join(f"{name} {device.verdict}" for name, device in report.devices.items())
+    faults = [f"; {f.title} ({f.id})" for f in report.findings if f.severity != "note"]
+    return one_line(f"{who}{shouted(report.verdict)} ({devices}){''.join(faults[:1])}")
