@@ -127,7 +127,7 @@ _SECRETS = [
     (r"(?<![\w.+-])[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,6}[A-Za-z]{2,24}\b(?![./-]\w)", SECRET),
     (r"(?i)(?<![\w:])(?:[0-9a-f]{2}:){5}[0-9a-f]{2}(?![\w:])", ADDRESS),
 ]
-_IPV4 = re.compile(r"(?<![^\W_])(?<!\d\.)\d{1,3}(?:\.\d{1,3}){3}(?![^\W_]|\+|\.\w)")
+_IPV4 = re.compile(r"(?<![^\W_])(?<!\w\.)\d{1,3}(?:\.\d{1,3}){3}(?![^\W_]|\+|\.\w)")
 _IPV6 = re.compile(r"(?i)(?<![\w:.])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}(?![\w:.(])")
 _BEFORE_ADDRESS = re.compile(r"(?i)(//|@|(\bip|addr\w*|host|server|from|to)\W{1,3})$")
 _BEFORE_VERSION = re.compile(r"(?i)(==|[>~]=|version\W{1,3}|[a-z]-|\w/|\\|-cu\d+ +)$")

@@ -9,6 +9,7 @@ from profdoctor.extend import (
     error,
     finding,
     message_check,
+    ranked,
     release_of,
     run_check,
     unset,
@@ -153,17 +154,13 @@ def not_initialized(seen: Snapshot) -> Finding | None:
     Several causes are possible; they are ranked below. The hint that Kineto prints after it comes
     with every code, and is not about this one.
     """
-    remedies = [
-        run_check(seen, "cuda"),
-        Remedy(
-            "1. The driver is older than this CUPTI: upgrade it, or use a torch for an older CUDA."
-        ),
-        Remedy(
-            "2. A CUDA toolkit, above all its stubs folder, is on LD_LIBRARY_PATH: take it off."
-        ),
-        Remedy("3. This is WSL2: open the GPU's performance counters to all users in Windows."),
-    ]
-    return error(quotes[:1], remedies) if (quotes := seen.find(*failed_with(15))) else None
+    causes = ranked(
+        "The driver is older than this CUPTI: upgrade it, or use a torch for an older CUDA.",
+        "A CUDA toolkit, above all its stubs folder, is on LD_LIBRARY_PATH: take it off.",
+        "This is WSL2: open the GPU's performance counters to all users in Windows.",
+    )
+    quotes = seen.find(*failed_with(15))
+    return error(quotes[:1], [run_check(seen, "cuda"), *causes]) if quotes else None
 
 
 @check("cuda.cupti-error", messages=[*OTHERS, NOT_STARTED], role="symptom")
@@ -209,14 +206,12 @@ def no_kernels(seen: Snapshot) -> Finding | None:
             )
         ]
     else:
-        remedies = [
-            Remedy(
-                "1. The process took a CPU-only profile first (torch 2.13 and later): include "
-                "CUDA in the first."
-            ),
-            Remedy("2. CUPTI failed, or another tool holds it: run with KINETO_LOG_LEVEL=1."),
-            Remedy("3. The profile collected counters (profiler_metrics), which replace kernels."),
-        ]
+        remedies = ranked(
+            "The process took a CPU-only profile first (torch 2.13 and later): include CUDA "
+            "in the first.",
+            "CUPTI failed, or another tool holds it: run with KINETO_LOG_LEVEL=1.",
+            "The profile collected counters (profiler_metrics), which replace kernels.",
+        )
     return error(evidence, [run_check(seen, "cuda"), *remedies]) if evidence else None
 
 

@@ -114,7 +114,7 @@ def no_hardware(seen: Snapshot) -> Iterator[Finding]:
     That is usual on a login node. Only the CPU was tried, which says nothing of other machines.
     """
     for name, found in seen.backends.items():
-        if found.built and not found.hardware and not seen.expects(name):
+        if found.built and not (found.hardware or seen.expects(name) or seen.import_failure()):
             remedy = Remedy(
                 "Run this where the device is.", [f"profdoctor check --device {found.device}"]
             )

@@ -31,7 +31,7 @@ def _ended(seen: Snapshot, outcome: str, remedies: list[Remedy]) -> Iterator[Fin
                 "Python" if trial.stage in ("launch", "import") else f"The trial of {trial.label}"
             )
             title = f"{subject} {'got ' * (outcome == 'timed-out')}{trial.ending}"
-            evidence = [f"{trial.label}: {trial.ending}", *what_it_said(trial)]
+            evidence = ["" if trial.errors else trial.ending, *what_it_said(trial)]
             yield error(evidence, remedies, title=title, explains=[trial.backend])
 
 

@@ -133,7 +133,7 @@ def decoded(text: str) -> list[str]:
         for module, kind in re.findall(r"ERR(\d\d)(\d{3})", text)
         if int(module) in ERR_MODULES and int(kind) in ERR_KINDS
     ]
-    numbers = re.findall(r"(?i)(?:code(?: is)?|result|ret)\W{0,4}(\d{6})\b", text)
+    numbers = re.findall(r"(?i)(?:code|result|ret|error)\D{0,12}(\d{6})\b", text)
     meanings += [f"ACL code {n}: {ACL_CODES[int(n)]}" for n in numbers if int(n) in ACL_CODES]
     meanings += [f"{code}: {meaning}" for code, meaning in CANN_LOG_CODES.items() if code in text]
     return list(dict.fromkeys(meanings))

@@ -207,7 +207,7 @@ def start_refused(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies)
 
 
-@check("npu.nothing-collected", messages=["Call start failed. Exception:"], role="outcome")
+@check("npu.nothing-collected", messages=["Call start failed. Exception:"], role="symptom")
 def nothing_collected(seen: Snapshot) -> Finding | None:
     """Collection failed: the profiler did not start.
 
@@ -217,6 +217,8 @@ def nothing_collected(seen: Snapshot) -> Finding | None:
         *seen.find("Call start failed. Exception:"),
         *_left(seen, has_device_data=False, is_whole=False),
     ]
+    if seen.find(*REFUSED):
+        return None
     remedy = Remedy("Start from what it printed, and do not nest it in torch.profiler.")
     return error(evidence, [run_check(seen, "npu"), remedy]) if evidence else None
 

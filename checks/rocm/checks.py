@@ -12,6 +12,7 @@ from profdoctor.extend import (
     finding,
     join_group,
     message_check,
+    ranked,
     run_check,
     set_variable,
     unset,
@@ -162,5 +163,4 @@ def no_kernels(seen: Snapshot) -> Finding | None:
         f"It inherited {REGISTER} from a parent that used the GPU: unset it.",
     ] * (seen.source != "check")
     causes += ["This release's tracer loses kernels: use a torch for ROCm 7.2.2 or later."]
-    ranked = [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
-    return error(evidence, [run_check(seen, "cuda"), *ranked]) if evidence else None
+    return error(evidence, [run_check(seen, "cuda"), *ranked(*causes)]) if evidence else None

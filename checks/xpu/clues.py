@@ -25,7 +25,7 @@ KINETO_ERRORS = (
     "Kineto Profiler on XPU got error from function ... Error code: ...",
     "Kineto Profiler on XPU got error from function ... The error code is ...",
 )
-ABORTS = ("GetDriverList ... Assertion", "Assertion ... GetDriverList")
+ABORTS = ("ZE_RESULT_SUCCESS ... GetDriverList()", "GetDriverList() ... ZE_RESULT_SUCCESS")
 LOADER_PACKAGES = {
     "apt": ["libze1"],
     "dnf": ["oneapi-level-zero"],

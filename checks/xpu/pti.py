@@ -10,6 +10,7 @@ from profdoctor.extend import (
     finding,
     install,
     prepend,
+    ranked,
     run_check,
     start_device_first,
     unset,
@@ -145,8 +146,9 @@ def foreign_subscriber(seen: Snapshot) -> Finding | None:
 
 
 def _candidates(seen: Snapshot, quotes: list[Quote], *causes: str) -> Finding | None:
-    ranked = [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
-    return start_failure(seen, quotes, [run_check(seen, "xpu"), *ranked]) if quotes else None
+    return (
+        start_failure(seen, quotes, [run_check(seen, "xpu"), *ranked(*causes)]) if quotes else None
+    )
 
 
 @check(

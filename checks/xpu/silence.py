@@ -6,11 +6,11 @@ from profdoctor.extend import (
     CPU_ONLY_TABLE,
     Finding,
     Quote,
-    Remedy,
     Snapshot,
     check,
     finding,
     install_torch,
+    ranked,
     run_check,
 )
 
@@ -93,8 +93,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
         "to the latest of both.",
         "Another tracer, such as unitrace, is attached: run without it.",
     ]
-    ranked = [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
-    remedies = [run_check(seen, "xpu"), *ranked]
+    remedies = [run_check(seen, "xpu"), *ranked(*causes)]
     if evidence:
         return finding("error", evidence, remedies)
     title = "The table has only CPU columns, though IPEX for XPU is loaded"

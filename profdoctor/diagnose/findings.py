@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
 from ..model.check import Check
+from ..model.messages import gist
 from ..model.report import Finding
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
@@ -119,8 +120,7 @@ def _absorb(cause: Finding, symptom: Finding) -> Finding:
 
 
 def _is_said(line: str, evidence: list[str]) -> bool:
-    words = " ".join(line.split())
-    return any(words in " ".join(said.split()) for said in evidence)
+    return any(gist(line) in gist(said) for said in evidence)
 
 
 def _unique(*lists: list[str]) -> list[str]:

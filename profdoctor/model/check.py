@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from .messages import gist
 from .report import Finding, Remedy, Severity
 from .snapshot import Quote, Snapshot
 
@@ -100,10 +101,13 @@ def finding(
     """
     evidence = list(evidence)
     quoted = [item.source for item in evidence if isinstance(item, Quote)]
+    lines: dict[str, str] = {}
+    for line in map(str, filter(None, evidence)):
+        lines.setdefault(gist(line), line)
     return Finding(
         severity=severity,
         title=title,
-        evidence=list(dict.fromkeys(str(item) for item in evidence if item)),
+        evidence=list(lines.values()),
         remedies=[remedy for remedy in remedies if remedy],
         explains=list(dict.fromkeys([*explains, *quoted])),
     )

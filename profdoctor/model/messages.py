@@ -43,6 +43,11 @@ class Hit:
     tail: str  # for a message that ends in `...`: what follows, squeezed
 
 
+def gist(line: str) -> str:
+    """Without the times and process ids that set two tellings of one message apart."""
+    return " ".join(re.sub(r"\d+(?::\d+)+(?:\.\d+)?|\[\d+\]|PID:\d+", "", line).split())
+
+
 def squeeze(text: str) -> str:
     return "".join(text.split()).lower()
 

@@ -38,6 +38,11 @@ def run_check(seen: Snapshot, device: str) -> Remedy | None:
     return None if seen.source == "check" else Remedy(text, [f"profdoctor check --device {device}"])
 
 
+def ranked(*causes: str) -> list[Remedy]:
+    """Candidate causes, each with its cure, the likeliest first."""
+    return [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
+
+
 def entries(seen: Snapshot, variable: str) -> list[str]:
     """The folders on a search path."""
     value = seen.environment.get(variable, "")

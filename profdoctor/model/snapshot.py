@@ -53,7 +53,7 @@ class Quote:
 
     def code(self, known: Iterable[int]) -> int | None:
         """The number that follows the message. Digits of the next line may touch it."""
-        digits = re.split(r"\D", self.tail)[0]
+        digits = re.split(r"\D", re.sub(r"\d\d:\d\d", " ", self.tail))[0]  # less a time of day
         whole = {word for word in re.findall(r"\d+", self.text) if digits.startswith(word)}
         shortest = max(map(len, whole), default=0)  # so that 250 is not taken for 2
         fitting = [n for n in known if digits.startswith(str(n)) and len(str(n)) >= shortest]

@@ -72,7 +72,12 @@ class Job:
             duration_s=round(time.monotonic() - self.started, 2),
         )
         said = self.output.close()
-        if trial.passed and trial.facts.get("marks", True):
+        if plan.purpose == "feature" and trial.feature_state != "broken":
+            proof = {
+                key: trial.facts[key] for key in ("marks", "unsupported") if key in trial.facts
+            }
+            return replace(trial, facts=proof, traces=[])  # to keep the report short
+        if trial.passed and plan.purpose != "feature":
             return trial
         said += self._logs(catalogue.backend(plan.backend).log_files)
         return replace(trial, output=_shorten(self._tidy(to_text(said)), catalogue.messages()))

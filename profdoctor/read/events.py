@@ -158,5 +158,8 @@ def _mapping(data: bytes) -> dict[str, Any]:
 def _decode(data: bytes, kind: Any) -> Any:
     try:
         return msgspec.json.decode(data, type=kind)
-    except UnicodeDecodeError:  # old releases write names as raw bytes
-        return msgspec.json.decode(data.decode("utf-8", "replace"), type=kind)
+    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        if "utf-8" not in str(error).lower():
+            raise
+    # Old releases write names as raw bytes.
+    return msgspec.json.decode(data.decode("utf-8", "replace"), type=kind)

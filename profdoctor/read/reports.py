@@ -44,7 +44,7 @@ def decode_report(data: bytes) -> Report:
 
 
 def _find_document(text: str) -> dict[str, Any]:
-    problem = "it holds no JSON object"
+    problem = "it has no schema_version"
     for reading in dict.fromkeys([text, QUOTES.sub("", text), PREFIXES.sub("", text)]):
         # JSON has no line break inside a string, so this only undoes a terminal's wrapping.
         joined = reading.replace("\r", "").replace("\n", "").lstrip()
@@ -60,5 +60,4 @@ def _find_document(text: str) -> dict[str, Any]:
             refuse_deep_json(joined[start:end].encode())
             if "schema_version" in document:
                 return dict(document)
-            problem = "it has no schema_version"
     raise InputError(f"it is not a whole profdoctor report: {problem}")

@@ -149,7 +149,7 @@ def is_binary(head: bytes) -> bool:
 def to_text(data: bytes) -> str:
     """Without colour codes. Bytes that are not UTF-8 are read as GBK, or else as Latin-1."""
     text = _NOT_UTF8.sub(_guess, data.decode("utf-8", "surrogateescape"))
-    return COLOUR_CODE.sub("", text).replace("\0", "")
+    return COLOUR_CODE.sub("", text).replace("\0", "").replace("\b", "")
 
 
 def _guess(run: re.Match[str]) -> str:

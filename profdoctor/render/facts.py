@@ -1,5 +1,7 @@
 """The words that text and Markdown share."""
 
+import re
+
 from ..model.report import Remedy, Report
 from ..model.snapshot import Snapshot
 from ..model.trial import count_of
@@ -22,6 +24,9 @@ def versions(seen: Snapshot) -> dict[str, str]:
 
 
 def remedy_label(remedy: Remedy, is_first: bool) -> str:
+    """Empty for one of several numbered candidates."""
+    if re.match(r"\d+\. ", remedy.text):
+        return ""
     if remedy.proof == "verified":
         return f"Fix (tried here: {remedy.result})"
     if remedy.proof == "helped":

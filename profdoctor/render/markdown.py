@@ -100,7 +100,8 @@ def finding_blocks(finding: Finding) -> Iterator[str]:
     if finding.evidence:
         yield fenced("\n".join(one_line(line, 500) for line in finding.evidence[:10]))
     for number, remedy in enumerate(finding.remedies):
-        yield f"**{prose(remedy_label(remedy, number == 0))}:** {prose(remedy.text)}"
+        label = remedy_label(remedy, number == 0)
+        yield f"**{prose(label)}:** {prose(remedy.text)}" if label else prose(remedy.text)
         if remedy.commands:
             yield fenced("\n".join(remedy.commands), "shell")
 

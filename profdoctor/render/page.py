@@ -45,7 +45,7 @@ class Page:
         used = sum(len(span if isinstance(span, str) else span[0]) for span in lead)
         lines = textwrap.wrap(
             one_line(text, 4000),
-            max(20, self.width - used),
+            max(20, self.width - max(used, len(hang))),
             break_long_words=False,
             break_on_hyphens=False,
         )

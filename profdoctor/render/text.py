@@ -1,6 +1,6 @@
 """A report for a tired person: the verdict, the cause, the command."""
 
-from ..model.report import Finding, Report
+from ..model.report import Finding, Remedy, Report
 from ..model.snapshot import Snapshot
 from .facts import CHECK_COMMAND, closing_words, remedy_label, versions
 from .page import STYLES, Page, shouted
@@ -11,10 +11,7 @@ EVIDENCE_SHOWN = 6
 
 def write_report(page: Page, report: Report, verbose: bool) -> None:
     seen = report.snapshot
-    if shown := versions(seen):
-        page.paragraph(
-            " · ".join(f"{name} {version}" for name, version in shown.items()), style="bold"
-        )
+    _write_versions(page, seen)
     if seen.python.executable and (verbose or report.verdict == "broken"):
         page.line((one_line(seen.python.executable), "dim"))
     page.gap()
@@ -85,17 +82,34 @@ def write_finding(page: Page, finding: Finding, verbose: bool) -> None:
     for number, remedy in enumerate(finding.remedies):
         if is_fixed and number > 1 and not verbose:
             break
-        label = remedy_label(remedy, number == 0) + ": "
-        style = "bold green" if remedy.proof == "verified" else "bold"
-        if len(label) > 8:
-            page.paragraph(label, "  ", style=style)
-            page.paragraph(remedy.text, "  ")
-        else:
-            page.paragraph(remedy.text, "  ", (label, style))
-        for command in remedy.commands:
-            page.line("    ", (command, "bold cyan"))
+        _write_remedy(page, remedy, remedy_label(remedy, number == 0))
     for reference in finding.references if verbose else ():
         page.line((f"  See {one_line(reference)}", "dim"))
+
+
+def _write_remedy(page: Page, remedy: Remedy, label: str) -> None:
+    style = "bold green" if remedy.proof == "verified" else "bold"
+    if " " in label:
+        page.paragraph(f"{label}:", "  ", style=style)
+        page.paragraph(remedy.text, "  ")
+    elif label:
+        page.paragraph(remedy.text, "  ", (f"{label}: ", style))
+    else:
+        page.paragraph(remedy.text, "  ", hang="     ")
+    for command in remedy.commands:
+        page.line("    ", (command, "bold cyan"))
+
+
+def _write_versions(page: Page, seen: Snapshot) -> None:
+    """Wrapped only between two of them."""
+    lines: list[str] = []
+    for item in (one_line(f"{name} {version}") for name, version in versions(seen).items()):
+        if lines and len(lines[-1]) + len(item) + 3 <= page.width:
+            lines[-1] += f" · {item}"
+        else:
+            lines.append(item)
+    for line in lines:
+        page.line((line, "bold"))
 
 
 def _write_details(page: Page, seen: Snapshot) -> None:

@@ -1,0 +1,134 @@
+"""python -m benchmarks [check] [devices] [traces] [logs] [compare]"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .inputs import write_log, write_reports, write_trace
+from .measure import Run, doctor, side_by_side
+
+RIGS = Path(__file__).parent.parent / ".rigs"
+ROUNDS = 5
+BARE = """
+import torch
+x = torch.ones(16, 16, device="{device}")
+profiler = {profiler}
+activities = [getattr(profiler.ProfilerActivity, name) for name in {{"CPU", "{device}".upper()}}]
+with profiler.profile(activities=activities) as profile:
+    x @ x
+profile.export_chrome_trace("trace.json")
+print("exported")
+"""
+RIG_SETUPS = {
+    "cuda": ("env", "export LD_PRELOAD=$PWD/libmock.so"),
+    "xpu": ("env", "export LD_LIBRARY_PATH=$PWD/env/lib:$PWD/whole:$PWD/driver"),
+    "npu": ("2.13.0", "source Ascend/cann/set_env.sh"),
+}
+LOAD = "import json, sys; json.load(open(sys.argv[1], 'rb')); print('read')"
+LOOP = "import sys\nfor line in open(sys.argv[1]): pass\nprint('read')"
+LOAD_ALL = (
+    "import json, pathlib, sys\nfor p in pathlib.Path(sys.argv[1]).iterdir(): "
+    "json.load(open(p))\nprint('read')"
+)
+
+Row = tuple[str, float, float, str]  # what was measured, its figure, its limit, the times behind it
+
+
+def ratio(what: str, ours: Run, peer: Run, limit: float) -> Row:
+    return what, ours.seconds / peer.seconds, limit, f"{ours.seconds:.2f} s, {peer.seconds:.2f} s"
+
+
+def bare(python: str | Path, device: str) -> tuple[list[str | Path], str]:
+    profiler = "__import__('torch_npu').profiler" if device == "npu" else "torch.profiler"
+    return [python, "-c", BARE.format(device=device, profiler=profiler)], "exported"
+
+
+def check(folder: Path) -> Iterator[Row]:
+    script, plain, features, collect_env, quick = side_by_side(
+        [
+            bare(sys.executable, "cpu"),
+            (doctor("check"), "works  cpu"),
+            (doctor("check", "--features"), "works  cpu"),
+            ([sys.executable, "-m", "torch.utils.collect_env"], "PyTorch version"),
+            (doctor("check", "--quick"), "Nothing was profiled"),
+        ],
+        ROUNDS,
+    )
+    yield ratio("`check` on the CPU, to the bare script", plain, script, 0.9)
+    yield ratio("`check --features`, to the bare script", features, script, 1.5)
+    yield ratio("`check --quick`, to `collect_env`", quick, collect_env, 0.15)
+    yield "The doctor's own process, MB", max(plain.megabytes, features.megabytes), 60, ""
+
+
+def devices(folder: Path) -> Iterator[Row]:
+    for device, (prefix, setup) in RIG_SETUPS.items():
+        if not (RIGS / device / "built").exists():
+            print(f"the {device} rig is not built, so it is left out", file=sys.stderr)
+            continue
+        listed = subprocess.check_output(["bash", "-c", f"{setup}; env -0"], cwd=RIGS / device)
+        env = dict(entry.split("=", 1) for entry in os.fsdecode(listed).split("\0") if entry)
+        python = RIGS / device / prefix / "bin" / "python"
+        ours = doctor("check", "--python", python), "kernels recorded"
+        plain, script = side_by_side([ours, bare(python, device)], ROUNDS, env)
+        yield ratio(f"`check` on the {device} rig, to its bare script", plain, script, 1.0)
+
+
+def traces(folder: Path) -> Iterator[Row]:
+    small, large = folder / "small.json", folder / "large.json"
+    write_trace(small, 130_000_000)
+    write_trace(large, 1_300_000_000)
+    commands = [(doctor("explain", path), "kernels recorded") for path in (small, large)]
+    ours, tenfold, peer = side_by_side(
+        [*commands, ([sys.executable, "-c", LOAD, small], "read")], 3
+    )
+    yield ratio("A 130 MB trace, to `json.load`", ours, peer, 0.7)
+    yield ratio("A 1.3 GB trace, to the 130 MB one", tenfold, ours, 12)
+    yield "Memory for either trace, MB", max(ours.megabytes, tenfold.megabytes), 100, ""
+
+
+def logs(folder: Path) -> Iterator[Row]:
+    small, large = folder / "small.log", folder / "large.log"
+    write_log(small, 100_000_000)
+    write_log(large, 1_000_000_000)
+    commands = [(doctor("explain", path), "xpu.pti-error-200") for path in (small, large)]
+    ours, tenfold, peer = side_by_side(
+        [*commands, ([sys.executable, "-c", LOOP, small], "read")], 3
+    )
+    yield ratio("A 100 MB log, to a loop over its lines", ours, peer, 20)
+    yield ratio("A 1 GB log, to the 100 MB one", tenfold, ours, 12)
+    yield "Memory for either log, MB", max(ours.megabytes, tenfold.megabytes), 100, ""
+
+
+def compare(folder: Path) -> Iterator[Row]:
+    write_reports(folder / "reports", 10_000)
+    ours, peer = side_by_side(
+        [
+            (doctor("compare", folder / "reports"), "9900 work, 100 broken"),
+            ([sys.executable, "-c", LOAD_ALL, folder / "reports"], "read"),
+        ],
+        ROUNDS,
+    )
+    yield ratio("`compare` of 10,000 reports, to a `json.load` loop", ours, peer, 2)
+    yield "Its memory, MB", ours.megabytes, 200, ""
+    yield "Its lines of text", len(ours.out.splitlines()), 24, ""
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (check, devices, traces, logs, compare)}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    print("| Measure | Figure | Limit | Times |\n| --- | --- | --- | --- |")
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            for what, figure, limit, times in parts[name](Path(folder)):
+                shown = f"{figure:.2f}" if times else f"{figure:.0f}"
+                print(
+                    f"| {what} | {shown}{' (missed)' * (figure > limit)} | {limit:g} | {times} |",
+                    flush=True,
+                )
+
+
+main()

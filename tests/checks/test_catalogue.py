@@ -1,0 +1,128 @@
+"""Every finding can fire, and none does on a healthy machine."""
+
+import json
+
+import msgspec
+import pytest
+
+import profdoctor
+from profdoctor.diagnose import diagnose
+from profdoctor.model.snapshot import Request
+from profdoctor.redact import redact
+
+from ..harness import FIXTURES
+from ..rigs.scenarios import SCENARIOS, assert_holds
+from ..snapshots import PASSED, SILENT, machine, raised
+from .triggers import LOGS, SNAPSHOTS
+
+LABELS = json.loads((FIXTURES / "logs" / "labels.json").read_text())
+
+
+def recorded(name):
+    return profdoctor.explain(FIXTURES / "rigs" / f"{name}.json")
+
+
+def ids(report):
+    return [finding.id for finding in report.findings]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS.values(), ids=SCENARIOS)
+def test_a_recorded_scenario(scenario):
+    report = recorded(scenario.name)
+    assert_holds(scenario, msgspec.to_builtins(report), f"/rigs/{scenario.rig}")
+    assert report.exit_code() == scenario.code
+
+
+@pytest.mark.parametrize(
+    "path", sorted((FIXTURES / "reports").iterdir()), ids=lambda path: path.name
+)
+def test_a_pasted_report(path):
+    assert ids(profdoctor.explain(path))[0] == path.stem.partition("+")[0]
+
+
+@pytest.mark.parametrize("wanted", SNAPSHOTS)
+def test_a_snapshot_gives_its_finding_first(wanted, catalogue):
+    report = diagnose(SNAPSHOTS[wanted], catalogue)
+    assert ids(report)[0] == wanted
+    assert ids(redact(report, catalogue)) == ids(report)
+
+
+@pytest.mark.parametrize("wanted", LOGS)
+def test_a_message_gives_its_finding_first(wanted, explain):
+    assert ids(explain(LOGS[wanted]))[0] == wanted
+
+
+def test_every_check_fires_somewhere_with_a_remedy(catalogue, explain):
+    reports = [recorded(name) for name in SCENARIOS]
+    reports += [explain((FIXTURES / "logs" / name).read_bytes()) for name in LABELS]
+    reports += [explain(text) for text in LOGS.values()]
+    reports += [diagnose(seen, catalogue) for seen in SNAPSHOTS.values()]
+    findings = [finding for report in reports for finding in report.findings]
+    assert {finding.id for finding in findings} == set(catalogue.checks)
+    assert [f.id for f in findings if f.severity != "note" and not f.remedies] == []
+    assert [f.id for f in findings if f.id == "doctor.check-failed"] == ["doctor.check-failed"]
+
+
+@pytest.mark.parametrize("backend", ["cpu", "xpu", "npu", "cuda", "rocm"])
+def test_a_healthy_machine_has_no_finding(backend, catalogue):
+    report = diagnose(machine(backend, PASSED, facts={"admin_only": True}), catalogue)
+    assert (report.verdict, report.findings) == ("works", [])
+
+
+def test_a_table_never_overrules_a_trial_that_passed(catalogue):
+    seen = machine("npu", PASSED, packages={"torch-npu": "2.9.0"})
+    report = diagnose(seen, catalogue)
+    assert (report.verdict, report.findings[0].severity) == ("works", "warning")
+
+
+def test_ignoring_a_finding_never_makes_a_failed_device_work(catalogue):
+    seen = machine("cuda", SILENT, request=Request(ignore=["cuda.no-kernels"]))
+    report = diagnose(seen, catalogue)
+    assert (report.verdict, report.findings) == ("broken", [])
+
+
+@pytest.mark.parametrize("code", [2, 52, 200])
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "Fail to enable Kineto Profiler on XPU due to error code: {}",
+        "Fail to enable Kineto Profiler on XPU due to error code: {}. The detailed error "
+        "message is: NAME",
+        "Fail to enable Kineto Profiler on XPU. The error code is {}. The detailed error "
+        "message is: NAME",
+        "Kineto Profiler on XPU got error from function libkineto_init located: /src/init.cpp:52. "
+        "Error code: {} (NAME).. Message: Failed to enable Kineto Profiler on XPU.",
+    ],
+)
+def test_each_wording_of_the_xpu_error(wording, code, catalogue, explain):
+    live = diagnose(machine("xpu", raised(wording.format(code))), catalogue)
+    pasted = explain(f"RuntimeError: {wording.format(code)}\n00:01:02 next")
+    assert ids(live) == ids(pasted) == [f"xpu.pti-error-{code}"]
+    assert pasted.findings[0].remedies[0].commands == ["profdoctor check --device xpu"]
+
+
+def test_no_folk_remedy_is_offered():
+    commands = " ".join(
+        command
+        for name in SCENARIOS
+        for finding in recorded(name).findings
+        for remedy in finding.remedies
+        for command in remedy.commands
+    )
+    assert "unset ZEL_LIBRARY_PATH" in commands
+    for folk in ("ZE_ENABLE_TRACING_LAYER", "paranoid", "pip install level-zero", "AUTOLOAD=0"):
+        assert folk not in commands
+
+
+def test_the_failing_index_is_named():
+    device = recorded("xpu-second-device").devices["xpu"]
+    assert (device.indices, device.failed_indices) == ([0, 1, 2], [1])
+
+
+def test_rocm_is_reported_as_cuda(catalogue):
+    assert diagnose(machine("rocm", PASSED), catalogue).devices["cuda"].backend == "rocm"
+
+
+def test_an_enclosing_profiler_is_named(catalogue):
+    report = diagnose(machine("cuda", SILENT, host={"ancestors": ["bash", "nsys"]}), catalogue)
+    assert "this process runs under nsys" in report.findings[0].evidence

@@ -1,0 +1,72 @@
+import importlib.util
+import io
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from profdoctor.api import explain_with
+from profdoctor.plugins import load_catalogue
+
+from .harness import ROOT, Doctor, Target, unavailable
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=60,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def doctor(tmp_path):
+    return Doctor(tmp_path)
+
+
+@pytest.fixture
+def with_torch(tmp_path):
+    if importlib.util.find_spec("torch") is None:
+        pytest.skip("torch is not installed beside the tests")
+    return Target(tmp_path / "env")
+
+
+@pytest.fixture
+def without_torch(tmp_path):
+    return Target(tmp_path / "bare", torch=False)
+
+
+@pytest.fixture(scope="session")
+def catalogue():
+    return load_catalogue()
+
+
+@pytest.fixture(scope="session")
+def explain(catalogue):
+    """Diagnose text or bytes, without redaction."""
+
+    def run(data):
+        return explain_with(io.BytesIO(data.encode() if isinstance(data, str) else data), catalogue)
+
+    return run
+
+
+@pytest.fixture
+def shared():
+    """Public traces and the raw output of experiments, which are kept outside the project."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "traces").is_dir():
+        pytest.skip(f"{folder} is absent")
+    return folder
+
+
+@pytest.fixture
+def rig():
+    def folder_of(name):
+        folder = ROOT / ".rigs" / name
+        if not (folder / "built").exists():
+            unavailable(f"the {name} rig is not built: python -m tests.rigs.build {name}")
+        return folder
+
+    return folder_of

@@ -1,0 +1,45 @@
+"""Build the rigs: python -m tests.rigs.build [NAME...]. One that is built already is kept."""
+
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from .cuda.build import build_cuda
+from .npu.build import build_npu
+from .tools import RIGS, conda_create
+from .xpu.build import build_xpu
+
+
+def build_old(folder):
+    """Old releases of torch, one of them built without Kineto, and the oldest Python target."""
+    conda_create(folder / "torch-2.5.1", "pytorch=2.5.1=cpu_generic*", "python=3.12")
+    conda_create(folder / "torch-2.3.1", "pytorch=2.3.1=cpu_generic*", "python=3.8")
+
+
+BUILDERS = {"cuda": build_cuda, "xpu": build_xpu, "npu": build_npu, "old": build_old}
+
+
+def build(name):
+    folder = RIGS / name
+    if not (folder / "built").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        BUILDERS[name](folder)
+        (folder / "built").touch()
+    print(f"{name}: ready in {folder}", flush=True)
+
+
+def main(names):
+    if missing := [tool for tool in ("cc", "nm", "micromamba") if not shutil.which(tool)]:
+        sys.exit(f"the rigs need {', '.join(missing)}")
+    if unknown := set(names) - set(BUILDERS):
+        sys.exit(f"no such rig: {', '.join(unknown)}; there are {', '.join(BUILDERS)}")
+    with ThreadPoolExecutor(2) as pool:  # the largest in one thread, the others in turn
+        largest = pool.submit(lambda: [build(name) for name in names if name == "cuda"])
+        others = pool.submit(lambda: [build(name) for name in names if name != "cuda"])
+        largest.result()
+        others.result()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(BUILDERS))

@@ -1,0 +1,80 @@
+/* Loaded with LD_PRELOAD in place of the CUDA runtime's device queries and of CUPTI.
+ *   RIG_CUPTI=N    every CUPTI call returns N
+ *   RIG_LOSE=N     the first N kernels of the process are lost
+ * It shows how the real Kineto reacts to a code, not which code real hardware gives. */
+#include <cuda_runtime.h>
+#include <cupti.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int setting(const char *name) { return getenv(name) ? atoi(getenv(name)) : 0; }
+static CUptiResult result(void) { return setting("RIG_CUPTI"); }
+
+cudaError_t cudaGetDeviceCount(int *count) { *count = 1; return 0; }
+cudaError_t cudaDriverGetVersion(int *version) { *version = 13000; return 0; }
+cudaError_t cudaDeviceSynchronize(void) { return 0; }
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *gpu, int index) {
+    *gpu = (struct cudaDeviceProp){
+        .name = "Mock GPU", .major = 9, .multiProcessorCount = 1, .warpSize = 32,
+        .maxThreadsPerBlock = 1024, .maxThreadsPerMultiProcessor = 2048,
+        .regsPerBlock = 65536, .regsPerMultiprocessor = 65536,
+        .sharedMemPerBlock = 49152, .sharedMemPerMultiprocessor = 49152};
+    return 0;
+}
+
+#define ANSWERS(name, ...) CUptiResult name(__VA_ARGS__) { return result(); }
+ANSWERS(cuptiSubscribe, CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback, void *data)
+ANSWERS(cuptiEnableCallback, uint32_t on, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain, CUpti_CallbackId id)
+ANSWERS(cuptiActivitySetAttribute, CUpti_ActivityAttribute attribute, size_t *size, void *value)
+ANSWERS(cuptiActivityEnableRuntimeApi, CUpti_CallbackId id, uint8_t on)
+ANSWERS(cuptiActivityEnableDriverApi, CUpti_CallbackId id, uint8_t on)
+ANSWERS(cuptiActivityPushExternalCorrelationId, CUpti_ExternalCorrelationKind kind, uint64_t id)
+ANSWERS(cuptiActivityPopExternalCorrelationId, CUpti_ExternalCorrelationKind kind, uint64_t *id)
+
+typedef CUpti_ActivityKernel10 Kernel;
+static CUpti_BuffersCallbackRequestFunc request;
+static CUpti_BuffersCallbackCompleteFunc complete;
+static CUpti_TimestampCallbackFunc now;
+static uint8_t *buffer;
+static size_t capacity, used;
+static int is_recording, launches;
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { is_recording = !result(); return result(); }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { is_recording = 0; return result(); }
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
+    now = clock;
+    return result();
+}
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc on_request,
+                                           CUpti_BuffersCallbackCompleteFunc on_complete) {
+    request = on_request;
+    complete = on_complete;
+    return result();
+}
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+    uint8_t *filled = buffer;
+    buffer = NULL;
+    if (filled) complete(0, 0, filled, capacity, used);
+    return result();
+}
+CUptiResult cuptiActivityGetNextRecord(uint8_t *records, size_t size, CUpti_Activity **record) {
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(Kernel) : records;
+    if (next >= records + size) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = (CUpti_Activity *)next;
+    return CUPTI_SUCCESS;
+}
+
+void mock_launch(void) {
+    if (!is_recording || !request || ++launches <= setting("RIG_LOSE")) return;
+    if (!buffer) {
+        size_t most_records;
+        request(&buffer, &capacity, &most_records);
+        used = 0;
+    }
+    uint64_t start = now();
+    *(Kernel *)(buffer + used) = (Kernel){
+        .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "mock_kernel",
+        .start = start, .end = start + 500, .streamId = 7, .correlationId = launches,
+        .gridX = 1, .gridY = 1, .gridZ = 1, .blockX = 1, .blockY = 1, .blockZ = 1};
+    used += sizeof(Kernel);
+}

@@ -1,0 +1,54 @@
+"""Set a scenario up, and record its report as a fixture."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+from ..harness import FIXTURES
+from .tools import RIGS
+
+
+def environment_for(scenario, doctor):
+    folder, environment = RIGS / scenario.rig, dict(doctor.environment)
+    if scenario.cann:
+        shutil.copytree(folder / "Ascend", doctor.home / "Ascend", symlinks=True)
+    if scenario.cann == "without-driver":
+        shutil.rmtree(doctor.home / "Ascend" / "driver")
+    if scenario.cann in ("sourced", "without-driver"):
+        environment = after_pasting(["source ~/Ascend/cann/set_env.sh"], environment)
+    return environment | {k: v.replace("{rig}", str(folder)) for k, v in scenario.env.items()}
+
+
+def python_of(scenario):
+    return RIGS / scenario.rig / scenario.python / "bin" / "python"
+
+
+def after_pasting(commands, environment):
+    """The environment of a real shell once these lines were typed into it."""
+    script = "\n".join(["set -e", *commands, "env -0"])
+    listed = subprocess.run(
+        ["bash"], input=script, env=environment, capture_output=True, text=True, check=True
+    )
+    return dict(entry.split("=", 1) for entry in listed.stdout.split("\0") if entry)
+
+
+def record(scenario, report, doctor):
+    """Save it without what belongs to the machine that ran it."""
+    report["snapshot"]["host"].pop("ancestors", None)
+    report["snapshot"]["host"].pop("release", None)
+    snapshot_only = report | {"devices": {}, "findings": []}
+    text = json.dumps(snapshot_only, indent=1)
+    base = re.sub(r"^/(root|home/[^/]+)", "~", sys.base_prefix)
+    places = {
+        RIGS: "/rigs",
+        sys.prefix: "/venv",
+        sys.base_prefix: "/python",
+        base: "/python",
+        doctor.tmp: "/tmp",
+    }
+    for place, stand_in in places.items():
+        text = text.replace(str(place), stand_in)
+    (FIXTURES / "rigs").mkdir(parents=True, exist_ok=True)
+    (FIXTURES / "rigs" / f"{scenario.name}.json").write_text(text + "\n")

@@ -1,0 +1,125 @@
+"""The examples themselves, under real launchers, on the XPU rig."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from ..harness import COMMAND, ROOT, unavailable
+from .scenarios import SCENARIOS
+from .slurm import cluster
+from .stage import environment_for, python_of
+
+pytestmark = pytest.mark.rig
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.fixture
+def shell(doctor, rig):
+    """Runs a command as a user of a healthy XPU machine would."""
+    rig("xpu")
+    scenario = SCENARIOS["xpu-healthy"]
+    environment = environment_for(scenario, doctor) | {
+        "PATH": f"{COMMAND.parent}:/usr/bin:/bin",
+        "PROFDOCTOR_CHECK_PYTHON": str(python_of(scenario)),
+    }
+
+    def run(*words, **env):
+        if not shutil.which(str(words[0]), path=environment["PATH"]):
+            unavailable(f"{words[0]} is not installed")
+        return subprocess.run(
+            words,
+            env=environment | env,
+            cwd=doctor.cwd,
+            capture_output=True,
+            text=True,
+            timeout=400,
+        )
+
+    return run
+
+
+def test_sbatch_runs_the_job_on_the_three_good_nodes(shell, doctor, tmp_path):
+    if os.geteuid() != 0 or not os.path.exists("/usr/sbin/slurmd"):
+        unavailable("this needs root, and Slurm's packages")
+    prolog = doctor.home / "break-n3"
+    prolog.write_text(
+        '#!/bin/sh\n[ "$SLURMD_NODENAME" != n3 ] || echo export ZEL_LIBRARY_PATH=/opt/ze\n'
+    )
+    prolog.chmod(0o755)
+    job = ["sh", "-c", "echo trained on $SLURMD_NODENAME"]
+    with cluster(tmp_path / "slurm") as variables:
+        words = ["sbatch", "--wait", "-o", "job.out", EXAMPLES / "preflight.sbatch", "xpu", *job]
+        done = shell(*words, SLURM_TASK_PROLOG=str(prolog), **variables)
+    said = (doctor.cwd / "job.out").read_text()
+    assert done.returncode == 0, said
+    assert (
+        re.search(r"BROKEN +n3", said)
+        and "ZEL_LIBRARY_PATH: /opt/ze; elsewhere: (not there)" in said
+    )
+    assert re.search(r"works +n\[1-2,4\]", said)
+    assert sorted(re.findall(r"trained on (\w+)", said)) == ["n1", "n2", "n4"]
+
+
+@pytest.mark.parametrize(
+    ("launcher", "words"),
+    [
+        (
+            "open-mpi",
+            [
+                "mpirun.sh",
+                "xpu",
+                "-n",
+                "2",
+                "--oversubscribe",
+                "--allow-run-as-root",
+                "--mca",
+                "oob_tcp_if_include",
+                "lo",
+            ],
+        ),
+        ("torchrun", ["torchrun.sh", "xpu", "--master-addr", "127.0.0.1", "--nproc-per-node", "2"]),
+    ],
+)
+def test_two_ranks_share_one_trial(shell, doctor, launcher, words):
+    shell(words[0].removesuffix(".sh"), "--help")
+    done = shell(EXAMPLES / words[0], *words[1:])
+    assert done.returncode == 0 and "1 node: 1 works" in done.stdout, done.stdout + done.stderr
+    first, second = (
+        json.loads(p.read_text())["snapshot"] for p in (doctor.cwd / "profdoctor-reports").iterdir()
+    )
+    assert {(each["task"]["launcher"], each["task"]["rank"]) for each in (first, second)} == {
+        (launcher, "0"),
+        (launcher, "1"),
+    }
+    assert first["trials"] == second["trials"]
+
+
+def test_sixteen_real_checks_at_once(shell, doctor):
+    shell(
+        "bash",
+        "-c",
+        "for n in {1..16}; do profdoctor check --device xpu:all --report-dir . & done; wait",
+    )
+    assert [json.loads(path.read_text())["verdict"] for path in doctor.cwd.iterdir()] == [
+        "works"
+    ] * 16
+
+
+def test_the_github_actions_step(shell, doctor):
+    line = re.search(r"run: (.*)", (EXAMPLES / "github-actions.yml").read_text())[1]
+    done = shell(
+        "bash",
+        "-eo",
+        "pipefail",
+        "-c",
+        line,
+        DEVICE="xpu",
+        GITHUB_STEP_SUMMARY="summary",
+        RIG_KERNELS="none",
+    )
+    assert done.returncode == 1
+    assert doctor("explain", "summary", "--json").faults == ["xpu.no-kernels"]

@@ -1,0 +1,99 @@
+"""The rules of docs/architecture.md, held by the imports."""
+
+import ast
+import re
+import sys
+
+import pytest
+
+from .harness import ROOT
+
+ENGINE, CHECKS = (sorted((ROOT / name).rglob("*.py")) for name in ("profdoctor", "checks"))
+# What each part of the engine may import of the others, beside errors and version.
+MAY_IMPORT = {
+    "model": set(),
+    "probe": set(),
+    "diagnose": {"model"},
+    "read": {"model"},
+    "redact": {"model", "diagnose"},
+    "render": {"model"},
+    "compare": {"model", "read"},
+    "observe": {"model", "read", "diagnose"},
+}
+PURE = {"collections", "re", "typing", "msgspec", "profdoctor"}
+VENDORS = re.compile(
+    r"(?i)\b(xpu|npu|cuda|rocm|hip|intel|nvidia|amd|huawei|ascend|cann|pti|cupti|ipex|oneapi)\b"
+)
+
+
+def imports_of(path):
+    """Absolute names, of all but those that only the type checker sees."""
+    package = path.relative_to(ROOT).parts[:-1]
+    tree = ast.parse(path.read_text("utf-8"))
+    tree.body = [
+        node
+        for node in tree.body
+        if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))
+    ]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else ()
+            yield ".".join(filter(None, [*base, node.module])) + ("" if node.level else " absolute")
+
+
+def name_of(path):
+    return str(path.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("part", MAY_IMPORT)
+def test_data_flows_one_way(part):
+    paths = [path for path in ENGINE if path.relative_to(ROOT).parts[1].removesuffix(".py") == part]
+    used = {
+        name.split(".")[1]
+        for path in paths
+        for name in imports_of(path)
+        if name.startswith("profdoctor.")
+    }
+    assert paths and used - {part, "errors", "version"} <= MAY_IMPORT[part]
+
+
+def test_the_engine_names_no_vendor():
+    assert [
+        name_of(p) for p in ENGINE if VENDORS.search(p.read_text("utf-8").replace("_", " "))
+    ] == []
+
+
+def test_only_observe_starts_processes():
+    assert {p.parent.name for p in [*ENGINE, *CHECKS] if "subprocess" in imports_of(p)} == {
+        "observe"
+    }
+
+
+def test_vendors_use_only_the_plugin_api():
+    for path in CHECKS:
+        for name in imports_of(path):
+            if name.startswith("profdoctor"):
+                assert name in ("profdoctor.extend absolute", "profdoctor.probe absolute"), path
+            elif name.startswith("checks"):
+                assert re.fullmatch(rf"checks\.{path.parent.name}\.\w+", name), path
+
+
+def test_modules_with_checks_do_no_io():
+    judging = [
+        path for path in CHECKS if re.search(r"@check\(|message_check\(", path.read_text("utf-8"))
+    ]
+    assert len(judging) > 15
+    for path in judging:
+        assert {re.split(r"[. ]", name)[0] for name in imports_of(path)} <= PURE | {"checks"}, path
+        assert not re.search(r"\bMachine\b|\bopen\(", path.read_text("utf-8")), path
+
+
+def test_probes_need_only_the_standard_library_of_python_3_8():
+    for path in [path for path in [*ENGINE, *CHECKS] if "probe" in (path.parent.name, path.stem)]:
+        ast.parse(path.read_text("utf-8"), feature_version=(3, 8))
+        outside = {
+            n for n in imports_of(path) if re.split(r"[. ]", n)[0] not in sys.stdlib_module_names
+        }
+        assert all(name.startswith("profdoctor.probe") for name in outside), path

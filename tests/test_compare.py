@@ -1,0 +1,216 @@
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from profdoctor.diagnose import diagnose
+from profdoctor.model.system import Task
+from profdoctor.redact import redact
+from profdoctor.render.comparison import node_list
+from profdoctor.render.data import to_json
+
+from .snapshots import PASSED, SILENT, machine
+
+
+@pytest.fixture
+def save(doctor, catalogue):
+    def write(node, trial=PASSED, job="7", rank="0", at=1000.0, step="0", **options):
+        seen = machine(
+            "npu",
+            trial,
+            task=Task(node, "slurm", job, step, rank),
+            started_at_s=at,
+            duration_s=9,
+            **options,
+        )
+        (doctor.cwd / f"{node}.{job}.{rank}.{at}.json").write_text(
+            to_json(diagnose(seen, catalogue))
+        )
+
+    return write
+
+
+def groups(result):
+    return [(group["nodes"], group["verdict"]) for group in result.report["groups"]]
+
+
+def test_the_odd_node_and_what_differs(doctor, save):
+    for number in (1, 2, 10):
+        temporary = {
+            "TMPDIR": f"/local/{number}",
+            "TORCHINDUCTOR_CACHE_DIR": f"/local/{number}/cache",
+        }
+        save(f"n{number}", PASSED | {"duration_s": number}, rank=str(number), environment=temporary)
+    save("n3", SILENT, environment={"PROFILING_MODE": "false", "TORCHINDUCTOR_CACHE_DIR": "/tmp/x"})
+    save("n4", {"outcome": "skipped"})
+    (doctor.cwd / "cut.json").write_text('{"schema_version": 1, "verdict"')
+    (doctor.cwd / ".n5.json.1.part").write_text("{")
+
+    result = doctor("compare", ".", "--json", "--expect-nodes", "n1,n2 n3\nn4, n5")
+    assert (result.code, result.report["verdict"], result.report["missing"]) == (
+        1,
+        "broken",
+        ["n5"],
+    )
+    assert groups(result) == [
+        (["n1", "n2", "n10"], "works"),
+        (["n4"], "unknown"),
+        (["n3"], "broken"),
+    ]
+    odd = result.report["groups"][2]
+    assert odd["findings"][0]["id"] == "npu.profiling-mode-set"
+    assert odd["differs"]["environment.PROFILING_MODE"] == {"here": "false", "baseline": None}
+    assert [file["path"] for file in result.report["unreadable"]] == ["cut.json"]
+    assert doctor("compare", ".", "--bad-nodes", "--expect-nodes", "n5").out == "n3,n5\n"
+    for format in ("text", "markdown"):
+        assert "unset PROFILING_MODE" in doctor("compare", ".", "--format", format).out
+
+
+def test_the_baseline_is_the_largest_healthy_group(doctor, save):
+    save("good", packages={"torch-npu": "2.13.0"})
+    for node in ("a", "b"):
+        save(node, SILENT, packages={"torch-npu": "2.13.0rc1"})
+    differs = doctor("compare", ".", "--json").report["groups"][0]["differs"]
+    assert differs == {"version.torch-npu": {"here": "2.13.0rc1", "baseline": "2.13.0"}}
+
+
+def test_a_node_is_as_bad_as_its_worst_task(doctor, save):
+    save("n1", SILENT, rank="0")
+    save("n1", rank="1", at=1100)
+    assert groups(doctor("compare", ".", "--json")) == [(["n1"], "broken")]
+
+
+def test_an_earlier_run_is_not_taken_for_this_one(doctor, save):
+    save("n1", SILENT, job="6", at=10)
+    save("n2", job="6", at=10)
+    save("n1", SILENT, step="0", rank="1", at=900)
+    save("n1", step="1")
+    result = doctor("compare", ".", "--json", "--expect-nodes", "n1,n2")
+    assert (groups(result), result.report["missing"], result.report["earlier"]) == (
+        [(["n1"], "works")],
+        ["n2"],
+        3,
+    )
+    assert doctor("compare", ".", "--bad-nodes", "--job", "6").out == "n1\n"
+    inside = doctor(
+        "compare", ".", "--bad-nodes", "--expect-nodes", "n1", env={"SLURM_JOB_ID": "8"}
+    )
+    assert (inside.code, inside.out) == (1, "n1\n")
+
+
+def test_two_reports_give_a_table_redacted_or_not(doctor, catalogue):
+    host = {"home": "/home/qalice", "user": "qalice", "name": "laptop"}
+    here = machine("npu", PASSED, host=host, environment={"PATH": "/home/qalice/bin"})
+    there = replace(
+        machine("npu", SILENT, host=host), environment=here.environment | {"PROFILING_MODE": "1"}
+    )
+    (doctor.cwd / "a.json").write_text(to_json(diagnose(here, catalogue)))
+    (doctor.cwd / "b.json").write_bytes(
+        to_json(redact(diagnose(there, catalogue), catalogue)).encode("utf-16")
+    )
+    rows = [line.split() for line in doctor("compare", "a.json", "b.json").out.splitlines()[2:6]]
+    assert rows == [
+        ["laptop", "b"],
+        ["verdict", "works", "BROKEN"],
+        ["PROFILING_MODE", "(not", "there)", "1"],
+        [],
+    ]
+
+
+def test_many_groups_fit_on_a_screen(doctor, save):
+    for number in range(300):
+        save(
+            f"n{number}",
+            SILENT if number % 7 == 0 else PASSED,
+            environment={"PATH": f"/opt/{number % 40}"},
+        )
+    assert len(doctor("compare", ".").out.splitlines()) <= 24
+
+
+def test_nothing_to_compare(doctor):
+    result = doctor("compare", ".", "absent.json")
+    assert (result.code, result.err.count("\n")) == (3, 1)
+
+
+def test_node_lists():
+    assert node_list(["a", "n01", "n02", "n03", "n07", "x1"]) == "a,n[01-03,07],x1"
+
+
+def test_sixteen_checks_at_once_share_one_trial(doctor, without_torch, tmp_path):
+    imports = tmp_path / "imports"
+    target = without_torch.add_small_torch(
+        f"""
+        import os
+        open({str(imports)!r}, "a").write(str([name for name in os.environ if "RANK" in name]))
+        raise ImportError("broken on purpose")
+        """
+    )
+    launch = {
+        "SLURM_JOB_ID": 5,
+        "SLURM_STEP_ID": 0,
+        "SLURMD_NODENAME": "qnode7",
+        "MASTER_ADDR": "x",
+    }
+    tasks = [
+        doctor.start(
+            "check",
+            "--python",
+            target.python,
+            "--report-dir",
+            "reports",
+            "--exit-zero",
+            env=launch | {"SLURM_PROCID": rank, "RANK": rank},
+        )
+        for rank in range(16)
+    ]
+    printed = [task.communicate()[0].decode() for task in tasks]
+    assert {task.returncode for task in tasks} == {0}
+    assert (
+        printed[3]
+        == "qnode7 rank 3: BROKEN (cpu broken); torch cannot be imported (torch.import-failed)\n"
+    )
+    files = list((doctor.cwd / "reports").iterdir())
+    assert sorted(
+        int(json.loads(f.read_text())["snapshot"]["task"]["rank"]) for f in files
+    ) == list(range(16))
+    assert imports.read_text() == "[]"
+    assert "qnode7" not in doctor("explain", files[0], "--json").out
+
+
+def test_tasks_with_other_setups_take_turns(doctor, without_torch, tmp_path):
+    busy = str(tmp_path / "busy")
+    code = (
+        f"import os, time\nos.mkdir({busy!r})\ntime.sleep(0.5)\nos.rmdir({busy!r})\nraise "
+        "ImportError('had it alone')"
+    )
+    python = without_torch.add_small_torch(code).python
+    tasks = [
+        doctor.start(
+            "check",
+            "--python",
+            python,
+            "--report-dir",
+            ".",
+            env={"SLURMD_NODENAME": "n9", "ZE_AFFINITY_MASK": n},
+        )
+        for n in range(3)
+    ]
+    assert [task.wait() for task in tasks] == [1, 1, 1]
+    assert ["had it alone" in path.read_text() for path in doctor.cwd.iterdir()] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("env", "wanted"),
+    [
+        ({"PALS_RANKID": "3", "PALS_APID": "a-1", "PBS_JOBID": "9.pbs"}, ("pals", "9.pbs", "3")),
+        ({"PMI_RANK": "2", "MPI_LOCALRANKID": "0"}, ("mpich", None, "2")),
+        (
+            {"SLURM_JOB_ID": "4", "SLURM_PROCID": "0", "TORCHELASTIC_RUN_ID": "none", "RANK": "5"},
+            ("torchrun", "4", "5"),
+        ),
+    ],
+)
+def test_launchers(doctor, without_torch, env, wanted):
+    doctor("check", "--quick", "--python", without_torch.python, "--report-dir", ".", env=env)
+    [task] = [json.loads(path.read_text())["snapshot"]["task"] for path in doctor.cwd.iterdir()]
+    assert (task["launcher"], task.get("job"), task["rank"]) == wanted

@@ -1,0 +1,128 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+import profdoctor
+from profdoctor.diagnose import diagnose
+from profdoctor.model.system import Host
+from profdoctor.redact import redact
+from profdoctor.render.data import to_json
+
+from .harness import FIXTURES
+from .snapshots import machine
+
+RECORDED = sorted((FIXTURES / "rigs").iterdir())
+
+
+@pytest.fixture
+def clean(catalogue):
+    def run(text, user="li"):
+        host = {"user": user, "home": f"/home/{user}", "name": "gpu-17.lab.example.org"}
+        report = diagnose(machine(host=host, environment={"ONEAPI_ROOT": text}), catalogue)
+        return redact(report, catalogue).snapshot.environment["ONEAPI_ROOT"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("/home/li/env/lib/libtorch.so", "~/env/lib/libtorch.so"),
+        ("/scratch/li/run:/home/li", "/scratch/REDACTED_USER/run:~"),
+        ("/home/lily/env", "/home/REDACTED_USER/env"),
+        (r"C:\Users\Bob\env", r"C:\Users\REDACTED_USER\env"),
+        (
+            "gpu-17_123.pt.trace.json on GPU-17.lab.example.org",
+            "REDACTED_HOST_123.pt.trace.json on REDACTED_HOST",
+        ),
+        (
+            "connect to 10.1.2.3:29500, 192.168.0.7, ip=8.8.8.8",
+            "connect to REDACTED_IP:29500, REDACTED_IP, ip=REDACTED_IP",
+        ),
+        ("[2001:db8::7]:80 aa:bb:cc:00:11:22", "[REDACTED_IP]:80 REDACTED_IP"),
+        ("https://me:p@ss@example.org/simple", "https://REDACTED@example.org/simple"),
+        (
+            "hf_" + "a" * 30 + " password=hunter2 ?token=abc&x=1",
+            "REDACTED password=REDACTED ?token=REDACTED&x=1",
+        ),
+        ("Authorization: Bearer abcdefgh12345", "Authorization: Bearer REDACTED"),
+    ],
+)
+def test_what_is_taken_out(clean, text, wanted):
+    assert clean(text) == wanted
+    assert clean(wanted) == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/opt/intel/oneapi/lib/libtorch.so linux",
+        "driver 7.6.0.1, 24.1.0.1, 7.7.0.1.231 and 32.0.101.6881",
+        "nvidia-curand==10.3.9.90 libcurand.so.10.3.9.90",
+        "127.0.0.1:8000 at 08:48:32 in c10::Error, 0000:C1:00.0, aten::add",
+        "gpu-170",
+    ],
+)
+def test_what_stays(clean, text):
+    assert clean(text) == text
+
+
+NAMES = st.sampled_from(
+    [
+        "li",
+        "xpu",
+        "torch",
+        "error",
+        "code",
+        "lib",
+        "200",
+        "so",
+        "intel",
+        "rigs",
+        "layer",
+        "kernel",
+        "ze",
+    ]
+)
+
+
+@given(
+    st.sampled_from(RECORDED), NAMES | st.from_regex(r"[a-z][a-z0-9]{0,7}", fullmatch=True), NAMES
+)
+def test_redaction_never_changes_a_finding(catalogue, path, user, host_name):
+    seen = profdoctor.explain(path, redact=False).snapshot
+    plain = diagnose(
+        replace(seen, host=Host(user=user, name=host_name, home=f"/home/{user}")), catalogue
+    )
+    clean = redact(plain, catalogue)
+    assert [(f.id, f.severity, [r.proof for r in f.remedies]) for f in clean.findings] == [
+        (f.id, f.severity, [r.proof for r in f.remedies]) for f in plain.findings
+    ]
+    assert (clean.verdict, clean.snapshot.host.user) == (plain.verdict, "REDACTED_USER")
+
+
+@given(
+    st.from_regex(r"q[a-z]{4,10}z", fullmatch=True),
+    st.sampled_from(["/data/{}/x", "{}@host", "by {}.", "{}_env"]),
+)
+def test_a_user_name_is_found_as_any_token(catalogue, user, place):
+    report = diagnose(
+        machine(host={"user": user}, environment={"PATH": place.format(user)}), catalogue
+    )
+    assert user not in to_json(redact(report, catalogue))
+
+
+def test_the_command_redacts_by_default_and_collects_only_listed_variables(doctor, without_torch):
+    env = {
+        "USER": "qalice",
+        "PYTHONPATH": f"{doctor.home}/code:/data/qalice",
+        "HF_TOKEN": "secret",
+        "ZE_API_KEY": "secret",
+    }
+    result = doctor.check(without_torch.python, "--quick", env=env)
+    assert (
+        "qalice" not in result.out and "secret" not in result.out and "HF_TOKEN" not in result.out
+    )
+    assert result.report["snapshot"]["environment"]["PYTHONPATH"] == "~/code:/data/REDACTED_USER"
+    assert "qalice" in doctor.check(without_torch.python, "--quick", "--no-redact", env=env).out

@@ -1,0 +1,113 @@
+"""Saved reports: their JSON, their Markdown, and reading both again."""
+
+import json
+import textwrap
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+import profdoctor
+from profdoctor.diagnose import diagnose
+from profdoctor.render.data import to_json
+from profdoctor.render.markdown import to_markdown
+from profdoctor.render.page import Page
+from profdoctor.render.text import write_report
+
+from .harness import FIXTURES, ROOT
+from .snapshots import machine, raised
+
+RECORDED = sorted((FIXTURES / "rigs").iterdir())
+VALIDATOR = jsonschema.Draft202012Validator(
+    json.loads((ROOT / "profdoctor/report.schema.json").read_text())
+)
+HOSTILE = (
+    "\x1b[2J\x1b]0;x\x07 [bold red]a[/] ```\n````\n</details><script>x</script> @octocat "
+    "#12 | ![](//x) \u202e"
+)
+
+
+def text_of(report, width=80):
+    write_report(page := Page(width), report, verbose=False)
+    return page.plain()
+
+
+def contains(whole, part):
+    if isinstance(part, dict):
+        return all(key in whole and contains(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(contains, whole, part))
+    return whole == part
+
+
+@pytest.mark.parametrize(
+    "path", sorted((FIXTURES / "released").iterdir()), ids=lambda path: path.name
+)
+def test_a_released_report_opens_whole(doctor, path):
+    saved, result = json.loads(path.read_text()), doctor("explain", path, "--json")
+    assert contains(result.report["snapshot"], saved["snapshot"])
+    assert contains(result.report["devices"]["xpu"], {"verdict": "broken", "events": 0})
+    assert (result.code, result.ids) == (1, [finding["id"] for finding in saved["findings"]])
+    assert result.first["remedies"][0]["proof"] == "verified"
+
+
+@pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.stem)
+def test_every_format_of_a_recorded_report(path, explain):
+    report = profdoctor.explain(path)
+    markdown = to_markdown(report)
+    VALIDATOR.validate(json.loads(to_json(report)))
+    assert explain(to_json(report)) == explain(f"It fails.\n\n{markdown}\nAny ideas?") == report
+    assert len(markdown) < 20_000
+    prose = [line for line in text_of(report).splitlines() if "/" not in line]
+    assert max(map(len, prose)) <= 80
+
+
+@given(st.text(max_size=200), st.text(max_size=40), st.sampled_from(["utf-8", "utf-16"]))
+def test_a_report_survives_the_round_trip(explain, catalogue, message, value, encoding):
+    report = diagnose(machine("xpu", raised(message), environment={"ZE_X": value}), catalogue)
+    quoted = textwrap.indent(to_markdown(report), "> ").replace("\n", "\r\n")
+    for text in (to_json(report), to_markdown(report), quoted):
+        assert explain(text.encode(encoding)) == report
+
+
+def test_unknown_keys_are_ignored(explain):
+    saved = json.loads(RECORDED[0].read_text())
+    saved["new"] = saved["snapshot"]["new"] = saved["snapshot"]["trials"][0]["new"] = {"a": 1}
+    assert explain(json.dumps(saved, sort_keys=True)) == explain(RECORDED[0].read_text())
+
+
+def test_markdown_shows_the_verdict_the_error_and_the_versions_in_plain_view():
+    view = to_markdown(profdoctor.explain(FIXTURES / "rigs/xpu-no-layer.json")).partition(
+        "<details>"
+    )[0]
+    assert all(part in view for part in ("BROKEN", "due to error code: 200", "intel-pti 0.17.0"))
+
+
+def test_markdown_of_a_huge_report_is_trimmed_to_valid_json(explain, catalogue):
+    variables = {f"ZE_{number}": "环" * 3000 for number in range(500)}
+    trial = raised("Fail to enable Kineto Profiler on XPU due to error code: 200") | {
+        "output": "spam\n" * 99_000
+    }
+    markdown = to_markdown(diagnose(machine("xpu", trial, environment=variables), catalogue))
+    assert len(markdown) <= 60_000
+    assert explain(markdown).findings[0].id == "xpu.pti-error-200"
+
+
+def test_captured_text_stays_text(catalogue):
+    trial = raised(HOSTILE) | {"facts": {"device_name": HOSTILE}}
+    report = diagnose(
+        machine("xpu", trial, torch=HOSTILE, found={"versions": {HOSTILE: HOSTILE}}), catalogue
+    )
+    text = text_of(report)
+    assert "[bold red]a[/]" in text and not set(text) & set("\x1b\x07\u202e")
+
+    blocks = MarkdownIt("commonmark").enable("table").parse(to_markdown(report))
+    spans = [span for block in blocks for span in block.children or ()]
+    assert {span.type for span in spans} <= {"text", "code_inline", "strong_open", "strong_close"}
+    assert not any(set(span.content) & set("@#") for span in spans if span.type == "text")
+    assert [block.content[:9] for block in blocks if block.type == "html_block"] == [
+        "<details>",
+        "</details",
+    ]
