@@ -1,5 +1,6 @@
 """python -m benchmarks [check] [devices] [traces] [logs] [compare]"""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -120,6 +121,8 @@ def main() -> None:
     parts = {part.__name__: part for part in (check, devices, traces, logs, compare)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
+    for name in ("profdoctor", "checks"):
+        compileall.compile_dir(RIGS.parent / name, quiet=1)  # as pip does when it installs
     print("| Measure | Figure | Limit | Times |\n| --- | --- | --- | --- |")
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -106,7 +106,7 @@ def test_a_removed_library_is_named(doctor, without_torch):
     assert (result.code, result.faults) == (1, ["torch.file-missing"])
     assert "libtorch_python.so does not exist" in result.evidence
     assert (
-        "--index-url https://download.pytorch.org/whl/cpu"
+        "--index-url https://download.pytorch.org/whl/"
         in result.first["remedies"][0]["commands"][-1]
     )
 

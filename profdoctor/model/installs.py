@@ -108,6 +108,8 @@ def join_group(seen: Snapshot, node: DeviceNode) -> Remedy:
 
 def pin(seen: Snapshot, package: str, dependency: str) -> str | None:
     """What `package` asks of `dependency` on this system, such as "==0.17.0"."""
+    if package not in seen.packages or not seen.packages[package].requires:
+        return None
     from packaging.requirements import InvalidRequirement, Requirement
     from packaging.utils import canonicalize_name
 
@@ -118,7 +120,7 @@ def pin(seen: Snapshot, package: str, dependency: str) -> str | None:
         "sys_platform": "win32" if host.system == "Windows" else host.system.lower(),
         "extra": "",
     }
-    for line in seen.packages[package].requires if package in seen.packages else ():
+    for line in seen.packages[package].requires:
         try:
             wanted = Requirement(line)
         except InvalidRequirement:

@@ -30,7 +30,6 @@ class Host(Record, frozen=True):
     package_manager: str = ""
     ancestors: list[str] = []  # the names of the processes that we run under, nearest first
     temporary_folders: list[Folder] = []  # in Python's order, up to the first usable one
-    working_folder_writable: bool = True
 
 
 class Python(Record, frozen=True):
@@ -54,7 +53,6 @@ class Torch(Record, frozen=True):
     version: str = ""
     folder: str = ""
     build: dict[str, str] = {}  # the assignments in torch/version.py that have a value
-    links: list[str] = []  # what its core library links
     missing_files: list[str] = []  # libraries that its RECORD lists and the disk lacks
 
 

@@ -122,7 +122,9 @@ class Trial(Record, frozen=True):
         """How it ended, in a few words."""
         unit = "operator" if self.device == "cpu" else "kernel"
         if self.outcome == "finished":
-            if self.traces and all(trace.status == "whole" for trace in self.traces):
+            if "unsupported" in self.facts:
+                return "unsupported"
+            if self.events or (self.traces and all(t.status == "whole" for t in self.traces)):
                 return f"{count_of(self.events, unit)} recorded"
             return "no whole trace was written"
         return {

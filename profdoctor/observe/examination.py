@@ -102,7 +102,7 @@ class Examination:
             self._seen,
             python=python,
             packages=describe_packages(python, self._distributions, wanted),
-            torch=target.describe_torch(origin, python.prefix, installed),
+            torch=target.describe_torch(origin, installed),
             shadow=target.find_shadow(origin, installed),
         )
 

@@ -39,7 +39,6 @@ def describe_host() -> Host:
         package_manager=next((name for name in managers if shutil.which(name)), ""),
         ancestors=ancestors,
         temporary_folders=_temporary_folders(),
-        working_folder_writable=os.access(".", os.W_OK),
     )
 
 

@@ -66,7 +66,7 @@ class Job:
             exit_code=status if outcome == "exited" else None,
             errors=[Error(e.type, self._tidy(e.message), self._tidy(e.where)) for e in errors],
             facts=self.facts,
-            libraries=state.get("libraries", []) if plan.purpose in ("verdict", "question") else [],
+            libraries=state.get("libraries", []),
             traces=traces,
             events=min(counts, default=0),
             duration_s=round(time.monotonic() - self.started, 2),

@@ -123,10 +123,11 @@ class Runner:
     def _job(self, plan: Trial, seconds: float, **details: Any) -> Job:
         backend = self._catalogue.backend(plan.backend)
         started_first = any(change.action == "start-device-first" for change in plan.changes)
+        is_evidence = plan.purpose in ("verdict", "question")
         description = {
             "kind": KINDS.get(plan.purpose, "trial"),
             "seconds": max(seconds, 0),
-            "libraries": self._catalogue.listed("libraries"),
+            "libraries": self._catalogue.listed("libraries") if is_evidence else [],
             "device": plan.device,
             "index": plan.index,
             "activity": backend.activity,

@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 from ..errors import UsageError
 from ..model.system import Python, Shadow, Torch
-from .elf import links_of
 from .packages import Distribution
 from .workspace import Workspace
 
@@ -84,18 +83,16 @@ def _is_package(origin: Path) -> bool:
     return origin.name == "__init__.py" and os.path.isfile(origin.with_name("version.py"))
 
 
-def describe_torch(origin: str | None, prefix: str, installed: Distribution | None) -> Torch | None:
+def describe_torch(origin: str | None, installed: Distribution | None) -> Torch | None:
     if not origin or not _is_torch(Path(origin), installed):
         return None
     folder = Path(origin).parent
     build = _assignments(read_text(folder / "version.py"))
     owned = installed.files("torch/") if installed and installed.site == folder.parent else []
-    cores = [folder / "lib" / "libtorch_cpu.so", Path(prefix, "lib", "libtorch_cpu.so")]
     return Torch(
         version=build.pop("__version__", installed.version if installed else ""),
         folder=str(folder),
         build=build,
-        links=next((links_of(core) for core in cores if os.path.isfile(core)), []),
         missing_files=[
             str(path)
             for path in owned

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import traceback
-from fnmatch import fnmatch
 from typing import Any
 
 LONGEST_MESSAGE = 2000
@@ -17,7 +17,9 @@ class Journal:
 
     def __init__(self, path: str, libraries: list[str]) -> None:
         self._path = path
-        self._libraries = libraries
+        self._wants_libraries = bool(libraries)
+        names = "|".join(re.escape(name).replace(r"\*", r"[^/\n]*") for name in libraries)
+        self._library_path = re.compile(rf"^[^/\n]*(/(?:.*/)?(?:{names}))$", re.MULTILINE)
 
     def write(self, **entry: Any) -> None:
         with open(self._path, "a", encoding="ascii") as file:
@@ -33,16 +35,14 @@ class Journal:
         self.write(outcome=outcome, errors=_chain(error), libraries=self._mapped())
 
     def _mapped(self) -> list[str]:
+        """One search, not a loop: under with_stack every call made here lands in the trace."""
+        if not self._wants_libraries:
+            return []
         try:
             with open("/proc/self/maps", "rb") as maps:
-                paths = {line[line.find(b"/") : -1] for line in maps if b".so" in line}
+                return sorted(set(self._library_path.findall(os.fsdecode(maps.read()))))
         except OSError:
             return []
-        return sorted(
-            path
-            for path in map(os.fsdecode, paths)
-            if any(fnmatch(os.path.basename(path), wanted) for wanted in self._libraries)
-        )
 
 
 def _chain(error: BaseException | None) -> list[dict[str, str]]:

@@ -51,7 +51,7 @@ class Tree:
         site, wanted = self.root / self.site, self.catalogue.listed("packages")
         python = Python("python", "3.11.7", str(self.root / "env"), import_path=[str(site)])
         found = find_distributions(python, wanted)
-        torch = describe_torch(str(site / "torch/__init__.py"), python.prefix, found.get("torch"))
+        torch = describe_torch(str(site / "torch/__init__.py"), found.get("torch"))
         packages = describe_packages(python, found, wanted)
         machine = _rooted(self)(self.host, python, torch, packages, self.environment, found)
         backends = {}
