@@ -12,6 +12,7 @@ from .model.catalogue import Catalogue
 from .model.report import Report
 from .observe.examination import Examination
 from .observe.host import user_name
+from .observe.launcher import describe_task
 from .observe.options import Options
 from .observe.run import observe
 from .observe.runner import Progress
@@ -82,6 +83,8 @@ def explain_with(
     is_path = isinstance(source, str | os.PathLike)
     try:
         if isinstance(source, str | os.PathLike):
+            if not os.fspath(source):
+                raise InputError("the path is empty")
             read = read_path(Path(source), catalogue, on_read)
         else:
             read = read_stream(source, "the input", catalogue, on_read)
@@ -94,6 +97,7 @@ def explain_with(
 
 def for_sharing(report: Report, catalogue: Catalogue) -> Report:
     """A log names no user or host of its own, but was often made on this machine."""
+    node = describe_task(os.environ, platform.node()).node
     if report.snapshot.source == "check":
-        return redacted(report, catalogue)
-    return redacted(report, catalogue, users=[user_name()], hosts=[platform.node()])
+        return redacted(report, catalogue, hosts=[node])
+    return redacted(report, catalogue, users=[user_name()], hosts=[node, platform.node()])

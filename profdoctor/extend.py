@@ -25,15 +25,15 @@ from .model.remedies import (
     unset,
 )
 from .model.report import Finding, Remedy, Severity
-from .model.snapshot import CPU_ONLY_TABLE, INPUT, Quote, Snapshot, release_of
+from .model.snapshot import INPUT, TABLE_HEADS, Quote, Snapshot, release_of
 from .model.system import DeviceNode, Inventory
 from .model.trace import Event, Trace
 from .model.trial import Trial
 from .observe.machine import Machine
 
 __all__ = [
-    "CPU_ONLY_TABLE",
     "INPUT",
+    "TABLE_HEADS",
     "Backend",
     "Check",
     "DeviceNode",

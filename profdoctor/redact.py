@@ -7,6 +7,7 @@ they finally hold, and no check has to think about privacy.
 import ipaddress
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -111,7 +112,8 @@ COMMON = frozenset(
 
 _BEFORE, _AFTER = r"(?<![^\W_])", r"(?![^\W_])"
 _HOMES = re.compile(
-    r"(?<![\w.-])(?:/home/|/Users/|[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2})([\w.@-]{1,64})"
+    r"(?:/home\d?|/Users)/(?:users?/)?([\w.@-]{1,64})"
+    r"|\\Users\\{1,2}([\w.@ -]{1,64}(?=\\)|[\w.@-]{1,64})"
 )
 _SECRETS = [
     (r"(?<=://)[^\s/'\"]{1,512}(?=@)", SECRET),
@@ -120,7 +122,7 @@ _SECRETS = [
     (r"(?i)\b((?:bearer|authorization: ?basic) )[\w.~+/=-]{8,2000}", rf"\1{SECRET}"),
     (
         r"(?i)((?:token|secret|passw(?:or)?d|(?:api|access|private)[_-]?key|credentials?|signature"
-        r"|\bsig)[\"']? ?[=:] ?[\"']?)[^\s\"'&,;]{1,2000}",
+        r"|\bsig)[\"']? {0,8}[=:] {0,8}[\"']?)[^\s\"'&,;]{1,2000}",
         rf"\1{SECRET}",
     ),
     (r"(?i)(--(?:[\w-]{0,20}-)?(?:token|password|api-key) )[^\s\"']{1,2000}", rf"\1{SECRET}"),
@@ -128,9 +130,9 @@ _SECRETS = [
     (r"(?i)(?<![\w:])(?:[0-9a-f]{2}:){5}[0-9a-f]{2}(?![\w:])", ADDRESS),
 ]
 _IPV4 = re.compile(r"(?<![^\W_])(?<!\w\.)\d{1,3}(?:\.\d{1,3}){3}(?![^\W_]|\+|\.\w)")
-_IPV6 = re.compile(r"(?i)(?<![\w:.])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}(?![\w:.(])")
+_IPV6 = re.compile(r"(?i)(?<![\w:.])(?:[0-9a-f]{0,4}:){2,7}[0-9a-f]{1,4}(?![\w:(]|\.\w)")
 _BEFORE_ADDRESS = re.compile(r"(?i)(//|@|(\bip|addr\w*|host|server|from|to)\W{1,3})$")
-_BEFORE_VERSION = re.compile(r"(?i)(==|[>~]=|version\W{1,3}|[a-z]-|\w/|\\|-cu\d+ +)$")
+_BEFORE_VERSION = re.compile(r"(?i)(==|[>~]=|(version|driver)\W{1,3}|\w/|\\)$")
 
 
 def redact(
@@ -155,14 +157,14 @@ def redact(
     return diagnose(msgspec.convert(clean, Snapshot), catalogue, saved)
 
 
-def redact_comparison(comparison: Comparison, home: str) -> Comparison:
+def redact_comparison(comparison: Comparison, hosts: list[Host]) -> Comparison:
     """Its reports may not have been redacted. The nodes keep their names: they are the answer."""
     groups = [replace(group, nodes=[]) for group in comparison.groups]
     plain = msgspec.to_builtins(replace(comparison, groups=groups, missing=[]))
-    redactor = _Redactor(
-        Snapshot("check", host=Host(home=home)), Catalogue(), _owners_of_homes(plain), []
-    )
-    clean = msgspec.convert(redactor.clean(plain), Comparison)
+    for host in hosts or [Host()]:
+        redactor = _Redactor(Snapshot("check", host=host), Catalogue(), _owners_of_homes(plain), [])
+        plain = redactor.clean(plain)
+    clean = msgspec.convert(plain, Comparison)
     groups = [
         replace(new, nodes=old.nodes)
         for new, old in zip(clean.groups, comparison.groups, strict=True)
@@ -180,7 +182,9 @@ def _strings(value: Any) -> Iterator[str]:
 
 def _owners_of_homes(plain: Any) -> list[str]:
     """A log comes from another machine, whose user shows only in its paths."""
-    return sorted({name for text in _strings(plain) for name in _HOMES.findall(text)})[:64]
+    return sorted(
+        {name for text in _strings(plain) for pair in _HOMES.findall(text) for name in pair if name}
+    )[:64]
 
 
 class _Redactor:
@@ -190,6 +194,8 @@ class _Redactor:
         ours = [*catalogue.messages(), *catalogue.checks, *FEATURES, *seen.packages]
         ours += catalogue.listed("packages", "libraries", "variables", "features")
         self._vocabulary = COMMON | set(re.findall(r"[^\W_]+", " ".join(ours).lower()))
+        makers = tuple(name.partition("-")[0] + "-" for name in catalogue.listed("packages"))
+        self._ipv4 = partial(_ipv4, packages=makers)
         host, home = seen.host, seen.host.home.rstrip("/\\")
         hosts = [*hosts, host.name, seen.task.node if seen.task else ""]
         hosts += [name.partition(".")[0] for name in hosts]
@@ -227,10 +233,10 @@ class _Redactor:
             return value
         for pattern, stand_in in self._rules:
             value = re.sub(pattern, stand_in, value)
-        return _IPV6.sub(_ipv6, value if is_version else _IPV4.sub(_ipv4, value))
+        return _IPV6.sub(_ipv6, value if is_version else _IPV4.sub(self._ipv4, value))
 
 
-def _ipv4(found: re.Match[str]) -> str:
+def _ipv4(found: re.Match[str], packages: tuple[str, ...]) -> str:
     """Accelerator stacks are full of four-part versions, so the context decides."""
     numbers = [int(part) for part in found[0].split(".")]
     before = found.string[max(0, found.start() - 32) : found.start()]
@@ -239,7 +245,8 @@ def _ipv4(found: re.Match[str]) -> str:
     if _BEFORE_ADDRESS.search(before):
         return ADDRESS
     is_private = numbers[0] in (172, 192)
-    if _BEFORE_VERSION.search(before) and not is_private:
+    names_a_package = re.split(r"[^\w-]", before.rstrip())[-1].startswith(packages)
+    if (names_a_package or _BEFORE_VERSION.search(before)) and not is_private:
         return found[0]
     has_port = re.match(r":\d{2,5}(?![\d.])", found.string[found.end() : found.end() + 8])
     return ADDRESS if has_port or numbers[0] == 10 or numbers[0] > 31 else found[0]

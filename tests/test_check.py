@@ -231,7 +231,8 @@ def test_a_full_temporary_folder(doctor, without_torch):
     assert result.first["title"] == "The temporary folder is full"
 
 
-def test_as_another_user_who_can_write_neither_home_nor_working_folder(doctor, with_torch):
+@pytest.mark.usefixtures("with_torch")
+def test_as_another_user_who_can_write_neither_home_nor_working_folder(doctor):
     prefix = []
     if os.geteuid() == 0:
         if not shutil.which("setpriv"):
@@ -294,3 +295,15 @@ def test_the_active_environment_is_the_target_when_we_have_no_torch(
 def test_wrong_usage_gets_one_line(doctor, arguments):
     result = doctor("check", *arguments)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
+
+
+def test_options_from_the_environment(doctor, without_torch):
+    env = {
+        "PROFDOCTOR_CHECK_DEVICE": "xpu",
+        "PROFDOCTOR_CHECK_FORMAT": "json",
+        "PROFDOCTOR_CHECK_TIMEOUT": "1e12",
+    }
+    result = doctor(
+        "check", "--quick", "--python", without_torch.add_small_torch("").python, env=env
+    )
+    assert (result.code, result.faults) == (1, ["device.not-built"])

@@ -9,7 +9,7 @@ from profdoctor.redact import redact
 from profdoctor.render.comparison import node_list
 from profdoctor.render.data import to_json
 
-from .snapshots import PASSED, SILENT, machine
+from .snapshots import PASSED, SILENT, machine, raised
 
 
 @pytest.fixture
@@ -214,3 +214,24 @@ def test_launchers(doctor, without_torch, env, wanted):
     doctor("check", "--quick", "--python", without_torch.python, "--report-dir", ".", env=env)
     [task] = [json.loads(path.read_text())["snapshot"]["task"] for path in doctor.cwd.iterdir()]
     assert (task["launcher"], task.get("job"), task["rank"]) == wanted
+
+
+def test_an_earlier_launch_with_the_same_id_lends_no_trial(doctor, without_torch):
+    launch = {"TORCHELASTIC_RUN_ID": "job"}
+    for rank, code in enumerate(["raise ImportError('then')", "raise ImportError('now')"]):
+        python = without_torch.add_small_torch(code).python
+        result = doctor.check(python, "--report-dir", ".", env=launch | {"RANK": rank})
+    assert result.first["evidence"] == ["ImportError: now"]
+
+
+def test_bad_nodes_are_nodes_even_for_two_files(doctor, save):
+    save("n1", SILENT, rank="0")
+    save("n1", SILENT, rank="1")
+    assert doctor("compare", *doctor.cwd.iterdir(), "--bad-nodes").out == "n1\n"
+
+
+def test_a_comparison_for_sharing_is_redacted(doctor, save):
+    save("n1")
+    save("n2", raised("no access for qalice on qhost"), host={"user": "qalice", "name": "qhost"})
+    shared = doctor("compare", ".", "--format", "markdown").out
+    assert "no access for REDACTED_USER on REDACTED_HOST" in shared

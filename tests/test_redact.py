@@ -30,6 +30,15 @@ def clean(catalogue):
     [
         ("/home/li/env/lib/libtorch.so", "~/env/lib/libtorch.so"),
         ("/scratch/li/run:/home/li", "/scratch/REDACTED_USER/run:~"),
+        (
+            "/lus/home/qbob/a /home/users/qerin/b",
+            "/lus/home/REDACTED_USER/a /home/users/REDACTED_USER/b",
+        ),
+        (r"C:\Users\Qjohn Smith\env", r"C:\Users\REDACTED_USER\env"),
+        (
+            "worker-10.1.2.3 at 2001:db8::5. password:  x",
+            "worker-REDACTED_IP at REDACTED_IP. password:  REDACTED",
+        ),
         ("/home/lily/env", "/home/REDACTED_USER/env"),
         (r"C:\Users\Bob\env", r"C:\Users\REDACTED_USER\env"),
         (
@@ -62,6 +71,7 @@ def test_what_is_taken_out(clean, text, wanted):
         "nvidia-curand==10.3.9.90 libcurand.so.10.3.9.90",
         "127.0.0.1:8000 at 08:48:32 in c10::Error, 0000:C1:00.0, aten::add",
         "gpu-170",
+        "driver 32.0.101.64 and nvidia-curand 10.3.9.90",
     ],
 )
 def test_what_stays(clean, text):

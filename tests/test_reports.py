@@ -111,3 +111,24 @@ def test_captured_text_stays_text(catalogue):
         "<details>",
         "</details",
     ]
+
+
+def test_an_issue_with_more_than_one_report_or_a_log_beside_it(explain):
+    sound, cold, broken = (
+        to_markdown(profdoctor.explain(FIXTURES / f"rigs/xpu-{name}.json"))
+        for name in ("healthy", "cold-only", "no-layer")
+    )
+    assert explain(f"Here:\n{sound}\nThere:\n{broken}") == explain(broken)
+    both = explain(f"{cold}\nMy script says:\nRuntimeError: Trace is already saved.\n")
+    assert [f.id for f in both.findings] == ["script.exported-twice", "xpu.cold-start"]
+    assert (both.verdict, both.devices["xpu"].verdict) == ("broken", "works")
+    assert explain(to_json(both)) == both
+    assert explain(broken[:-900]).findings[0].id == "xpu.pti-error-200"  # cut short, so a log
+
+
+@pytest.mark.parametrize(
+    "prefix", ["test\tRun it\t2026-01-01T10:00:00.1234567Z ", "2026-01-01T10:00:00.1Z stdout F "]
+)
+def test_a_report_in_a_ci_log(explain, prefix):
+    report = profdoctor.explain(RECORDED[0])
+    assert explain(textwrap.indent(to_json(report), prefix)) == report

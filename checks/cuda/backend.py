@@ -26,9 +26,9 @@ def take_stock(machine: Machine) -> Inventory:
         return Inventory()
     module = re.search(r"\s(\d{3,4}\.[\d.]+)\s", machine.read("/proc/driver/nvidia/version"))
     driver = module[1] if module else listed[0][1] if listed else ""
-    package = next(
-        (name for name in machine.packages if "cupti" in name and "python" not in name), ""
-    )
+    major = build.get("cuda", "").partition(".")[0] + "."  # another release's may be left over
+    ours = (n for n, p in machine.packages.items() if "cupti" in n and p.version.startswith(major))
+    package = next(ours, "")
     cupti = machine.packages[package].version if package else ""
     libraries = [
         path for path in machine.libraries_of(package) if "cupti" in os.path.basename(path)

@@ -24,7 +24,10 @@ OLD_DRIVER = (
     "The NVIDIA driver on your system is too old",
     "CUDA driver version is insufficient for CUDA runtime",
 )
-WRONG_CUPTI = ("undefined symbol: cupti", "libcupti.so...cannot open shared object file")
+WRONG_CUPTI = (
+    "undefined symbol: cupti",
+    "ImportError: libcupti.so...cannot open shared object file",
+)
 STUB = "CUDA driver is a stub library"
 NO_CUPTI = (
     "CUPTI tracing is not available, falling back to legacy",
@@ -85,7 +88,11 @@ def driver_too_old(seen: Snapshot) -> Finding | None:
         ),
         Remedy("Upgrade the driver.", needs_admin=True),
     ]
-    return finding("warning" if seen.request.quick else "error", [evidence, *quotes], remedies)
+    failed = seen.failure("cuda")
+    is_unexplained = seen.silence("cuda") and not seen.find("failed with error CUPTI_ERROR_")
+    is_felt = quotes or is_unexplained or seen.find(*failed_with(15, 999))
+    is_absent = failed and failed.outcome == "absent"
+    return finding("error" if is_felt or is_absent else "warning", [evidence, *quotes], remedies)
 
 
 @check(
@@ -168,6 +175,14 @@ def cupti_too_old(seen: Snapshot) -> Finding | None:
     is_old = facts.cupti and release_of(facts.cupti) < needed
     if not quotes and not (is_old and seen.silence("cuda")):
         return None
+    if facts.cupti and facts.capability and not is_old and release_of(facts.capability) <= (9, 0):
+        remedies = [Remedy("Upgrade the driver.", needs_admin=True)]
+        if facts.admin_only:
+            text = "Set NVreg_RestrictProfilingToAdminUsers=0: in one report that cured this code."
+            remedies.insert(0, Remedy(text, needs_admin=True))
+        return error(
+            quotes, remedies, title="CUPTI does not accept this GPU, though it is new enough for it"
+        )
     wanted = ".".join(map(str, needed))
     evidence = (
         f"CUPTI {facts.cupti}; compute capability {facts.capability} needs {wanted}"

@@ -1,8 +1,11 @@
 """CUPTI's failures never raise: they are lines in Kineto's log, and a trace without kernels."""
 
+import re
+
 from profdoctor.extend import (
-    CPU_ONLY_TABLE,
+    TABLE_HEADS,
     Finding,
+    Quote,
     Remedy,
     Snapshot,
     check,
@@ -26,6 +29,19 @@ NOT_STARTED = "CUPTI initialization failed"
 EMPTY = ("GPU trace is empty!", "profiler and kineto events: ... vs. 0 reassociated")
 CALLS = ("cudaLaunchKernel", "ProfilerActivity.CUDA")
 BUFFERS_FULL = ("Exceeded max GPU buffer count", "GPU stopped early? = 1")
+
+
+def _silence(seen: Snapshot) -> list[Quote]:
+    if seen.source != "log":
+        return seen.silence("cuda")
+    if seen.variant.startswith(("rocm", "xpu")):
+        return []
+    # Tutorials name every activity, so in such a text only the build tells which was meant.
+    is_meant = seen.variant.startswith("cu") or not seen.find(
+        "ProfilerActivity.XPU", "hipLaunchKernel"
+    )
+    is_absent = seen.find("CUDA is not available, disabling CUDA profiling")
+    return [*seen.find(*EMPTY), *seen.bare_table(*CALLS[: 2 if is_meant and not is_absent else 1])]
 
 
 @check("cuda.another-subscriber", messages=failed_with(39))
@@ -176,14 +192,11 @@ def other_error(seen: Snapshot) -> Finding | None:
         run_check(seen, "cuda")
         or Remedy("Report it to PyTorch, with:", ["profdoctor check --format markdown"])
     ]
-    return finding(
-        "error" if not_started or seen.failure("cuda") else "warning",
-        [*quotes[:3], *not_started],
-        remedies,
-    )
+    is_felt = not_started or seen.failure("cuda") or _silence(seen)
+    return finding("error" if is_felt else "warning", [*quotes[:3], *not_started], remedies)
 
 
-@check("cuda.no-kernels", messages=[*EMPTY, *CPU_ONLY_TABLE, *CALLS], role="symptom")
+@check("cuda.no-kernels", messages=[*EMPTY, *TABLE_HEADS, *CALLS], role="symptom")
 def no_kernels(seen: Snapshot) -> Finding | None:
     """The profiler ran without an error, and recorded no CUDA kernel.
 
@@ -191,13 +204,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     """
     if seen.find(*failed_with(15), *OTHERS, NOT_STARTED):
         return None  # their own findings say more
-    table, signs = seen.find(*CPU_ONLY_TABLE), seen.find(*CALLS)
-    is_other_device = seen.find("ProfilerActivity.XPU", "hipLaunchKernel") and not seen.find(
-        CALLS[0]
-    )
-    evidence = [*seen.silence("cuda"), *(seen.find(*EMPTY) if seen.source == "log" else [])]
-    is_explained = is_other_device or seen.find("CUDA is not available, disabling CUDA profiling")
-    evidence += [*table[:1], *signs] if table and signs and not is_explained else []
+    evidence = _silence(seen)
     if seen.source == "check":
         remedies = [
             Remedy(
@@ -232,18 +239,33 @@ def kernels_dropped(seen: Snapshot) -> Finding | None:
             "KINETO_CONFIG file."
         )
         return warning(quotes, [Remedy(text)])
-    short = [
-        t for t in seen.trials_of("cuda") if t.passed and t.events < t.facts.get("launched", 0)
-    ]
     is_known = (12, 6) <= release_of(seen.facts("cuda", Facts).cupti) < (13, 1)
     remedies = [
         Remedy("Give the schedule a warm-up step, so that what is lost does not matter."),
         Remedy("Move to a torch that comes with CUPTI 13.1 or later.") if is_known else None,
     ]
-    evidence = [
-        f"{t.label}: {t.events} captured of at least {t.facts['launched']} launched" for t in short
-    ]
-    return warning(evidence, remedies) if short else None
+    return warning(evidence, remedies) if (evidence := seen.losses("cuda")) else None
+
+
+RECORDS, OUT_OF_RANGE = "] Processed ... GPU records", "Record counts: Out-of-range = ..."
+
+
+@check(
+    "cuda.records-out-of-range",
+    messages=[RECORDS, OUT_OF_RANGE],
+    references=["https://github.com/pytorch/kineto/issues/996"],
+)
+def out_of_range(seen: Snapshot) -> Finding | None:
+    """Kineto dropped nearly all GPU records as outside the profile's time window.
+
+    CUPTI delivered them, so a clock that is off is suspected. No cause is established.
+    """
+    totals, dropped = seen.find(RECORDS), seen.find(OUT_OF_RANGE)
+    total = re.search(r"Processed (\d{1,12})", totals[0].text) if totals else None
+    lost = re.match(r"\d{1,12}", dropped[0].tail) if dropped else None
+    if not total or not lost or int(lost[0]) <= 0.9 * int(total[1]):
+        return None
+    return warning([totals[0], dropped[0]], [Remedy("Try the newest torch and driver.")])
 
 
 graphs = message_check(

@@ -165,6 +165,25 @@ dll_missing = message_check(
     role="symptom",
 )
 
+itt_symbol = message_check(
+    "torch.mkl-too-new",
+    "torch needs a symbol that the installed oneAPI or MKL no longer has",
+    "Older torch builds expect MKL to provide iJIT_NotifyEvent. Releases after 2024.0 do not.",
+    messages=["undefined symbol: iJIT_NotifyEvent"],
+    remedies=["Use oneAPI or MKL 2024.0 with this torch, or move to a current torch."],
+    references=["https://github.com/intel/ipex-llm/issues/12141"],
+)
+
+bad_config = message_check(
+    "torch.kineto-config-invalid",
+    "A line of Kineto's configuration file is not valid",
+    "Kineto skips it, and profiles all the same. The file is KINETO_CONFIG, or "
+    "/etc/libkineto.conf.",
+    messages=["] Invalid config line"],
+    remedies=["Correct or remove the line."],
+    severity="warning",
+)
+
 imported_twice = message_check(
     "torch.imported-twice",
     "torch was imported again after a failed import",

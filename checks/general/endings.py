@@ -89,6 +89,20 @@ def no_kernels(seen: Snapshot) -> Iterator[Finding]:
             yield error(evidence, [REPORT_IT], title=title)
 
 
+@check("trial.kernels-dropped", role="outcome")
+def kernels_dropped(seen: Snapshot) -> Iterator[Finding]:
+    """The profiler records kernels, but not all that were launched.
+
+    The cause is unknown. Tracers most often lose the first kernels of a session.
+    """
+    remedy = Remedy(
+        "Give the schedule a warm-up step, and check that your trace has all it should."
+    )
+    for backend in dict.fromkeys(trial.backend for trial in seen.trials):
+        if evidence := seen.losses(backend):
+            yield warning(evidence, [remedy, REPORT_IT])
+
+
 @check("trial.no-trace", role="outcome")
 def no_trace(seen: Snapshot) -> Iterator[Finding]:
     """The profiler raised no error, and wrote no whole trace.
@@ -116,7 +130,8 @@ def not_held(seen: Snapshot) -> Finding | None:
         return None
     evidence = f"not tried: {', '.join(f'{t.label} {t.name}'.strip() for t in skipped)}"
     remedy = Remedy(f"Raise --timeout, which was {seen.request.timeout_s:g} s.")
-    return warning([evidence], [remedy], explains=[trial.backend for trial in skipped])
+    untold = [trial.backend for trial in skipped if not seen.failure(trial.backend)]
+    return warning([evidence], [remedy], explains=untold)
 
 
 @check("trial.flaky")

@@ -1,6 +1,15 @@
 """Mistakes in a user's script. A trial cannot see them, but their messages show in a log."""
 
-from profdoctor.extend import Finding, Remedy, Snapshot, check, error, message_check, run_check
+from profdoctor.extend import (
+    TABLE_HEADS,
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    message_check,
+    run_check,
+)
 
 nested = message_check(
     "script.nested-profilers",
@@ -49,9 +58,9 @@ never_stopped = message_check(
     "Results exist only after it stops. Reading them earlier fails, crashes or hangs.",
     messages=[
         "`PythonTracer::stop()` was not called",
-        "'NoneType' object has no attribute 'save'",
         "Profiler didn't finish running",
     ],
+    vague=["'NoneType' object has no attribute 'save'"],
     remedies=["Read and export after the `with` block, or call stop() first."],
     references=["https://github.com/pytorch/pytorch/issues/156564"],
 )
@@ -127,8 +136,8 @@ trace_path = message_check(
         "output_json.cpp:...Failed to rename",
         "Failed to write to log file!",
         "execution_trace_observer.cpp:...Failed to open",
-        "RuntimeError: Can't create directory",
     ],
+    vague=["RuntimeError: Can't create directory"],
     remedies=[
         "Create the folder first, somewhere that the job's user can write and that has room."
     ],
@@ -138,7 +147,7 @@ path_object = message_check(
     "script.path-is-not-text",
     "export_chrome_trace was given a Path",
     "It takes only a string.",
-    messages=["Path' object has no attribute 'endswith'"],
+    vague=["Path' object has no attribute 'endswith'"],
     remedies=["Pass str(path)."],
 )
 
@@ -175,8 +184,8 @@ stack_tracer = message_check(
     messages=[
         "Python replay stack is empty",
         "_parse_kineto_results ... UnicodeDecodeError",
-        "error unpacking string as utf-8",
     ],
+    vague=["error unpacking string as utf-8"],
     remedies=[
         "Turn with_stack and with_modules off.",
         "Run the workload once before profiling, step from plain code, and use Python "
@@ -199,6 +208,41 @@ not_enabled = message_check(
     remedies=["Start it with --profiler-config, naming the torch profiler and a folder."],
     references=["https://github.com/vllm-project/vllm/pull/31125"],
 )
+
+no_observer = message_check(
+    "script.no-execution-trace-observer",
+    "This profiler takes no execution_trace_observer",
+    "torch's has the argument from 2.3 on. Of torch_npu, only 2.12.0.post3, 2.13.0 and 2.14.0 do.",
+    messages=["unexpected keyword argument 'execution_trace_observer'"],
+    remedies=[
+        "Call the observer's start() and stop() inside the block, and "
+        "unregister_callback() after it.",
+        "Install one of those releases.",
+    ],
+    role="symptom",
+)
+
+ACTIVITIES = (
+    "ProfilerActivity.CUDA",
+    "ProfilerActivity.XPU",
+    "ProfilerActivity.PrivateUse1",
+    "ProfilerActivity.NPU",
+)
+
+
+@check("script.table-without-device", messages=[*TABLE_HEADS, *ACTIVITIES], role="outcome")
+def table_without_device(seen: Snapshot) -> Finding | None:
+    """A device's activity is asked for, and the table has only CPU columns.
+
+    No kernel was recorded. The text does not show which device was meant, or why.
+    """
+    evidence = seen.bare_table(*ACTIVITIES)
+    return (
+        error(evidence, [Remedy("On that machine, run:", ["profdoctor check"])])
+        if evidence
+        else None
+    )
+
 
 FATAL, IN_PROFILER = "Fatal Python error: ", "(most recent call first): File ... profiler.py"
 

@@ -207,11 +207,12 @@ def torch_profiler_host_only(seen: Snapshot) -> Finding | None:
 
 @check("npu.no-execution-trace-observer", messages=[NO_OBSERVER])
 def no_observer(seen: Snapshot) -> Finding | None:
-    """This profiler takes no execution_trace_observer.
+    """This torch_npu's profiler takes no execution_trace_observer.
 
-    Only a few torch_npu wheels do, and a higher version number does not mean that one does.
+    Only a few wheels do, and a higher version number does not mean that one does.
     """
-    quotes = seen.find(NO_OBSERVER)
+    is_ours = seen.version(PACKAGE) or seen.find("ERR99999 UNKNOWN applica")
+    quotes = seen.find(NO_OBSERVER) if is_ours else []
     if not quotes and not (
         seen.request.features and seen.facts("npu", Facts).has_observer is False
     ):
@@ -221,10 +222,7 @@ def no_observer(seen: Snapshot) -> Finding | None:
             "Call the observer's start() and stop() inside the block, and "
             "unregister_callback() after it."
         ),
-        Remedy(
-            f"Install a torch_npu that has it: {OBSERVER_WHEELS}. torch's own profiler has it "
-            "from 2.3 on."
-        ),
+        Remedy(f"Install a torch_npu that has it: {OBSERVER_WHEELS}."),
     ]
     return (
         error(quotes, remedies)

@@ -18,9 +18,8 @@ from .facts import HOME_PAGE, PACKAGE, Facts, cann_of, order_of
 
 NO_LIBRARY = tuple(
     f"lib{name}.so: cannot open shared object file"
-    for name in ("hccl", "ascendcl", "acl_op_compiler", "ge_runner", "acl_tdt_channel")
+    for name in ("hccl", "ascendcl", "acl_op_compiler", "ge_runner", "graph", "acl_tdt_channel")
 )
-NO_GRAPH = "libgraph.so: cannot open shared object file"
 NO_HOME = "ASCEND_HOME_PATH environment variable is not set"
 NO_OPP = "ASCEND_OPP_PATH environment variable is not set"
 STALE = "ASCEND_HOME_PATH : ... does not exist"
@@ -138,7 +137,7 @@ def incomplete(seen: Snapshot) -> Finding | None:
     A runtime-only package, or an image that was slimmed down, is not enough to profile.
     """
     facts, quotes = seen.facts("npu", Facts), seen.find(*NO_PART)
-    quotes += seen.find(*NO_LIBRARY, NO_GRAPH) if facts.library else []
+    quotes += seen.find(*NO_LIBRARY) if facts.library else []
     parts = (
         [f"{facts.active.home} has no {part}/" for part in facts.missing_parts]
         if facts.active
@@ -201,7 +200,7 @@ python_packages = message_check(
     messages=[
         "[Init][Env]init env failed",
         "build op model failed, result = 500001",
-        "Failed to import Python module",
+        "EC0010 ... Failed to import Python module",
     ],
     remedies=[
         lambda seen: install(

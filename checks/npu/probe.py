@@ -21,6 +21,12 @@ class NpuProbe(Probe):
         super().load()
         self.torch_npu: Any = importlib.import_module("torch_npu")
 
+    def start_device(self) -> None:
+        # The driver can count a card that ACL cannot start, and only starting it gives the code.
+        if self.torch.npu.device_count() and not self.torch.npu.is_available():
+            self.torch.npu.init()
+        super().start_device()
+
     def profiler(self) -> Any:
         return super().profiler() if self.through_torch else self.torch_npu.profiler
 

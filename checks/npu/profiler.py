@@ -22,6 +22,7 @@ GUIDE = f"{HOME_PAGE}/blob/master/docs/en/developer_notes/ascend_pytorch_profile
 MODE_SET = "Environment variable 'PROFILING_MODE' is set"
 UNDER_MSPROF = "collected using the 'msprof' tool"
 REFUSED = ("CANN Profiling data does not exist", "Profiling start failed.")
+NOT_STARTED = ("Call start failed. Exception:", "profiler.py: Invalid profiling path")
 NO_FLOWS = "Failed to get acl to npu flow events"
 NO_MSPROF = ("'msprof' command not found", "Failed to export CANN ... stat: path should be string")
 NO_SCRIPT = "Failed to find msprof.py path"
@@ -69,6 +70,7 @@ def _switch(seen: Snapshot, name: str, message: str) -> Finding | None:
         and failed.outcome == "finished"
         and not any(t.facts.get("has_device_data") for t in failed.traces)
     )
+    is_silent = is_silent and (obeys is not False or name != "PROFILING_MODE")
     is_felt = quotes or is_silent or (obeys and seen.request.quick and seen.expects("npu"))
     return finding(
         "error" if is_felt else "warning",
@@ -207,14 +209,14 @@ def start_refused(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies)
 
 
-@check("npu.nothing-collected", messages=["Call start failed. Exception:"], role="symptom")
+@check("npu.nothing-collected", messages=NOT_STARTED, role="symptom")
 def nothing_collected(seen: Snapshot) -> Finding | None:
     """Collection failed: the profiler did not start.
 
     torch_npu catches the exception, prints it to stdout, and writes only its info files.
     """
     evidence = [
-        *seen.find("Call start failed. Exception:"),
+        *seen.find(*NOT_STARTED),
         *_left(seen, has_device_data=False, is_whole=False),
     ]
     if seen.find(*REFUSED):
@@ -248,7 +250,6 @@ def no_kernels(seen: Snapshot) -> Finding | None:
 @check(
     "npu.crash-at-stop",
     messages=[STOPPING, *DEATHS],
-    role="symptom",
     references=[
         "https://github.com/vllm-project/vllm-omni/issues/6969",
         "https://github.com/vllm-project/vllm-ascend/issues/15411",
@@ -261,8 +262,11 @@ def crash_at_stop(seen: Snapshot) -> Finding | None:
     driver under CANN 9 is suspected in other reports.
     """
     stops, failed = seen.find(STOPPING), seen.failure("npu")
+    stopped_at = (stops[0].line or 0) if stops else None
     deaths = [
-        death for death in seen.find(*DEATHS) if stops and (death.line or 0) > (stops[0].line or 0)
+        death
+        for death in seen.find(*DEATHS)
+        if stopped_at is not None and 0 < (death.line or 0) - stopped_at <= 50 + 4 * stops[0].count
     ]
     if not deaths and not (failed and (failed.outcome, failed.stage) == ("crashed", "stop")):
         return None

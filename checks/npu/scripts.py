@@ -75,7 +75,7 @@ folder_unusable = message_check(
     "one at once.",
     messages=[
         "Invalid input path is a file path",
-        "Failed to make directory:",
+        "Failed to make directory: ... _ascend_pt",
         "make_dir_safety ... FileExistsError",
         "FileExistsError ... _ascend_pt",
     ],

@@ -3,7 +3,7 @@
 import re
 
 from profdoctor.extend import (
-    CPU_ONLY_TABLE,
+    TABLE_HEADS,
     Finding,
     Remedy,
     Snapshot,
@@ -20,6 +20,7 @@ from profdoctor.extend import (
 
 REGISTER = "ROCPROFILER_REGISTER_LIBRARY"
 CALLS = ("hipLaunchKernel", "hipExtModuleLaunchKernel")
+ASKED, EMPTY = "ProfilerActivity.CUDA", "GPU trace is empty!"
 LOSSY = {"7.2.1": "can lose some or all kernels", "7.0.1": "loses whole streams"}
 
 
@@ -97,7 +98,8 @@ def known_bad_release(seen: Snapshot) -> Finding | None:
     """
     stated = re.search(r"\+rocm([\d.]*\d)", seen.version("torch") or "")
     release = seen.inventory("rocm").versions.get("ROCm") or (stated[1] if stated else "")
-    if release not in LOSSY:
+    uses_successor = any(trial.library("librocprofiler-sdk") for trial in seen.trials_of("rocm"))
+    if release not in LOSSY or uses_successor:
         return None
     is_quiet = seen.works("rocm") or seen.source != "check"
     return finding(
@@ -149,18 +151,21 @@ duplicate_flow = message_check(
 )
 
 
-@check("rocm.no-kernels", messages=[*CPU_ONLY_TABLE, *CALLS], role="symptom")
+@check("rocm.no-kernels", messages=[*TABLE_HEADS, *CALLS, ASKED, EMPTY], role="symptom")
 def no_kernels(seen: Snapshot) -> Finding | None:
     """The profiler ran without an error, and recorded no ROCm kernel.
 
     The cause is not certain; the candidates are ranked below.
     """
-    table, calls = seen.find(*CPU_ONLY_TABLE), seen.find(*CALLS)
-    evidence = [*table[:1], *calls] if table and calls else seen.silence("rocm")
+    is_ours = seen.source == "log" and seen.variant.startswith("rocm")
+    evidence = seen.bare_table(*CALLS, *([ASKED] if is_ours else [])) or seen.silence("rocm")
+    evidence += seen.find(EMPTY) if is_ours else []
     causes = [
         "The process took a CPU-only profile first (torch 2.13 and later): include the GPU "
         "in the first.",
         f"It inherited {REGISTER} from a parent that used the GPU: unset it.",
     ] * (seen.source != "check")
-    causes += ["This release's tracer loses kernels: use a torch for ROCm 7.2.2 or later."]
+    causes += [
+        "This release's tracer loses kernels, as some have: try a torch for the newest ROCm."
+    ]
     return error(evidence, [run_check(seen, "cuda"), *ranked(*causes)]) if evidence else None

@@ -1,6 +1,16 @@
 """Why torch or the driver sees no GPU."""
 
-from profdoctor.extend import Finding, Remedy, Snapshot, check, error, join_group, run_check, unset
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    join_group,
+    run_check,
+    unset,
+    warning,
+)
 
 from .backend import MASKS
 from .clues import ABORTS, install_driver, loader, pti, said, start_failure
@@ -37,9 +47,8 @@ def nodes_closed(seen: Snapshot) -> Finding | None:
     is_certain = seen.request.quick and seen.expects("xpu") and is_shut_out
     if not found.closed_nodes or not (is_certain or _sees_none(seen)):
         return None
-    return start_failure(
-        seen, map(str, found.closed_nodes[:2]), [join_group(seen, found.closed_nodes[0])]
-    )
+    evidence, remedies = found.closed_nodes[:2], [join_group(seen, found.closed_nodes[0])]
+    return start_failure(seen, evidence, remedies) if is_shut_out else warning(evidence, remedies)
 
 
 @check("xpu.render-nodes-missing")
@@ -77,9 +86,12 @@ def masked(seen: Snapshot) -> Finding | None:
     if not names or has_no_driver or not _sees_none(seen):
         return None
     ask = Remedy("If a scheduler set it, ask for a GPU in your job.")
-    return start_failure(
-        seen, [f"{name}={seen.environment[name]}" for name in names], [ask, unset(*names)]
+    evidence, remedies = (
+        [f"{name}={seen.environment[name]}" for name in names],
+        [ask, unset(*names)],
     )
+    is_to_blame = any(name in seen.inventory("xpu").withheld for name in names)
+    return start_failure(seen, evidence, remedies) if is_to_blame else warning(evidence, remedies)
 
 
 @check("xpu.driver-missing", messages=ABORTS, role="symptom")

@@ -170,7 +170,8 @@ def pti_missing(seen: Snapshot) -> Finding | None:
     facts, is_xpu_build = seen.facts("xpu", Facts), "+xpu" in (seen.version("torch") or "")
     quotes = seen.find(NO_FRONT)
     is_misplaced = seen.host.system == "Windows" and seen.version("intel-pti") == "0.10.0"
-    if is_xpu_build and (is_misplaced or not facts.front):
+    links_pti = is_xpu_build and seen.release("torch") >= (2, 7) and facts.has_profiler is not False
+    if links_pti and (is_misplaced or not facts.front):
         quotes += seen.find(SHM_DLL)
     is_lacking = facts.has_profiler and (is_misplaced or not facts.front) and not seen.works("cpu")
     if not quotes and not is_lacking:
@@ -199,15 +200,6 @@ def pti_off_pin(seen: Snapshot) -> Finding | None:
     evidence = [f"intel-pti {installed} is installed; torch {seen.version('torch')} wants {wanted}"]
     return finding("note" if seen.works("xpu") else "warning", evidence, [_install_pti(seen)])
 
-
-itt_symbol = message_check(
-    "xpu.mkl-too-new",
-    "torch needs a symbol that the installed oneAPI or MKL no longer has",
-    "Older torch builds expect MKL to provide iJIT_NotifyEvent. Releases after 2024.0 do not.",
-    messages=["undefined symbol: iJIT_NotifyEvent"],
-    remedies=["Use oneAPI or MKL 2024.0 with this torch, or move to a current torch."],
-    references=["https://github.com/intel/ipex-llm/issues/12141"],
-)
 
 runtime_missing = message_check(
     "xpu.runtime-missing",

@@ -17,7 +17,16 @@ from profdoctor.extend import (
     warning,
 )
 
-from .clues import ABORTS, KINETO_ERRORS, blames_pti, folder_of, said, start_failure, with_code
+from .clues import (
+    ABORTS,
+    KINETO_ERRORS,
+    blames_pti,
+    folder_of,
+    said,
+    start_failure,
+    wanted_pti,
+    with_code,
+)
 from .facts import CORELESS, PTI_SOURCE, RESULTS, Facts
 
 NO_XPTI = "because libxptifw.so: cannot open"
@@ -109,7 +118,7 @@ def core_missing(seen: Snapshot) -> Finding | None:
     is_felt = with_code(seen, 2) or (seen.request.quick and seen.expects("xpu"))
     if not quotes and not (is_bad_wheel and (is_felt or seen.request.quick)):
         return None
-    wanted = version if version and version not in CORELESS else "0.12.3"
+    wanted = next((v for v in (wanted_pti(seen), version) if v and v not in CORELESS), "0.12.3")
     remedies = [
         install(
             seen, f"Install intel-pti {wanted} afresh.", "--force-reinstall", f"intel-pti=={wanted}"

@@ -3,7 +3,7 @@
 import re
 
 from profdoctor.extend import (
-    CPU_ONLY_TABLE,
+    TABLE_HEADS,
     Finding,
     Quote,
     Snapshot,
@@ -14,6 +14,8 @@ from profdoctor.extend import (
     run_check,
 )
 
+from .facts import IPEX
+
 OPS = "https://github.com/intel/torch-xpu-ops/issues"
 CALLS = ("urEnqueueKernelLaunch", "zeCommandListAppend", "zeModuleGetProperties", "zeModuleCreate")
 ASKED = "ProfilerActivity.XPU"
@@ -21,8 +23,10 @@ EXTENSION_LOADED = "dispatch key: XPU previous kernel"
 
 
 def _silence(seen: Snapshot) -> list[Quote]:
-    table, signs = seen.find(*CPU_ONLY_TABLE), seen.find(*CALLS, ASKED)
-    return [*table[:1], *signs[:2]] if table and signs else seen.silence("xpu")
+    # Tutorials name every activity, so in such a text only the build tells which was meant.
+    is_only_one = not seen.variant and not seen.find("ProfilerActivity.CUDA")
+    is_meant = seen.variant == "xpu" or seen.version(IPEX) or is_only_one
+    return seen.bare_table(*CALLS, *([ASKED] if is_meant else [])) or seen.silence("xpu")
 
 
 @check("xpu.known-bad-release", references=[f"{OPS}/3985", f"{OPS}/3350", f"{OPS}/4063"])
@@ -59,7 +63,7 @@ def known_bad_release(seen: Snapshot) -> Finding | None:
 
 @check(
     "xpu.no-kernels",
-    messages=[*CPU_ONLY_TABLE, *CALLS, ASKED, EXTENSION_LOADED],
+    messages=[*TABLE_HEADS, *CALLS, ASKED, EXTENSION_LOADED],
     role="symptom",
     references=[f"{OPS}/3985", "https://github.com/intel/intel-extension-for-pytorch/issues/856"],
 )
@@ -69,12 +73,8 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     Its table has only CPU columns. Rows for ze or ur calls prove only that the host side is traced.
     The cause is not certain; the candidates are ranked below.
     """
-    evidence, table, loaded = (
-        _silence(seen),
-        seen.find(*CPU_ONLY_TABLE),
-        seen.find(EXTENSION_LOADED),
-    )
-    if not evidence and not (table and loaded):
+    evidence, suspicion = _silence(seen), seen.bare_table(EXTENSION_LOADED)
+    if not evidence and not suspicion:
         return None
     has_calls = seen.find(*CALLS) or any(trace.launches for trace in seen.recordings("xpu"))
     may_lack_plugin = (
@@ -97,4 +97,4 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     if evidence:
         return finding("error", evidence, remedies)
     title = "The table has only CPU columns, though IPEX for XPU is loaded"
-    return finding("warning", [table[0], loaded[0]], remedies, title=title)
+    return finding("warning", suspicion, remedies, title=title)

@@ -6,7 +6,7 @@ from types import FrameType
 
 import click
 
-from ..errors import InputError, UsageError
+from ..errors import ProfdoctorError, UsageError
 from ..version import __version__
 from .catalogue import list_checks
 from .check import check
@@ -14,12 +14,16 @@ from .compare import compare
 from .explain import explain
 from .output import complain
 
-STOPPING = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+STOPPING = [
+    getattr(signal, n)
+    for n in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1")
+    if hasattr(signal, n)
+]
 
 
 @click.group(
     commands=[check, explain, compare, list_checks],
-    context_settings={"help_option_names": ["-h", "--help"], "auto_envvar_prefix": "PROFDOCTOR"},
+    context_settings={"help_option_names": ["-h", "--help"]},
     epilog="\b\nExamples:\n  profdoctor check\n  profdoctor explain job.log",
 )
 @click.version_option(__version__, prog_name="profdoctor")
@@ -29,6 +33,12 @@ def profdoctor() -> None:
     \b
     Exit codes: 0 works, 1 broken, 2 wrong usage, 3 could not tell.
     """
+
+
+# click would name the variables after our parameters, and not after the options.
+for _name, _command in profdoctor.commands.items():
+    for _option in (each for each in _command.params if isinstance(each, click.Option)):
+        _option.envvar = f"PROFDOCTOR_{_name}_{_option.opts[-1][2:]}".upper().replace("-", "_")
 
 
 class _Stopped(BaseException):
@@ -51,7 +61,7 @@ def main() -> None:
         _fail("interrupted", 128 + stopped.args[0])
     except UsageError as error:
         _fail(str(error), 2)
-    except InputError as error:
+    except ProfdoctorError as error:
         _fail(str(error), 3)
     except Exception as error:  # Python's own exit code, 1, would read as "broken"
         if {"-v", "--verbose"} & set(sys.argv):

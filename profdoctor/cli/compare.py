@@ -58,11 +58,12 @@ def compare(
         )
     expected = re.findall(r"[^,\s]+", expect_nodes)
     redacted = output.redact and output.format != "text" and not bad_nodes
-    result = compare_reports(paths, expected, current_job(os.environ) if job is None else job)
+    job = current_job(os.environ) if job is None else job
+    result, hosts = compare_reports(paths, expected, job, as_sides=not bad_nodes)
     if redacted:
         from ..redact import redact_comparison
 
-        result = redact_comparison(result, os.path.expanduser("~"))
+        result = redact_comparison(result, hosts)
     if bad_nodes:
         is_sent = output.send_text(",".join(result.bad_nodes()) + "\n")
     else:

@@ -42,6 +42,8 @@ def explain(what: str, strict: bool, plugins: tuple[str, ...], output: Output) -
         raise InputError(
             f"{what} is neither a file nor a finding's id{_nearest(what, list(catalogue.checks))}"
         )
+    if what == "-" and sys.stdin is None:
+        raise InputError("cannot read the input: stdin is closed")
     with progress() as tell:
         source = sys.stdin.buffer if what == "-" else what
         report = explain_with(source, catalogue, lambda size: tell(f"reading: {size >> 20} MiB"))

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from ..errors import ProfdoctorError
 from ..render.page import Page
 from ..render.safe import one_line
 
@@ -163,8 +164,7 @@ def show(answer: Page | str) -> None:
             os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
         )  # or Python tries again at exit
         if not isinstance(error, BrokenPipeError):  # a reader may stop early; the verdict stands
-            complain(f"cannot write to stdout: {error.strerror}")
-            sys.exit(3)
+            raise ProfdoctorError(f"cannot write to stdout: {error.strerror}") from error
 
 
 def complain(message: str) -> None:

@@ -6,26 +6,33 @@ from pathlib import Path
 from ..errors import InputError
 from ..model.comparison import Comparison, Difference, Group, Unreadable
 from ..model.report import WORST_FIRST, Verdict
+from ..model.system import Host
 from .runs import current_reports
 from .summary import Summary, natural, summarise
 
 SUFFIXES = (".json", ".json.gz", ".md")
 
 
-def compare(paths: Sequence[Path], expected: Sequence[str] = (), job: str = "") -> Comparison:
-    """Of the reports in a folder, those of `job` count, or else those of the latest job."""
+def compare(
+    paths: Sequence[Path], expected: Sequence[str] = (), job: str = "", as_sides: bool = True
+) -> tuple[Comparison, list[Host]]:
+    """Of the reports in a folder, those of `job` count, or else those of the latest job.
+
+    With `as_sides`, two files are compared even if one node wrote both. The hosts are those whose
+    names the answer may hold.
+    """
     unreadable: list[Unreadable] = []
     named = _read([path for path in paths if not path.is_dir()], unreadable)
     listed = _read(
         [file for path in paths if path.is_dir() for file in _list(path, unreadable)], unreadable
     )
-    if len(named) == 2 and not listed:
+    if as_sides and len(named) == 2 and not listed:
         current, nodes = named, _pair(named)
     else:
         current = current_reports([*named, *listed], job, keep=named if len(named) < 3 else ())
         nodes = _worst_of_each_node(current)
     missing = sorted(
-        set(expected) - {summary.node for summary in current} - set(nodes), key=natural
+        set(expected) - {summary.task.node for summary in current} - set(nodes), key=natural
     )
     if not nodes and not missing:
         why = f"{unreadable[0].path}: {unreadable[0].problem}" if unreadable else "none was found"
@@ -34,13 +41,15 @@ def compare(paths: Sequence[Path], expected: Sequence[str] = (), job: str = "") 
     groups = _group(nodes)
     verdicts: list[Verdict] = [group.verdict for group in groups]
     verdicts += ["broken"] if missing else []
-    return Comparison(
+    hosts = [nodes[group.nodes[0]].host for group in groups if group.findings]
+    comparison = Comparison(
         verdict=min(verdicts, key=WORST_FIRST.index),
         groups=groups,
         missing=missing,
         unreadable=unreadable,
         earlier=len(named) + len(listed) - len(current),
     )
+    return comparison, list({(h.user, h.home, h.name): h for h in hosts if h}.values())[:64]
 
 
 def _list(folder: Path, unreadable: list[Unreadable]) -> list[Path]:
@@ -63,20 +72,19 @@ def _read(files: Iterable[Path], unreadable: list[Unreadable]) -> list[Summary]:
 
 
 def _pair(reports: list[Summary]) -> dict[str, Summary]:
-    """Two files are two sides, even if one machine wrote both."""
     first, second = reports
-    if first.node != second.node:
-        return {first.node: first, second.node: second}
+    if first.task.node != second.task.node:
+        return {first.task.node: first, second.task.node: second}
     return {first.path: first, second.path + " (again)" * (first.path == second.path): second}
 
 
 def _worst_of_each_node(reports: list[Summary]) -> dict[str, Summary]:
     nodes: dict[str, Summary] = {}
     for report in sorted(
-        reports, key=lambda r: (WORST_FIRST.index(r.verdict), len(r.rank), r.rank)
+        reports, key=lambda r: (WORST_FIRST.index(r.verdict), len(r.task.rank), r.task.rank)
     ):
-        is_taken = report.node in nodes and not report.is_task
-        nodes.setdefault(report.path if is_taken else report.node, report)
+        is_taken = report.task.node in nodes and not report.is_task
+        nodes.setdefault(report.path if is_taken else report.task.node, report)
     return nodes
 
 
@@ -101,7 +109,7 @@ def _group(nodes: dict[str, Summary]) -> list[Group]:
         Group(
             nodes=names,
             verdict=nodes[names[0]].verdict,
-            findings=nodes[names[0]].findings(),
+            findings=nodes[names[0]].findings,
             differs=_differences(nodes[names[0]].traits, usual),
             is_baseline=names is baseline,
         )

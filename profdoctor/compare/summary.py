@@ -1,5 +1,6 @@
 """The little of a report that a comparison needs, read quickly."""
 
+import io
 import os
 import re
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import msgspec
 
 from ..errors import InputError
 from ..model.report import SCHEMA_VERSION, Finding, Verdict
-from ..model.system import Inventory, Package, Python, Task, Torch
+from ..model.system import Host, Inventory, Package, Python, Task, Torch
 from ..read.reports import LARGEST_REPORT, read_report
 from ..read.source import Source
 
@@ -65,25 +66,16 @@ _decode = msgspec.json.Decoder(_Report).decode
 @dataclass(frozen=True, slots=True, eq=False)
 class Summary:
     path: str
-    node: str
+    task: Task  # for a report that has none, only a name for its node
     is_task: bool
-    launcher: str
-    job: str
-    step: str
-    rank: str
     started_at_s: float
     ended_at_s: float
     timeout_s: float
     verdict: Verdict
+    findings: list[Finding]
     finding_ids: frozenset[str]
     traits: Traits
-
-    def findings(self) -> list[Finding]:
-        """Read again for the one report that stands for its group, so that none is kept."""
-        try:
-            return msgspec.json.decode(_load(self.path).findings, type=list[Finding])
-        except (OSError, InputError, msgspec.MsgspecError):
-            return []
+    host: Host | None  # only of a report that was not redacted
 
 
 def summarise(path: Path) -> Summary:
@@ -93,7 +85,7 @@ def summarise(path: Path) -> Summary:
     task = seen.task or Task(host.name if has_name else path.name.removesuffix(".json"))
     parts = (seen.python, seen.torch, seen.packages, seen.backends)
     try:
-        ids = _finding_ids(bytes(report.findings))
+        findings, ids = _findings(bytes(report.findings))
         traits = _traits(
             *map(bytes, parts),
             tuple(bytes(trial.libraries) for trial in seen.trials),
@@ -103,24 +95,31 @@ def summarise(path: Path) -> Summary:
     except (msgspec.MsgspecError, UnicodeError) as error:
         raise InputError(f"it is not a whole profdoctor report: {error}") from error
     return Summary(
-        *(str(path), task.node, bool(seen.task), task.launcher, task.job, task.step, task.rank),
-        *(seen.started_at_s, seen.started_at_s + seen.duration_s, seen.request.timeout_s),
-        *(report.verdict, ids, traits),
+        path=str(path),
+        task=task,
+        is_task=seen.task is not None,
+        started_at_s=seen.started_at_s,
+        ended_at_s=seen.started_at_s + seen.duration_s,
+        timeout_s=seen.request.timeout_s,
+        verdict=report.verdict,
+        findings=findings,
+        finding_ids=ids,
+        traits=traits,
+        host=Host(name=host.name, user=host.user, home=host.home) if has_name else None,
     )
 
 
 def _load(path: str) -> _Report:
-    with open(path, "rb", buffering=0) as file:
-        try:
-            size = os.fstat(file.fileno()).st_size
-            report = _decode(file.read(size) if size <= LARGEST_REPORT else b"")
-            if report.schema_version == SCHEMA_VERSION:
-                return report
-        except (msgspec.MsgspecError, UnicodeError, RecursionError):
-            pass  # the careful reader takes Markdown and other encodings, or names the fault
-        if file.seekable():
-            file.seek(0)
-        return _decode(msgspec.json.encode(read_report(Source(file))))
+    with open(path, "rb") as file:
+        size = os.fstat(file.fileno()).st_size or LARGEST_REPORT  # a pipe has none
+        data = file.read(min(size, LARGEST_REPORT) + 1)
+    try:
+        report = _decode(data)
+        if report.schema_version == SCHEMA_VERSION and len(data) <= LARGEST_REPORT:
+            return report
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        pass  # the careful reader takes Markdown and other encodings, or names the fault
+    return _decode(msgspec.json.encode(read_report(Source(io.BytesIO(data)))))
 
 
 def _variables(seen: _Snapshot) -> list[tuple[str, str]]:
@@ -142,10 +141,9 @@ def _variables(seen: _Snapshot) -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=256)
-def _finding_ids(findings: bytes) -> frozenset[str]:
-    return frozenset(
-        f.id for f in msgspec.json.decode(findings, type=list[Finding]) if f.severity != "note"
-    )
+def _findings(listed: bytes) -> tuple[list[Finding], frozenset[str]]:
+    findings = msgspec.json.decode(listed, type=list[Finding])
+    return findings, frozenset(finding.id for finding in findings if finding.severity != "note")
 
 
 @lru_cache(maxsize=256)

@@ -7,7 +7,7 @@ from ..model.catalogue import Catalogue
 from ..model.check import Check
 from ..model.messages import gist
 from ..model.report import Finding
-from ..model.snapshot import Snapshot
+from ..model.snapshot import INPUT, Snapshot
 from ..model.system import Fault
 from .own_checks import check_failed
 
@@ -97,12 +97,13 @@ def _stands_for(cause: Finding, symptom: Finding, catalogue: Catalogue) -> bool:
         return (cause.title, cause.severity) == (symptom.title, symptom.severity)
     check = catalogue.checks.get(cause.id)
     as_grave = SEVERITIES.index(cause.severity) <= SEVERITIES.index(symptom.severity)
+    excuses = bool(check and check.leaves) and INPUT not in cause.explains
     vendor = area_of(symptom) if area_of(symptom) in catalogue.backends else None
     return (
         _depth(cause, catalogue) < _depth(symptom, catalogue)
         and bool(set(cause.explains) & set(symptom.explains))
         and "note" not in (cause.severity, symptom.severity)
-        and (as_grave or bool(check and check.leaves))  # a mere suspicion hides no error
+        and (as_grave or excuses)  # a mere suspicion hides no error
         and vendor in (None, area_of(cause), *cause.explains)
     )
 

@@ -31,6 +31,16 @@ def check_failed(seen: Snapshot) -> Finding | None:
     return warning(faults, [remedy]) if faults else None
 
 
+@check("doctor.input-cut-short")
+def input_cut_short(seen: Snapshot) -> Finding | None:
+    """Only the start of this log could be read.
+
+    Whatever went wrong may stand in the part that is missing.
+    """
+    faults = _faults(seen, "input")
+    return error(faults, [Remedy("Copy the file again.")]) if faults else None
+
+
 @check("doctor.tool-stuck")
 def tool_stuck(seen: Snapshot) -> Finding | None:
     """A vendor's tool never answered.

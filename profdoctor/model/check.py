@@ -17,6 +17,7 @@ Evidence = Iterable[
     object
 ]  # quotes, and whatever else reads well as a line; empty ones are skipped
 Remedies = Sequence[Remedy | None]
+TRACEBACK, IN_A_PROFILER = "Traceback (most recent call last)", "profiler.py"
 
 
 @dataclass(frozen=True)
@@ -65,17 +66,22 @@ def message_check(
     title: str,
     explanation: str,
     *,
-    messages: Sequence[str],
+    messages: Sequence[str] = (),
+    vague: Sequence[str] = (),
     remedies: Sequence[str | Remedy | Callable[[Snapshot], Remedy | None]] = (),
     severity: Severity = "error",
     references: Sequence[str] = (),
     role: Role = "cause",
     leaves: Leaves = None,
 ) -> Check:
-    """A check for a cause that one of its messages proves. A note is only given for a log."""
+    """A check for a cause that one of its messages proves. A note is only given for a log.
+
+    Other programs print the `vague` ones too, so they do not count in another's traceback.
+    """
 
     def judge(seen: Snapshot) -> Finding | None:
-        quotes = seen.find(*messages)
+        is_anothers = vague and seen.find(TRACEBACK) and not seen.find(IN_A_PROFILER)
+        quotes = seen.find(*messages, *([] if is_anothers else vague))
         if not quotes or (severity == "note" and seen.source != "log"):
             return None
         made = [
@@ -83,7 +89,8 @@ def message_check(
         ]
         return finding(severity, quotes, made)
 
-    return Check(id, title, explanation, judge, references, messages, role, leaves)
+    wanted = [*messages, *vague, *([TRACEBACK, IN_A_PROFILER] if vague else [])]
+    return Check(id, title, explanation, judge, references, wanted, role, leaves)
 
 
 def finding(

@@ -1,6 +1,5 @@
 """Remedies that install something, spelled for whatever manages the target. None is ever run."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from .report import Remedy
@@ -47,12 +46,6 @@ def uninstall(seen: Snapshot, text: str, package: str) -> Remedy:
     return _pip(seen, text, "uninstall", [package])
 
 
-def torch_variant(seen: Snapshot) -> str:
-    """What follows the plus in torch's version, if PyTorch has an index of that name."""
-    variant = (seen.version("torch") or "").partition("+")[2]
-    return variant if re.fullmatch(r"(?!git)[a-z]{2,4}[\d.]*", variant) else ""
-
-
 def install_torch(seen: Snapshot, text: str, wanted: str = "", variant: str = "") -> Remedy:
     """Install torch again, or the release `wanted` (">=2.7"), keeping or choosing the variant.
 
@@ -63,7 +56,7 @@ def install_torch(seen: Snapshot, text: str, wanted: str = "", variant: str = ""
     if _conda_owns(seen, "torch") and not variant:
         spec = f"pytorch{wanted or '==' + version}"
         return conda_install(seen, text, *([] if wanted else ["--force-reinstall"]), spec)
-    index = variant or torch_variant(seen)
+    index = variant or seen.variant
     if not index:
         return Remedy(f"{text} Take it from where this build came from, to keep its variant.")
     if variant:  # another build: its release may differ, and it brings its own dependencies

@@ -22,6 +22,8 @@ _QUOTE = r"[ \t]{0,3}>[ ]?"
 _LABEL = "|".join(
     [
         _QUOTE,
+        r"[^\t\n]{1,80}\t[^\t\n]{1,80}\t(?=\d{4}-)",  # gh run view --log
+        r"std(?:out|err) [FP] ",  # Kubernetes
         r"\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}(?:Z|[+-][\d:]{4,5})?\]? ",  # CI, docker logs -t
         r"\[(?:rank ?|default|\d{1,6},)?\d{1,6}\](?:<std\w{3}>)?: ?",  # torchrun, mpirun
         r" {0,5}\d{1,6}: ",  # srun --label

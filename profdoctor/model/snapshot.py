@@ -16,11 +16,13 @@ from .trial import Trial, count_of
 Facts = TypeVar("Facts", bound=msgspec.Struct)
 INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
 
-# The head of a profiler table has no device column between these.
-CPU_ONLY_TABLE = (
+# How the head of a profiler table goes on without device times, and with them.
+CPU_ONLY_HEADS = (
     "CPU total % CPU total CPU time avg # of Calls",
-    "CPU total CPU time avg CPU Mem Self CPU Mem # of Calls",
+    "CPU total CPU time avg CPU Mem Self CPU Mem",
 )
+DEVICE_HEAD = "CPU total % CPU total CPU time avg Self"
+TABLE_HEADS = (*CPU_ONLY_HEADS, DEVICE_HEAD)
 
 
 class Request(Record, frozen=True):
@@ -120,12 +122,16 @@ class Snapshot(Record, frozen=True):
         return bool(trials) and all(trial.passed for trial in trials)
 
     def failure(self, backend: str) -> Trial | None:
-        """The first failed trial of an expected backend."""
-        failed = (trial for trial in self.trials_of(backend) if trial.failed)
-        return next(failed, None) if self.expects(backend) else None
+        """The failed trial of an expected backend. Of several, a busy or absent one comes last."""
+        failed = [
+            trial for trial in self.trials_of(backend) if trial.failed and self.expects(backend)
+        ]
+        return max(
+            failed, key=lambda t: (t.outcome not in ("raised", "absent"), t.progress), default=None
+        )
 
     def failures(self) -> list[Trial]:
-        """The first failed trial of each expected backend."""
+        """The failed trial of each expected backend."""
         backends = dict.fromkeys(trial.backend for trial in self.trials)
         return [trial for backend in backends if (trial := self.failure(backend))]
 
@@ -156,6 +162,35 @@ class Snapshot(Record, frozen=True):
         held = f"{count_of(operators, 'operator')}, {count_of(launches, 'launch call')}"
         source = backend if self.source == "check" else INPUT
         return [Quote(f"the trace holds {held} and no kernel", source)]
+
+    def losses(self, backend: str) -> list[Quote]:
+        """Evidence that a device recorded kernels, but fewer than the workload launched."""
+        return [
+            Quote(
+                f"{t.label}: {t.events} captured of at least {t.facts['launched']} launched",
+                backend,
+            )
+            for t in self.trials_of(backend)
+            if t.passed and t.events < t.facts.get("launched", 0)
+        ]
+
+    def bare_table(self, *signs: str) -> list[Quote]:
+        """Evidence of a table without device times, in a text with one of these signs of a device.
+
+        A check that calls this lists TABLE_HEADS among its messages.
+        """
+        heads, others, found = self.find(*CPU_ONLY_HEADS), self.find(DEVICE_HEAD), self.find(*signs)
+        if heads and others:  # then a sign counts only as a row of the bare table
+            found = [
+                q for q in found if (heads[0].line or 0) < (q.line or 0) < (others[0].line or 0)
+            ]
+        return [heads[0], *found[:2]] if heads and found else []
+
+    @property
+    def variant(self) -> str:
+        """What follows the plus in torch's version, if PyTorch has an index of that name."""
+        variant = (self.version("torch") or "").partition("+")[2]
+        return variant if re.fullmatch(r"(?!git)[a-z]{2,4}[\d.]*", variant) else ""
 
     def answer(self, backend: str, question: str) -> Trial | None:
         return next((t for t in self.trials_of(backend, "question") if t.name == question), None)

@@ -103,6 +103,6 @@ class Task(Record, frozen=True):
 class Fault(Record, frozen=True):
     """Something that went wrong in the doctor, a plugin or a vendor's tool."""
 
-    kind: Literal["plugin", "inventory", "check", "tool"]
+    kind: Literal["plugin", "inventory", "check", "tool", "input"]
     subject: str
     message: str

@@ -75,7 +75,7 @@ def _bind(lock: socket.socket, name: str) -> bool:
 
 
 def shared_trials(folder: Path, task: Task, started_at_s: float) -> list[Trial]:
-    """The trials that another task of this launch held here, in the same setup."""
+    """The trials of a task in the same setup that ran while we did. Launch ids can repeat."""
     for path in folder.glob(
         ".".join(_plain(p) for p in (task.node, task.job[:40]) if p) + ".*.json"
     ):
@@ -84,8 +84,7 @@ def shared_trials(folder: Path, task: Task, started_at_s: float) -> list[Trial]:
             other = theirs.task
             if other is None or (other.node, other.setup) != (task.node, task.setup):
                 continue
-            same_launch = task.step and other.step == task.step and other.rank != task.rank
             overlaps = theirs.started_at_s + theirs.duration_s >= started_at_s
-            if (same_launch or overlaps) and all(t.outcome != "skipped" for t in theirs.trials):
+            if overlaps and all(t.outcome != "skipped" for t in theirs.trials):
                 return theirs.trials
     return []

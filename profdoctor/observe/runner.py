@@ -21,6 +21,7 @@ Progress = Callable[[str], None]
 FOR_EVER = float("inf")
 LONGEST_FORKED_S = 45.0
 ENOUGH_TO_CONFIRM_S = 20.0
+LONGEST_ALARM_S = 1e6
 SHORTEST_TURN_S = 0.2
 KINDS = {"feature": "feature", "question": "question"}
 
@@ -126,7 +127,7 @@ class Runner:
         is_evidence = plan.purpose in ("verdict", "question")
         description = {
             "kind": KINDS.get(plan.purpose, "trial"),
-            "seconds": max(seconds, 0),
+            "seconds": min(max(seconds, 0), LONGEST_ALARM_S),
             "libraries": self._catalogue.listed("libraries") if is_evidence else [],
             "device": plan.device,
             "index": plan.index,

@@ -99,7 +99,8 @@ class Trial:
 
     def run(self) -> None:
         self.prepare()
-        self.journal.note(launched=2 * ROUNDS)
+        if type(self).workload is Trial.workload:
+            self.journal.note(launched=2 * ROUNDS)
         self.record()
         with contextlib.suppress(Exception):  # asked last, as it may touch the device
             supported = self.profiler().supported_activities()

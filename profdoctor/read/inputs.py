@@ -3,25 +3,34 @@
 import io
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from ..errors import InputError
 from ..model.catalogue import Catalogue
+from ..model.messages import QUOTES
 from ..model.report import Report
 from ..model.snapshot import Snapshot
+from ..model.system import Fault
 from ..model.trace import Trace
 from ..version import __version__
 from .logs import read_log
-from .reports import LARGEST_REPORT, holds_report, read_report
-from .source import DEEPEST, Joined, Source, is_binary, refuse_deep_json, too_deep
+from .notebooks import is_notebook, notebook_text
+from .reports import (
+    LARGEST_REPORT,
+    NewerReportError,
+    decode_report,
+    holds_report,
+    read_report,
+    text_beside,
+)
+from .source import Source, is_binary, refuse_deep_json, to_text, too_deep
 from .traces import OnRead, is_execution_trace, is_trace, read_recordings, read_trace
 
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"\]])')
-NOTEBOOK_TEXT = re.compile(
-    r"cells\.item\.(source|outputs\.item\.(text|traceback|evalue|data\.text/plain))(\.item)?"
-)
+FENCE = re.compile(r"^(?:```|~~~).*", re.MULTILINE)
 
 
 def read_path(path: Path, catalogue: Catalogue, on_read: OnRead) -> Snapshot | Report:
@@ -40,43 +49,80 @@ def read_stream(
     file: BinaryIO, name: str, catalogue: Catalogue, on_read: OnRead
 ) -> Snapshot | Report:
     source = Source(file, on_read)
-    is_whole = source.look_ahead(1 << 20)
-    if is_whole and not source.head.strip():
+    _refuse_what_is_no_text(source, name)
+    if is_notebook(source.head):
+        return read_log(notebook_text(source), catalogue)
+    if not _is_json_lines(source.head):
+        if JSON_START.match(source.head) and holds_report(source.head):
+            return read_report(source)
+        if is_trace(source.head) or is_execution_trace(source.head):
+            return _of_traces([read_trace(source, name, catalogue)], catalogue)
+        if JSON_START.match(source.head):
+            _refuse_other_json(source)
+    if source.look_ahead(LARGEST_REPORT) and (pasted := _read_pasted(source.head, name, catalogue)):
+        return pasted
+    has_lines = b"\n" in source.head  # else they may end in a bare carriage return
+    seen = read_log(source if has_lines else (b.replace(b"\r", b"\n") for b in source), catalogue)
+    damage = Fault("input", name, "its gzip stream is damaged or cut short")
+    return replace(seen, faults=[*seen.faults, damage]) if source.cut_short else seen
+
+
+def _refuse_what_is_no_text(source: Source, name: str) -> None:
+    if source.look_ahead(1 << 20) and not source.head.strip():
         if source.cut_short:
             raise InputError("its gzip stream is damaged")
         hint = "; a trace of 0 bytes often means a full disk" if ".json" in name else ""
         raise InputError(f"it is empty{hint}")
+    if source.head[257:262] == b"ustar" or source.head.startswith(b"PK\3\4"):
+        raise InputError("it is an archive: unpack it, and name the folder or a file in it")
     if is_binary(source.head):
         raise InputError("it is a binary file, not a log, a trace or a report")
-    is_json = bool(JSON_START.match(source.head))
-    if is_json and re.search(rb'"cells"\s*:\s*\[', source.head[:4096]):
-        return read_log(_notebook_text(source), catalogue)
-    if is_json and holds_report(source.head):
-        return read_report(source)
-    if is_trace(source.head) or is_execution_trace(source.head):
-        return _of_traces([read_trace(source, name, catalogue)], catalogue)
-    is_whole = source.look_ahead(LARGEST_REPORT)
-    if is_json:
-        _refuse_other_json(source, is_whole)
-    if is_whole and holds_report(source.head.replace(b"\r", b"").replace(b"\n", b"")):
-        return read_report(source)
-    if b"\n" not in source.head:  # lines may end in a bare carriage return
-        return read_log((block.replace(b"\r", b"\n") for block in source), catalogue)
-    return read_log(source, catalogue)
 
 
-def _refuse_other_json(source: Source, is_whole: bool) -> None:
-    """Several documents, one on each line, are a log."""
-    refuse_deep_json(source.head[: 1 << 20])
+def _is_json_lines(head: bytes) -> bool:
+    """Whether the first line is a whole document, and more follows. That is a log."""
+    first, _, rest = head.lstrip().partition(b"\n")
+    try:
+        json.loads(first if rest.strip() else b"")
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _refuse_other_json(source: Source) -> None:
+    refuse_deep_json(source.head)
     if b'"schema_version"' in source.head[:200]:
         read_report(source)
     try:
-        json.loads(source.head if is_whole else b"")
+        json.loads(source.head if source.look_ahead(LARGEST_REPORT) else b"")
     except RecursionError as error:
         raise too_deep() from error
     except ValueError:
         return
     raise InputError("it is JSON, but neither a trace, a notebook nor a profdoctor report")
+
+
+def _read_pasted(data: bytes, name: str, catalogue: Catalogue) -> Snapshot | Report | None:
+    """A report or a trace inside a text; None if the text is better read as a log."""
+    if re.match(rb"\s*(>|```|~~~)", data):
+        bare = FENCE.sub("", QUOTES.sub("", to_text(data))).encode()
+        if is_trace(bare) and not _is_json_lines(bare):
+            return _of_traces([read_trace(Source(io.BytesIO(bare)), name, catalogue)], catalogue)
+    if not holds_report(data.replace(b"\r", b"").replace(b"\n", b"")):
+        return None
+    try:
+        report = decode_report(data)
+    except InputError as error:
+        if isinstance(error, NewerReportError) or not read_log([data], catalogue).excerpts:
+            raise
+        return None
+    if report.verdict == "broken" or report.snapshot.source != "check":
+        return report
+    # The machine is sound, so the fault may be in the script whose log stands beside the report.
+    excerpts = read_log([text_beside(data)], catalogue).excerpts
+    return replace(
+        report, snapshot=replace(report.snapshot, excerpts=excerpts or report.snapshot.excerpts)
+    )
 
 
 def _of_traces(traces: list[Trace], catalogue: Catalogue) -> Snapshot:
@@ -87,22 +133,3 @@ def _of_traces(traces: list[Trace], catalogue: Catalogue) -> Snapshot:
         traces=traces,
         faults=list(catalogue.faults),
     )
-
-
-def _notebook_text(source: Source) -> Iterator[bytes]:
-    """Its cells and their outputs, as a log."""
-    import ijson
-
-    lines: list[bytes] = []
-    try:
-        for path, kind, value in ijson.parse(io.BufferedReader(Joined(source))):
-            if path.count(".") > DEEPEST:
-                raise too_deep()
-            if kind == "string" and NOTEBOOK_TEXT.fullmatch(path):
-                lines.append(value.removesuffix("\n").encode(errors="replace") + b"\n")
-            if len(lines) >= 4096:
-                yield b"".join(lines)
-                lines.clear()
-    except (ijson.JSONError, UnicodeDecodeError) as error:
-        raise InputError("it is a notebook whose JSON is damaged or cut short") from error
-    yield b"".join(lines)

@@ -8,13 +8,17 @@ import msgspec
 
 from ..errors import InputError
 from ..model.messages import PREFIXES, QUOTES
-from ..model.report import SCHEMA_VERSION, Report
+from ..model.report import SCHEMA_VERSION, WORST_FIRST, Report
 from .source import Source, refuse_deep_json, to_text, too_deep
 
 LARGEST_REPORT = 8 << 20
 KEY = b'"schema_version"'
-FIRST_KEYS = re.compile(r'\{\s*"(?:schema_version|verdict|devices|findings|snapshot)"\s*:')
+FIRST_KEY = re.compile(r'\A\{|\{\s*"(?:schema_version|verdict|devices|findings|snapshot)"\s*:')
 MOST_STARTS = 8
+
+
+class NewerReportError(InputError):
+    """A later release wrote it."""
 
 
 def holds_report(data: bytes) -> bool:
@@ -28,10 +32,25 @@ def read_report(source: Source) -> Report:
 
 
 def decode_report(data: bytes) -> Report:
-    document = _find_document(to_text(data))
-    version = document.get("schema_version")
+    """Of several, as in "it works here and fails there", the worst."""
+    reports = [_convert(document) for document in _find_documents(to_text(data))]
+    return min(reports, key=lambda report: WORST_FIRST.index(report.verdict))
+
+
+def text_beside(data: bytes) -> bytes:
+    """With the lines of our own Markdown blanked, as they quote what the report knows."""
+    lines, is_ours = [], False
+    for line in data.split(b"\n"):
+        is_ours = is_ours or b"### profdoctor: " in line or KEY in line
+        lines.append(b"" if is_ours else line)
+        is_ours = is_ours and b"</details>" not in line
+    return b"\n".join(lines)
+
+
+def _convert(document: dict[str, Any]) -> Report:
+    version = document["schema_version"]
     if isinstance(version, int) and version > SCHEMA_VERSION:
-        raise InputError(
+        raise (NewerReportError if "findings" in document else InputError)(
             f"it is a report of schema version {version}, and this profdoctor reads up to "
             f"{SCHEMA_VERSION}: upgrade profdoctor"
         )
@@ -43,21 +62,25 @@ def decode_report(data: bytes) -> Report:
         raise InputError(f"it is not a whole profdoctor report: {error}") from error
 
 
-def _find_document(text: str) -> dict[str, Any]:
+def _find_documents(text: str) -> list[dict[str, Any]]:
     problem = "it has no schema_version"
     for reading in dict.fromkeys([text, QUOTES.sub("", text), PREFIXES.sub("", text)]):
         # JSON has no line break inside a string, so this only undoes a terminal's wrapping.
         joined = reading.replace("\r", "").replace("\n", "").lstrip()
-        starts = [found.start() for found in FIRST_KEYS.finditer(joined)][:MOST_STARTS]
-        for start in dict.fromkeys([0, *starts] if joined.startswith("{") else starts):
+        documents, start = [], FIRST_KEY.search(joined)
+        for _ in range(MOST_STARTS):
+            if start is None:
+                break
             try:
-                document, end = json.JSONDecoder().raw_decode(joined, start)
+                document, end = json.JSONDecoder().raw_decode(joined, start.start())
+                refuse_deep_json(joined[start.start() : end].encode())
+                documents += [document] if "schema_version" in document else []
             except RecursionError as error:
                 raise too_deep() from error
             except ValueError as error:
                 problem = f"its JSON is damaged or cut short: {getattr(error, 'msg', error)}"
-                continue
-            refuse_deep_json(joined[start:end].encode())
-            if "schema_version" in document:
-                return dict(document)
+                end = start.end()
+            start = FIRST_KEY.search(joined, end)
+        if documents:
+            return documents
     raise InputError(f"it is not a whole profdoctor report: {problem}")

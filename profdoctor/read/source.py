@@ -27,6 +27,7 @@ _CONTROLS = bytes(set(range(32)) - set(b"\0\a\b\t\n\v\f\r\x1b"))
 _NOT_UTF8 = re.compile("[\udc80-\udcff]+")
 _BRACKETS = bytes.maketrans(b"{[]}", b"(())")
 _NO_BRACKETS = bytes(set(range(256)) - set(b"{[]}"))
+_ENDLESS_NUMBER = re.compile(rb"(?<!\d)\d{400,}")
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*"?', re.DOTALL)
 
 
@@ -141,9 +142,9 @@ def _as_utf8(first: bytes, blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 def is_binary(head: bytes) -> bool:
     # A crash on a network file system leaves runs of NUL in a good log.
-    sample = re.sub(rb"\0+", b"\1", head[: 1 << 16])[:8192]
+    sample = re.sub(rb"\0+", b"\1", head[: 1 << 20])[:8192]
     controls = len(sample) - len(sample.translate(None, _CONTROLS))
-    return controls > 0.04 * len(sample)
+    return controls > 1 + 0.04 * len(sample) or sample == b"\1"
 
 
 def to_text(data: bytes) -> str:
@@ -165,6 +166,29 @@ def refuse_deep_json(data: bytes, depth: int = 0) -> None:
     # Brackets in strings can mislead the quick count, so the exact one has the last word.
     if depth + _depth(data) > DEEPEST and depth + _depth(_STRING.sub(b"", data)) > DEEPEST:
         raise too_deep()
+
+
+class DamagedJsonError(Exception):
+    """With the parser's words."""
+
+
+def json_events(blocks: Iterable[bytes]) -> Iterator[tuple[str, object]]:
+    """Each scalar of a JSON document of any size, with its path as ijson spells it."""
+    import ijson
+
+    # ijson's C parser crashes on an integer of thousands of digits.
+    safe = (_ENDLESS_NUMBER.sub(b"1", block) for block in blocks)
+    steps, depth = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}, 0
+    try:
+        for path, kind, value in ijson.parse(io.BufferedReader(Joined(safe))):
+            if (depth := depth + steps.get(kind, 0)) > DEEPEST:
+                raise too_deep()
+            if kind != "map_key":
+                yield path, value
+    except (ijson.JSONError, UnicodeDecodeError, ArithmeticError) as error:
+        said = error.args[0] if error.args else ""
+        words = said.decode("ascii", "replace") if isinstance(said, bytes) else str(error)
+        raise DamagedJsonError(words.partition("\n")[0]) from error
 
 
 def too_deep() -> InputError:

@@ -1,6 +1,5 @@
 """Say what a trace, or a folder of them, holds."""
 
-import io
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -12,9 +11,9 @@ from msgspec.structs import replace
 from ..errors import InputError
 from ..model.backend import Backend, is_kineto_kernel
 from ..model.catalogue import Catalogue
-from ..model.trace import Trace
+from ..model.trace import Trace, TraceStatus
 from .events import Contents, read_events
-from .source import DEEPEST, Joined, Source, too_deep
+from .source import DamagedJsonError, Source, json_events
 
 OPERATORS = ("cpu_op", "operator")
 SUFFIXES = (".json", ".json.gz")
@@ -23,7 +22,7 @@ OnRead = Callable[[int], None]
 
 
 def is_trace(head: bytes) -> bool:
-    if re.match(rb'\s*\[\s*(\]?\s*\Z|\{\s*"\w+"\s*:)', head):
+    if re.match(rb'\s*\[\s*(\Z|\]\s*\Z|\{\s*"\w+"\s*:)', head):
         return b'"ph"' in head or b'"' not in head
     return bool(
         re.match(rb"\s*\{", head) and re.search(rb'"(traceEvents|schemaVersion)"\s*:', head)
@@ -78,23 +77,14 @@ def _owner(contents: Contents, catalogue: Catalogue) -> Backend | None:
 
 
 def _read_execution_trace(source: Source, name: str) -> Trace:
-    import ijson
-
-    operators = depth = 0
-    steps = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+    operators = 0
     try:
-        for path, kind, value in ijson.parse(io.BufferedReader(Joined(source))):
-            if (depth := depth + steps.get(kind, 0)) > DEEPEST:
-                raise too_deep()
+        for path, value in json_events(source):
             operators += path == "nodes.item.name" and "::" in str(value)
-    except (ijson.JSONError, UnicodeDecodeError) as error:
-        said = (
-            error.args[0].decode("ascii", "replace") if isinstance(error.args[0], bytes) else error
-        )
-        problem = str(said).splitlines()[0]
-        ended_early = "premature EOF" in problem or "Incomplete JSON" in problem
-        status: Any = "truncated" if ended_early else "invalid"
-        return Trace(name, status, "execution", operators=operators, problem=problem)
+    except DamagedJsonError as error:
+        ended_early = "premature EOF" in str(error) or "Incomplete JSON" in str(error)
+        status: TraceStatus = "truncated" if ended_early else "invalid"
+        return Trace(name, status, "execution", operators=operators, problem=str(error))
     return Trace(name, kind="execution", operators=operators)
 
 
@@ -103,7 +93,9 @@ def read_recordings(
 ) -> list[Trace]:
     """Every trace under a folder. One that cannot be read spoils no other."""
     traces = []
-    for path, owner, facts in _find(folder, catalogue, DEEPEST_FOLDER):
+    found = reversed(list(_find(folder, catalogue, DEEPEST_FOLDER)))
+    once = {os.path.realpath(each[0]): each for each in found}  # a `latest` link repeats a run
+    for path, owner, facts in reversed(once.values()):
         name = os.path.relpath(path, folder)
         trace = _read_file(path, name, catalogue, owner or backend, on_read)
         if trace and (owner or backend or trace.status != "missing"):
@@ -138,7 +130,8 @@ def _read_file(
         with path.open("rb") as file:
             source = Source(file, on_read)
             head = source.head
-            if backend or not head.strip() or is_trace(head) or is_execution_trace(head):
+            has_events = is_trace(head) and b'"' in head  # a bare [] may be anyone's
+            if backend or not head.strip() or has_events or is_execution_trace(head):
                 return read_trace(source, name, catalogue, backend)
             return None
     except FileNotFoundError:

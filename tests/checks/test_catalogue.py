@@ -8,6 +8,7 @@ import pytest
 import profdoctor
 from profdoctor.diagnose import diagnose
 from profdoctor.model.snapshot import Request
+from profdoctor.model.trial import Trial
 from profdoctor.redact import redact
 
 from ..harness import FIXTURES
@@ -126,3 +127,39 @@ def test_rocm_is_reported_as_cuda(catalogue):
 def test_an_enclosing_profiler_is_named(catalogue):
     report = diagnose(machine("cuda", SILENT, host={"ancestors": ["bash", "nsys"]}), catalogue)
     assert "this process runs under nsys" in report.findings[0].evidence
+
+
+@pytest.mark.parametrize("other", [{"outcome": "skipped"}, raised("out of memory", "workload")])
+def test_a_skipped_or_busy_device_hides_no_crash_of_another(catalogue, other):
+    crash = Trial("cuda", "cuda", index=1, outcome="crashed", signal="SIGSEGV", stage="device")
+    report = diagnose(machine("cuda", other, more=[crash]), catalogue)
+    assert (report.verdict, ids(report)[0]) == ("broken", "trial.crashed")
+
+
+def test_a_suspect_does_not_claim_a_failure_that_has_another_cause(catalogue):
+    old_driver = {"facts": {"driver": "535.1"}, "found": {"versions": {"CUDA": "13.0"}}}
+    assert (
+        diagnose(
+            machine("cuda", raised("out of memory", "workload"), **old_driver), catalogue
+        ).verdict
+        == "unknown"
+    )
+
+    no_driver = Trial(
+        "xpu", "xpu", "question", "loader", outcome="finished", facts={"init": 0x78000001}
+    )
+    valid_mask = machine(
+        "xpu",
+        raised("aborted"),
+        more=[no_driver],
+        environment={"ZE_AFFINITY_MASK": "0"},
+        facts={"drivers": ["/lib/libze_intel_gpu.so.1"]},
+        found={"hardware": []},
+    )
+    assert ids(diagnose(valid_mask, catalogue))[0] == "xpu.driver-missing"
+
+    refused = SILENT | {"output": "CANN Profiling data does not exist"}
+    deaf = machine(
+        "npu", refused, environment={"PROFILING_MODE": "1"}, facts={"obeys_profiling_mode": False}
+    )
+    assert ids(diagnose(deaf, catalogue))[0] == "npu.start-refused"

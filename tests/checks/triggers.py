@@ -30,6 +30,7 @@ def cell(name, **trial):
 SNAPSHOTS = {
     "doctor.plugin-failed": machine(faults=[Fault("plugin", "site", "SyntaxError")]),
     "doctor.check-failed": machine(faults=[Fault("inventory", "site", "KeyError")]),
+    "doctor.input-cut-short": Snapshot("log", faults=[Fault("input", "a.gz", "cut short")]),
     "doctor.tool-stuck": machine(faults=[Fault("tool", "npu-smi", "no answer")]),
     "torch.absent": machine(torch=None),
     "torch.shadowed": machine(shadow=Shadow("/work/torch.py", "working-folder")),
@@ -50,6 +51,7 @@ SNAPSHOTS = {
     "trial.unknown-failure": machine("xpu", raised("something new")),
     "trial.no-kernels": machine("mtia", SILENT),
     "trial.no-trace": machine("cuda", SILENT | {"traces": [Trace("t", "empty")]}),
+    "trial.kernels-dropped": machine("rocm", PASSED | {"events": 1, "facts": {"launched": 8}}),
     "trial.not-held": machine("cuda", {"outcome": "skipped"}),
     "trial.flaky": machine("cpu", PASSED, more=[Trial("cpu", "cpu", "control", **PASSED)]),
     "device.not-built": machine("xpu", ABSENT, found={"built": False}, request=Request(["xpu"])),
@@ -74,8 +76,12 @@ SNAPSHOTS = {
     "xpu.device-masked": machine(
         "xpu",
         ABSENT,
-        found={"nodes": [DeviceNode("/dev/dri/renderD128", "open")]},
-        environment={"ZE_AFFINITY_MASK": "1"},
+        found={
+            "nodes": [DeviceNode("/dev/dri/renderD128", "open")],
+            "withheld": "ZE_AFFINITY_MASK=7",
+        },
+        request=Request(["xpu"]),
+        environment={"ZE_AFFINITY_MASK": "7"},
     ),
     "xpu.ipex-cpu-only": machine(
         "xpu", torch="2.8.0+xpu", packages={IPEX: "2.8.0"}, facts={"ipex_variant": "cpu"}
@@ -177,7 +183,7 @@ LOGS = {
         "call first):\n"
         '  File "/env/site-packages/torch_npu/distributed/__init__.py", line 25 in <module>'
     ),
-    "npu.no-execution-trace-observer": "TypeError: profile.__init__() got an unexpected keyword "
+    "script.no-execution-trace-observer": "TypeError: profile.__init__() got an unexpected keyword "
     "argument 'execution_trace_observer'",
     "npu.yaml-missing": 'File "/env/torch_npu/npu/_memory_viz.py", line 11\n  import '
     "yaml\nModuleNotFoundError: No module named 'yaml'",
@@ -213,5 +219,13 @@ LOGS = {
     "cuda.mining-card": CUPTI + "CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED (42)",
     "cuda.counters-busy": CUPTI + "CUPTI_ERROR_HARDWARE_BUSY (26)",
     "cuda.cupti-error": CUPTI + "CUPTI_ERROR_UNKNOWN (999)",
+    "npu.no-execution-trace-observer": "torch_npu 2.9.0\nunexpected keyword argument "
+    "'execution_trace_observer'",
+    "torch.kineto-config-invalid": "ERROR:2026-01-01 1:1 AbstractConfig.cpp:89] Invalid "
+    "config line: oops",
+    "script.table-without-device": "ProfilerActivity.CUDA ProfilerActivity.XPU\nCPU total %  CPU "
+    "total  CPU time avg  # of Calls",
+    "cuda.records-out-of-range": "a.cpp:1] Processed 412 GPU records\nRecord counts: Out-of-range "
+    "= 412, Blocklisted",
     "rocm.hip-started-first": "WARNING: rocprofiler_force_configure failed with status 12",
 }

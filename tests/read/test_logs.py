@@ -151,6 +151,33 @@ def test_a_notebook(explain):
             + "cudaLaunchKernel",
             [],
         ),
+        (TABLE.format("") + TABLE.format("Self CUDA  ") + "cudaLaunchKernel", []),
+        (
+            TABLE.format("CPU Mem  Self CPU Mem  CUDA Mem  ") + "cudaLaunchKernel",
+            ["cuda.no-kernels"],
+        ),
+        (
+            "torch 2.8.0+cu128 ProfilerActivity.CUDA ProfilerActivity.XPU\n" + TABLE.format(""),
+            ["cuda.no-kernels"],
+        ),
+        ("torch 2.13.0+rocm7.2\nGPU trace is empty!", ["rocm.no-kernels"]),
+        (
+            "Traceback (most recent call last):\n  image.save(p)\n'NoneType' object has no "
+            "attribute 'save'",
+            [],
+        ),
+        ("dlerror: libcupti.so.11.2: cannot open shared object file", []),
+        ("OSError: Failed to make directory: /data/checkpoints", []),
+        (
+            "Stop profiler while current state is RECORD\n"
+            + "step\n" * 900
+            + "main process disappeared",
+            [],
+        ),
+        (
+            "dcmi module initialize failed. ret is -8005\nCANN Profiling data does not exist",
+            ["npu.start-refused", "npu.device-held"],
+        ),
         ("ProfilerActivity.CPU\n" + TABLE.format(""), []),
         ("If you see CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, refer to", []),
         (ERROR_200.replace("200", "250"), ["xpu.pti-error"]),
@@ -198,3 +225,33 @@ def test_the_output_of_failing_experiments_is_recognised(explain, shared):
     ):
         is_healthy = path.stem in silent or path.stem.startswith("standin")
         assert bool(faults(explain(path.read_bytes()))) != is_healthy, path.name
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        '{"schemaVersion": 1, "level": "info"}\n',
+        'the server said {"schema_version": 2, "verdict": "ok"}\n',
+        "\0" * 200_000,
+        "[" + " " * 500_000 + "INFO]\n",
+    ],
+    ids=["json-lines", "another-schema", "zeros", "white-space"],
+)
+def test_a_log_that_starts_like_something_else(explain, before):
+    assert faults(explain(before + ERROR_200)) == ["xpu.pti-error-200"]
+
+
+def test_an_awkward_notebook(explain):
+    cell = {"cell_type": "code", "outputs": [{"text": "café " + ERROR_200}]}
+    notebook = {
+        "metadata": {"widgets": "w" * 9000, "loss": float("nan"), "big": 12345},
+        "cells": [cell],
+    }
+    text = json.dumps(notebook, ensure_ascii=False).replace("12345", "9" * 5000)
+    assert faults(explain(text.encode("latin-1"))) == ["xpu.pti-error-200"]
+
+
+def test_half_a_zipped_log_is_not_called_clean(explain):
+    data = gzip.compress("".join(f"step {number}\n" for number in range(50_000)).encode())
+    report = explain(data[: len(data) // 2])
+    assert (faults(report), report.exit_code()) == (["doctor.input-cut-short"], 3)

@@ -144,3 +144,17 @@ def test_an_ascend_output_folder(tmp_path, has_raw_data, view, wanted):
     if view:
         (folder / "ASCEND_PROFILER_OUTPUT" / "trace_view.json").write_text(view)
     assert ids(profdoctor.explain(tmp_path)) == ids(profdoctor.explain(folder)) == wanted
+
+
+@pytest.mark.parametrize("form", ["```json\n{}\n```\n", "> {}\n"])
+def test_a_pasted_trace(explain, form):
+    assert explain(form.format(trace(LAUNCH, KERNEL))).devices["cuda"].events == 1
+
+
+def test_a_folder_with_a_link_and_an_unrelated_list(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "trace.json").write_text(trace(LAUNCH, KERNEL))
+    (tmp_path / "latest").symlink_to("run")
+    (tmp_path / "results.json").write_text("[]")
+    report = profdoctor.explain(tmp_path)
+    assert (report.verdict, report.devices["cuda"].events) == ("works", 1)

@@ -209,6 +209,13 @@ NPU = [
     ),
     npu("no-kernels", "npu.no-kernels", env={"RIG_KERNELS": "none"}),
     npu("no-devices", "npu.no-devices", env={"RIG_NPUS": "0"}, arguments=("--device", "npu")),
+    npu(
+        "acl-fails",
+        "npu.acl-error",
+        env={"RIG_REFUSE": "aclInit=507008,aclrtGetDeviceCount=507899"},
+        arguments=("--device", "npu"),
+        says="ACL code 507008",
+    ),
     npu("no-driver", "npu.driver-library-missing", "without-driver", says="libascend_hal.so"),
     npu("mismatch", "npu.torch-mismatch", python="2.9.0", says="undefined symbol"),
     npu("mismatch-hidden", "npu.torch-mismatch", "", "2.9.0", says="2.9.0 beside torch 2.13.0"),
