@@ -45,10 +45,8 @@ def driver_missing(seen: Snapshot) -> Finding | None:
 
     torch brings CUDA and CUPTI with it, but not the driver.
     """
-    failed, found = seen.failure("cuda"), seen.inventory("cuda")
-    is_absent = failed and failed.outcome == "absent" and not failed.facts.get("device_count")
     quotes = seen.find(NO_DRIVER)
-    if not quotes and not (is_absent and found.built and not seen.facts("cuda", Facts).driver):
+    if not quotes and not (seen.sees_none("cuda") and not seen.facts("cuda", Facts).driver):
         return None
     oldest = OLDEST_DRIVER.get(next(iter(_cuda(seen)), 0))
     remedies = [
@@ -88,11 +86,11 @@ def driver_too_old(seen: Snapshot) -> Finding | None:
         ),
         Remedy("Upgrade the driver.", needs_admin=True),
     ]
-    failed = seen.failure("cuda")
     is_unexplained = seen.silence("cuda") and not seen.find("failed with error CUPTI_ERROR_")
     is_felt = quotes or is_unexplained or seen.find(*failed_with(15, 999))
-    is_absent = failed and failed.outcome == "absent"
-    return finding("error" if is_felt or is_absent else "warning", [evidence, *quotes], remedies)
+    return finding(
+        "error" if is_felt or seen.sees_none("cuda") else "warning", [evidence, *quotes], remedies
+    )
 
 
 @check(

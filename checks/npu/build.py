@@ -250,6 +250,20 @@ def autoload_off(seen: Snapshot) -> Finding | None:
     )
 
 
+@check("npu.transfer-to-npu")
+def transfer_to_npu(seen: Snapshot) -> Finding | None:
+    """TORCH_TRANSFER_TO_NPU makes torch.profiler torch_npu's profiler, and `cuda` the NPU.
+
+    A profile then has no key_averages() or events(): its results exist only as files.
+    """
+    value = seen.environment.get("TORCH_TRANSFER_TO_NPU")
+    return (
+        note([f"TORCH_TRANSFER_TO_NPU={value}"])
+        if value == "1" and seen.inventory("npu").built
+        else None
+    )
+
+
 NO_YAML = "No module named 'yaml'"
 YAML_FOR_NPU = f"torch_npu/ ... {NO_YAML}"
 

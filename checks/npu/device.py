@@ -33,12 +33,6 @@ MOUNTS = (
 )
 
 
-def _sees_none(seen: Snapshot) -> bool:
-    failed = seen.failure("npu")
-    is_absent = failed and failed.outcome == "absent" and not failed.facts.get("device_count")
-    return bool(is_absent and seen.inventory("npu").built)
-
-
 @check("npu.driver-library-missing", messages=[NO_HAL])
 def driver_library_missing(seen: Snapshot) -> Finding | None:
     """The Ascend driver's library cannot be found.
@@ -47,7 +41,7 @@ def driver_library_missing(seen: Snapshot) -> Finding | None:
     to CANN, so a container must mount it from the host.
     """
     facts, quotes = seen.facts("npu", Facts), seen.find(NO_HAL)
-    is_dummy = "/devlib" in facts.driver_library and _sees_none(seen)
+    is_dummy = "/devlib" in facts.driver_library and seen.sees_none("npu")
     if not quotes and not is_dummy:
         return None
     remedies = [
@@ -71,7 +65,7 @@ def nodes_missing(seen: Snapshot) -> Finding | None:
     found = seen.inventory("npu")
     paths = [node.path for node in found.nodes]
     has_both = any(re.search(r"davinci\d", p) for p in paths) and any("manager" in p for p in paths)
-    if has_both or not found.hardware or not _sees_none(seen):
+    if has_both or not found.hardware or not seen.sees_none("npu"):
         return None
     remedy = (
         Remedy(MOUNTS)
@@ -90,8 +84,8 @@ def nodes_closed(seen: Snapshot) -> Finding | None:
     They usually belong to the group HwHiAiUser. Outside it, the driver counts no device.
     """
     closed = seen.inventory("npu").closed_nodes
-    if closed and (_sees_none(seen) or (seen.request.quick and seen.expects("npu"))):
-        severity = error if _sees_none(seen) else warning
+    if closed and (seen.sees_none("npu") or (seen.request.quick and seen.expects("npu"))):
+        severity = error if seen.sees_none("npu") else warning
         return severity(map(str, closed[:2]), [join_group(seen, closed[0])])
     quotes = seen.find(*NO_COUNT) if seen.source == "log" else []
     title = "The driver counts no device, perhaps because this user may not open its nodes"
@@ -110,7 +104,7 @@ def visible_devices_order(seen: Snapshot) -> Finding | None:
     if not tidy or value == tidy or value.startswith("-") or not seen.inventory("npu").built:
         return None
     remedies = [set_variable(name, tidy, "List the same devices in ascending order.")]
-    return finding("error" if _sees_none(seen) else "warning", [f"{name}={value}"], remedies)
+    return finding("error" if seen.sees_none("npu") else "warning", [f"{name}={value}"], remedies)
 
 
 @check(
@@ -149,7 +143,7 @@ def no_devices(seen: Snapshot) -> Finding | None:
     no card, the user is outside the driver's group, or the driver is not loaded.
     """
     quotes = seen.find(NONE)
-    if not quotes and not _sees_none(seen):
+    if not quotes and not seen.sees_none("npu"):
         return None
     mask = seen.environment.get("ASCEND_RT_VISIBLE_DEVICES")
     evidence = [

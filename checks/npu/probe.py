@@ -45,6 +45,8 @@ class NpuProbe(Probe):
             super().export(profile, path)
 
     def feature_torch_profiler(self) -> int:
+        if self.torch.profiler.profile.__module__.startswith("torch_npu"):
+            raise self.Unsupported("transfer_to_npu has put torch_npu's profiler in its place")
         self.through_torch, self.trace_files = True, Probe.trace_files
         self.record()
         kernels = sum(event.get("cat") == "kernel" for event in self.events())

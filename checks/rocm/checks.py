@@ -24,11 +24,6 @@ ASKED, EMPTY = "ProfilerActivity.CUDA", "GPU trace is empty!"
 LOSSY = {"7.2.1": "can lose some or all kernels", "7.0.1": "loses whole streams"}
 
 
-def _sees_none(seen: Snapshot) -> bool:
-    failed = seen.failure("rocm")
-    return bool(failed and failed.outcome == "absent" and not failed.facts.get("device_count"))
-
-
 @check("rocm.kfd-missing", references=["https://github.com/pytorch/pytorch/issues/189110"])
 def kfd_missing(seen: Snapshot) -> Finding | None:
     """/dev/kfd is missing.
@@ -43,7 +38,7 @@ def kfd_missing(seen: Snapshot) -> Finding | None:
         has_node
         or not found.built
         or seen.host.system != "Linux"
-        or not (hangs or _sees_none(seen))
+        or not (hangs or seen.sees_none("rocm"))
     ):
         return None
     if seen.host.container:
@@ -62,10 +57,10 @@ def kfd_closed(seen: Snapshot) -> Finding | None:
     They usually belong to the group render, or video on older systems.
     """
     closed = seen.inventory("rocm").closed_nodes
-    if not closed or not (_sees_none(seen) or (seen.request.quick and seen.expects("rocm"))):
+    if not closed or not (seen.sees_none("rocm") or (seen.request.quick and seen.expects("rocm"))):
         return None
     return finding(
-        "error" if _sees_none(seen) else "warning",
+        "error" if seen.sees_none("rocm") else "warning",
         map(str, closed[:2]),
         [join_group(seen, closed[0])],
     )

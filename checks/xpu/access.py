@@ -24,13 +24,8 @@ NO_DEVICE = (
 
 
 def _sees_none(seen: Snapshot) -> bool:
-    failed, answer = seen.failure("xpu"), loader(seen)
-    is_absent = bool(failed and failed.outcome == "absent" and not failed.facts.get("device_count"))
-    return (
-        (is_absent and seen.inventory("xpu").built)
-        or answer.gpus == 0
-        or answer.init == UNINITIALIZED
-    )
+    answer = loader(seen)
+    return seen.sees_none("xpu") or answer.gpus == 0 or answer.init == UNINITIALIZED
 
 
 @check(

@@ -144,6 +144,12 @@ class Snapshot(Record, frozen=True):
         """Whether an expected backend failed its trial, or could have none."""
         return bool(self.failure(backend) or (self.expects(backend) and self.import_failure()))
 
+    def sees_none(self, backend: str) -> bool:
+        """Whether torch is built for an expected device, and counts none of it."""
+        failed = self.failure(backend)
+        is_absent = failed and failed.outcome == "absent" and not failed.facts.get("device_count")
+        return bool(is_absent) and self.inventory(backend).built
+
     def recordings(self, backend: str) -> list[Trace]:
         """The traces of a backend's failed trial, or those of it that were read."""
         failed = self.failure(backend)

@@ -63,7 +63,8 @@ def _cold_trials(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
     for name, backend in exam.catalogue.backends.items():
         warm = next((t for t in seen.trials_of(name) if t.outcome != "absent"), None)
         if backend.try_cold and warm:
-            yield exam.runner.hold(Trial(name, backend.device, "cold", index=warm.index, cold=True))
+            cold = Trial(name, backend.device, "cold", index=warm.index, cold=True)
+            yield exam.runner.hold(cold, confirm=warm.passed)  # else the warm failure is reported
 
 
 def ask_questions(exam: Examination, seen: Snapshot, environment: Mapping[str, str]) -> list[Trial]:

@@ -73,13 +73,15 @@ class Runner:
             self._server[0].output.close()
         self._serving = False
 
-    def hold(self, plan: Trial, seconds: float = FOR_EVER, **details: Any) -> Trial:
+    def hold(
+        self, plan: Trial, seconds: float = FOR_EVER, confirm: bool = True, **details: Any
+    ) -> Trial:
         """A forked failure is confirmed in a new process: the fork may have caused it."""
         limit = min(self._workspace.deadline, time.monotonic() + seconds)
         if not self._serving:
             return self.fresh(plan, None, seconds, **details)
         forked = self._forked(plan, limit - time.monotonic(), details)
-        if forked.outcome == "skipped" or _is_good(forked, details):
+        if not confirm or forked.outcome == "skipped" or _is_good(forked, details):
             return forked
         confirmed = self.fresh(plan, None, limit - time.monotonic(), **details)
         out_of_time = confirmed.outcome in ("skipped", "timed-out")

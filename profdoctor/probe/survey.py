@@ -23,10 +23,12 @@ def count_devices(types: list[str]) -> dict[str, int]:
     """How many devices torch sees of each type that it has a module for; -1 if it cannot say."""
     torch: Any = importlib.import_module("torch")
     renamed = getattr(torch._C, "_get_privateuse1_backend_name", None)
-    counts = {}
-    for name in [*types, *([renamed()] if renamed else [])]:
+    counts, asked = {}, []
+    # An extension may graft its functions onto another type's module, so its own name goes first.
+    for name in [*([renamed()] if renamed else []), *types]:
         module: Any = getattr(torch, name, None)
-        if hasattr(module, "is_available"):
+        if hasattr(module, "is_available") and module.is_available not in asked:
+            asked.append(module.is_available)
             try:
                 counts[name] = module.device_count() if module.is_available() else 0
             except Exception:

@@ -102,6 +102,8 @@ class Trial:
         if type(self).workload is Trial.workload:
             self.journal.note(launched=2 * ROUNDS)
         self.record()
+        if self.device == "cpu":
+            return
         with contextlib.suppress(Exception):  # asked last, as it may touch the device
             supported = self.profiler().supported_activities()
             self.journal.note(is_supported=self.activities()[-1] in supported)

@@ -30,7 +30,7 @@ from .source import Source, is_binary, refuse_deep_json, to_text, too_deep
 from .traces import OnRead, is_execution_trace, is_trace, read_recordings, read_trace
 
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"\]])')
-FENCE = re.compile(r"^(?:```|~~~).*", re.MULTILINE)
+FENCE_OR_COMMENT = re.compile(r"^(?:```|~~~|//).*", re.MULTILINE)
 
 
 def read_path(path: Path, catalogue: Catalogue, on_read: OnRead) -> Snapshot | Report:
@@ -104,8 +104,8 @@ def _refuse_other_json(source: Source) -> None:
 
 def _read_pasted(data: bytes, name: str, catalogue: Catalogue) -> Snapshot | Report | None:
     """A report or a trace inside a text; None if the text is better read as a log."""
-    if re.match(rb"\s*(>|```|~~~)", data):
-        bare = FENCE.sub("", QUOTES.sub("", to_text(data))).encode()
+    if re.match(rb"\s*(>|```|~~~|//)", data):
+        bare = FENCE_OR_COMMENT.sub("", QUOTES.sub("", to_text(data))).encode()
         if is_trace(bare) and not _is_json_lines(bare):
             return _of_traces([read_trace(Source(io.BytesIO(bare)), name, catalogue)], catalogue)
     if not holds_report(data.replace(b"\r", b"").replace(b"\n", b"")):

@@ -146,7 +146,7 @@ def test_an_ascend_output_folder(tmp_path, has_raw_data, view, wanted):
     assert ids(profdoctor.explain(tmp_path)) == ids(profdoctor.explain(folder)) == wanted
 
 
-@pytest.mark.parametrize("form", ["```json\n{}\n```\n", "> {}\n"])
+@pytest.mark.parametrize("form", ["```json\n{}\n```\n", "> {}\n", "// rank 0\n{}"])
 def test_a_pasted_trace(explain, form):
     assert explain(form.format(trace(LAUNCH, KERNEL))).devices["cuda"].events == 1
 

@@ -171,6 +171,7 @@ NPU = [
         cann="sourced",
         **features(*NOT_ON_NPU, *TENSOR_CELLS, "execution_trace", "torch_profiler"),
     ),
+    healthy("npu-transfer", python="2.13.0", cann="sourced", env={"TORCH_TRANSFER_TO_NPU": "1"}),
     npu("not-sourced", "npu.cann-not-sourced", "present", says="libhccl.so", recipe=[SOURCE]),
     npu("no-cann", "npu.cann-missing", "", says="libhccl.so"),
     npu(

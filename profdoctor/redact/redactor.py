@@ -1,113 +1,33 @@
-"""Take what identifies a person or a machine out of a report.
-
-The snapshot is redacted and then diagnosed again, so commands are quoted for the paths that
-they finally hold, and no check has to think about privacy.
-"""
+"""Replace names, addresses and secrets in plain data: values only, and by whole token."""
 
 import ipaddress
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import msgspec
-from msgspec.structs import replace
-
-from .diagnose import diagnose
-from .model.catalogue import Catalogue
-from .model.comparison import Comparison
-from .model.report import Finding, Report
-from .model.snapshot import Snapshot
-from .model.system import Host
-from .model.trial import FEATURES
+from ..model.catalogue import Catalogue
+from ..model.snapshot import Snapshot
+from ..model.trial import FEATURES
 
 USER, HOST, ADDRESS, SECRET = "REDACTED_USER", "REDACTED_HOST", "REDACTED_IP", "REDACTED"
 
 # Their values are our own identifiers.
 OURS = frozenset(
-    [
-        "source",
-        "backend",
-        "device",
-        "purpose",
-        "outcome",
-        "stage",
-        "action",
-        "variable",
-        "kind",
-        "status",
-        "state",
-        "access",
-        "through",
-        "shell",
-        "manager",
-        "system",
-        "machine",
-        "named",
-        "ignore",
-        "signal",
-        "installer",
-        "package_manager",
-        "launcher",
-        "type",
-        "container",
-        "id",
-        "verdict",
-        "severity",
-        "proof",
-        "explains",
-        "folded",
-        "references",
-    ]
+    """
+    source backend device purpose outcome stage action variable kind status state access through
+    shell manager system machine named ignore signal installer package_manager launcher type
+    container id verdict severity proof explains folded references
+    """.split()
 )
 VERSIONS = frozenset({"version", "versions", "requires", "release", "build", "profdoctor"})
 # Accounts and hosts that name nobody, and words that paths and messages are made of.
 COMMON = frozenset(
-    [
-        "root",
-        "user",
-        "users",
-        "ubuntu",
-        "admin",
-        "test",
-        "runner",
-        "localhost",
-        "nobody",
-        "home",
-        "local",
-        "lib",
-        "bin",
-        "usr",
-        "opt",
-        "tmp",
-        "var",
-        "etc",
-        "dev",
-        "sys",
-        "env",
-        "venv",
-        "conda",
-        "python",
-        "torch",
-        "pytorch",
-        "site",
-        "packages",
-        "linux",
-        "windows",
-        "public",
-        "shared",
-        "default",
-        "latest",
-        "compiler",
-        "tools",
-        "toolkit",
-        "stubs",
-        "driver",
-        "render",
-        "video",
-        "redacted",
-        "workspace",
-    ]
+    """
+    root user users ubuntu admin test runner localhost nobody home local lib bin usr opt tmp var
+    etc dev sys env venv conda python torch pytorch site packages linux windows public shared
+    default latest compiler tools toolkit stubs driver render video redacted workspace
+    """.split()
 )
 
 _BEFORE, _AFTER = r"(?<![^\W_])", r"(?![^\W_])"
@@ -135,43 +55,6 @@ _BEFORE_ADDRESS = re.compile(r"(?i)(//|@|(\bip|addr\w*|host|server|from|to)\W{1,
 _BEFORE_VERSION = re.compile(r"(?i)(==|[>~]=|(version|driver)\W{1,3}|\w/|\\)$")
 
 
-def redact(
-    report: Report,
-    catalogue: Catalogue,
-    keep_node: bool = False,
-    users: Iterable[str] = (),
-    hosts: Iterable[str] = (),
-) -> Report:
-    """`users` and `hosts` are further names. With `keep_node`, the task still names its node."""
-    seen = report.snapshot
-    plain = msgspec.to_builtins(seen)
-    redactor = _Redactor(seen, catalogue, [*users, *_owners_of_homes(plain)], list(hosts))
-    clean = redactor.clean(plain)
-    for key, stand_in in {"name": HOST, "user": USER, "home": "~"}.items():
-        if clean.get("host", {}).get(key):
-            clean["host"][key] = stand_in
-    if seen.task:
-        clean["task"] = msgspec.to_builtins(seen.task) | ({} if keep_node else {"node": HOST})
-    foreign = [f for f in report.findings if f.id not in catalogue.checks]
-    saved = msgspec.convert(redactor.clean(msgspec.to_builtins(foreign)), list[Finding])
-    return diagnose(msgspec.convert(clean, Snapshot), catalogue, saved)
-
-
-def redact_comparison(comparison: Comparison, hosts: list[Host]) -> Comparison:
-    """Its reports may not have been redacted. The nodes keep their names: they are the answer."""
-    groups = [replace(group, nodes=[]) for group in comparison.groups]
-    plain = msgspec.to_builtins(replace(comparison, groups=groups, missing=[]))
-    for host in hosts or [Host()]:
-        redactor = _Redactor(Snapshot("check", host=host), Catalogue(), _owners_of_homes(plain), [])
-        plain = redactor.clean(plain)
-    clean = msgspec.convert(plain, Comparison)
-    groups = [
-        replace(new, nodes=old.nodes)
-        for new, old in zip(clean.groups, comparison.groups, strict=True)
-    ]
-    return replace(clean, groups=groups, missing=comparison.missing)
-
-
 def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -180,14 +63,14 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _owners_of_homes(plain: Any) -> list[str]:
+def owners_of_homes(plain: Any) -> list[str]:
     """A log comes from another machine, whose user shows only in its paths."""
     return sorted(
         {name for text in _strings(plain) for pair in _HOMES.findall(text) for name in pair if name}
     )[:64]
 
 
-class _Redactor:
+class Redactor:
     def __init__(
         self, seen: Snapshot, catalogue: Catalogue, users: list[str], hosts: list[str]
     ) -> None:
