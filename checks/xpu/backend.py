@@ -140,9 +140,14 @@ def questions(seen: Snapshot) -> dict[str, dict[str, Any]]:
     facts, failed = seen.facts("xpu", Facts), seen.failure("xpu")
     front = (failed and failed.library("libpti_view")) or facts.front
     loader = failed and failed.library("libze_loader")
-    asked: dict[str, dict[str, Any]] = {"loader": {"mapped": loader, "found": facts.loaders[:1]}}
+    folder = (
+        facts.libraries if ":" not in facts.libraries[2:] else ""
+    )  # a search path cannot hold it
+    asked: dict[str, dict[str, Any]] = {
+        "loader": {"mapped": loader, "found": facts.loaders[:1], "folder": folder}
+    }
     if front:
-        asked["pti"] = {"front": front, "loader": loader, "folders": [facts.libraries]}
+        asked["pti"] = {"front": front, "loader": loader, "folder": folder}
     return asked
 
 

@@ -83,7 +83,9 @@ def start_failure(
         hidden = answer.enable if answer.available == 200 and answer.enable else answer.available
         asked = f"asked directly, PTI gives {hidden} ({RESULTS.get(hidden, 'not a known code')})"
     also_cpu = ["cpu"] if blames_pti(seen.failure("cpu")) else []
-    return error([*said(seen, *KINETO_ERRORS)[:1], asked, *evidence], remedies, explains=also_cpu)
+    # A CPU-only profile is always cold, so its code can be another than the device's.
+    kineto = sorted(said(seen, *KINETO_ERRORS), key=lambda quote: quote.source == "cpu")
+    return error([*kineto[:1], asked, *evidence], remedies, explains=also_cpu)
 
 
 def wanted_pti(seen: Snapshot) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import os
 import sys
@@ -10,10 +9,7 @@ from typing import Any
 
 from profdoctor.probe import Probe
 
-IS_WINDOWS = sys.platform == "win32"
-LOADER = "ze_loader.dll" if IS_WINDOWS else "libze_loader.so.1"
-# torch finds these through its RPATH, and SYCL loads the last when the device starts.
-RUNTIMES = ("libintlc.so.5", "libsvml.so", "libimf.so", "libirng.so", "libxptifw.so", "xptifw.dll")
+LOADER = "ze_loader.dll" if sys.platform == "win32" else "libze_loader.so.1"
 GPU_ONLY = KERNEL_VIEW = 1
 BUFFER_SIZE = 1 << 16
 
@@ -37,7 +33,8 @@ class XpuProbe(Probe):
         self.journal.note(load_error=problems[0])
         return None
 
-    def question_loader(self, mapped: str | None, found: list[str]) -> None:
+    def question_loader(self, mapped: str | None, found: list[str], folder: str) -> None:
+        _search_first(folder)
         self.journal.stage("device")
         loader = self._load(mapped) if mapped else self._load(LOADER, *found)
         if loader is None:
@@ -54,15 +51,10 @@ class XpuProbe(Probe):
             lists = [_listed(loader.zeDeviceGet, ctypes.c_void_p, of=[d]) for d in drivers]
             self.journal.note(gpus=sum(map(len, lists)))
 
-    def question_pti(self, front: str, loader: str | None, folders: list[str]) -> None:
+    def question_pti(self, front: str, loader: str | None, folder: str) -> None:
         """Kineto's own first call, and then the one that gives the code that it hides."""
+        _search_first(folder)
         self.journal.stage("start")
-        for folder in dict.fromkeys([os.path.dirname(front), *folders]):
-            if sys.platform == "win32" and os.path.isdir(folder):
-                os.add_dll_directory(folder)
-            for path in (os.path.join(folder, name) for name in RUNTIMES):
-                with contextlib.suppress(OSError):
-                    ctypes.CDLL(path)
         if loader:
             self._load(loader)
         pti = self._load(front)
@@ -81,6 +73,19 @@ class XpuProbe(Probe):
         )
         pti.ptiViewSetCallbacks(*self._callbacks)
         self.journal.note(enable=pti.ptiViewEnable(KERNEL_VIEW))
+
+
+def _search_first(folder: str) -> None:
+    """Find libraries as torch does, whose RPATH puts the environment's own folder first."""
+    if sys.platform == "win32":
+        if os.path.isdir(folder):
+            os.add_dll_directory(folder)
+            os.environ["PATH"] = folder + os.pathsep + os.environ.get("PATH", "")
+        return
+    entries = [entry for entry in os.environ.get("LD_LIBRARY_PATH", "").split(":") if entry]
+    if folder and entries[:1] != [folder]:  # the dynamic linker reads it only at the start
+        os.environ["LD_LIBRARY_PATH"] = ":".join([folder, *entries])
+        os.execv(sys.executable, [sys.executable, "-B", "-u", *sys.argv])
 
 
 def _listed(call: Any, item: Any, counter: Any = ctypes.c_uint32, of: Any = ()) -> list[Any]:

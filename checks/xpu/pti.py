@@ -36,9 +36,11 @@ SUBSCRIBED = "Another subscriber already subscribed"
 
 
 def _fails_only_cold(seen: Snapshot) -> bool:
-    return seen.works("xpu") and any(
-        NO_XPTI in trial.text for trial in seen.trials_of("xpu", "cold")
+    """Whether the warm trial got past what stops the cold one."""
+    cold, warm = (
+        any(NO_XPTI in t.text for t in seen.trials_of("xpu", p)) for p in ("cold", "verdict")
     )
+    return cold and not warm
 
 
 @check("xpu.cold-start", messages=[NO_XPTI], leaves="degraded", references=[PTI_SOURCE])
@@ -59,7 +61,8 @@ def cold_start(seen: Snapshot) -> Finding | None:
     if _fails_only_cold(seen):
         cold = seen.trials_of("xpu", "cold")[0]
         reason = next(line for line in cold.text.splitlines() if NO_XPTI in line)
-        also_cpu = ["cpu"] if blames_pti(seen.failure("cpu")) else []
+        is_only_fault = not blames_pti(seen.failure("xpu"))  # else its own cause stands for the CPU
+        also_cpu = ["cpu"] if is_only_fault and blames_pti(seen.failure("cpu")) else []
         return warning([*map(str, cold.errors), reason], remedies, explains=also_cpu)
     # A CPU-only profile is always cold, so only the device's own trial counts here.
     quotes = [quote for quote in said(seen, NO_XPTI) if quote.source != "cpu"]
@@ -118,6 +121,8 @@ def core_missing(seen: Snapshot) -> Finding | None:
     is_felt = with_code(seen, 2) or (seen.request.quick and seen.expects("xpu"))
     if not quotes and not (is_bad_wheel and (is_felt or seen.request.quick)):
         return None
+    if facts.core:
+        return None  # it is there, and was only not found
     wanted = next((v for v in (wanted_pti(seen), version) if v and v not in CORELESS), "0.12.3")
     remedies = [
         install(

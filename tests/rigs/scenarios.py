@@ -58,6 +58,12 @@ XPU = [
         says="PTI gives 51",
     ),
     Scenario(
+        "xpu-no-layer-in-venv",
+        "xpu.tracing-layer-missing",
+        env=level_zero("no-layer", "driver"),
+        says="PTI gives 51",
+    ),
+    Scenario(
         "xpu-older-layer",
         "xpu.tracing-layer-too-old",
         env=level_zero("env/lib", "older-layer", "no-layer", "layer", "driver"),
@@ -74,7 +80,7 @@ XPU = [
     Scenario(
         "xpu-old-loader",
         "xpu.loader-too-old",
-        env=level_zero("env/lib", "old-loader", "driver"),
+        env=level_zero("old-loader", "driver"),
         says="1.9.",
     ),
     Scenario(
@@ -86,7 +92,7 @@ XPU = [
     Scenario(
         "xpu-old-driver",
         "xpu.driver-too-old",
-        env=level_zero(*SOUND, RIG_DRIVER="old"),
+        env=level_zero("whole", "driver", RIG_DRIVER="old"),
         says="error code: 52",
     ),
     Scenario(
@@ -94,9 +100,7 @@ XPU = [
         "xpu.driver-lists-no-gpu",
         env=level_zero(*SOUND, RIG_DRIVER="nodevice"),
     ),
-    Scenario(
-        "xpu-no-loader", "xpu.loader-missing", env=level_zero("env/lib"), says="error code: 2."
-    ),
+    Scenario("xpu-no-loader", "xpu.loader-missing", says="error code: 2."),
     Scenario(
         "xpu-cold-only",
         "xpu.cold-start",
@@ -121,12 +125,10 @@ XPU = [
         "xpu-coreless",
         "xpu.pti-core-missing",
         "coreless",
-        level_zero("coreless/lib", "whole", "driver"),
+        level_zero("whole", "driver"),
         says="0.12.0",
     ),
-    Scenario(
-        "xpu-no-driver", "xpu.driver-missing", env=level_zero("env/lib", "whole"), says="SIGABRT"
-    ),
+    Scenario("xpu-no-driver", "xpu.driver-missing", env=level_zero("whole"), says="SIGABRT"),
     Scenario(
         "xpu-no-kernels",
         "xpu.no-kernels",
