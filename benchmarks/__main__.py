@@ -12,7 +12,7 @@ from .inputs import write_log, write_reports, write_trace
 from .measure import Run, doctor, side_by_side
 
 RIGS = Path(__file__).parent.parent / ".rigs"
-ROUNDS = 5
+ROUNDS = 7
 BARE = """
 import torch
 x = torch.ones(16, 16, device="{device}")

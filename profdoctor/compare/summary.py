@@ -82,7 +82,7 @@ def summarise(path: Path) -> Summary:
     report = _load(str(path))
     seen, host = report.snapshot, report.snapshot.host
     has_name = host.name and not host.name.startswith("REDACTED")
-    task = seen.task or Task(host.name if has_name else path.name.removesuffix(".json"))
+    task = seen.task or Task(host.name if has_name else path.stem)
     parts = (seen.python, seen.torch, seen.packages, seen.backends)
     try:
         findings, ids = _findings(bytes(report.findings))

@@ -34,7 +34,7 @@ def start_device_first(text: str) -> Remedy:
 
 def run_check(seen: Snapshot, device: str) -> Remedy | None:
     """For a log or a trace that leaves several causes open."""
-    text = "This cannot show which. On that machine, in that environment, one command decides:"
+    text = "This decides between the causes. Run it on that machine, in that environment."
     return None if seen.source == "check" else Remedy(text, [f"profdoctor check --device {device}"])
 
 

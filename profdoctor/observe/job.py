@@ -108,6 +108,8 @@ class Job:
 def _shorten(text: str, messages: list[str]) -> str:
     """Keep the known messages with what follows them, the start, and the end."""
     lines = list(dict.fromkeys(line.rstrip() for line in text.split("\n") if line.strip()))
+    if not lines:
+        return ""
     excerpts = find_excerpts(["\n".join(lines).encode()], messages)
     kept = {
         excerpt.line - 1: excerpt.text

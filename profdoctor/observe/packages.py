@@ -24,7 +24,9 @@ class Distribution:
 
     def files(self, under: str = "") -> list[Path]:
         """The libraries that its RECORD lists."""
-        lines = _lines(self.info / "RECORD")
+        lines = (
+            n for n in _lines(self.info / "RECORD") if ".so" in n or ".dll" in n or ".pyd" in n
+        )
         rows = csv.reader(n for n in lines if n.startswith(under) and _LIBRARY.search(n))
         return [Path(os.path.normpath(self.site / row[0])) for row in rows]
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from ..errors import InputError
 from ..model.snapshot import Snapshot
@@ -20,12 +20,39 @@ from ..read.reports import decode_report
 from .examination import Examination
 from .launcher import describe_task
 from .packages import is_listed
+from .run import all_trials
 
 # Variables that differ between the tasks of a node, and do not bear on a trial.
 OF_THE_TASK = ("SLURM*", "PBS_*", "_", "SHLVL", "OLDPWD", "TMPDIR", "*_RANK", "*_RANKID", "*_FD")
 
 
-def task_of(exam: Examination, seen: Snapshot) -> Task:
+@contextlib.contextmanager
+def observe_as_task(exam: Examination, folder: Path) -> Iterator[Snapshot]:
+    """Save the report inside the block: the next task waits until then, and may share it."""
+    with exam.opened() as has_workspace:
+        if not has_workspace:
+            seen = exam.finished()
+            yield replace(seen, task=describe_task(exam.environment, seen.host.name))
+            return
+        seen = exam.take_stock(exam.survey(), exam.environment)
+        task = _task_of(exam, seen)
+        seen = replace(seen, task=task)
+        if exam.options.quick:
+            yield exam.finished(seen)
+            return
+        with _turn_on(task.node, exam.workspace.seconds_left) as has_turn:
+            # With little time left a slow import would look like a hang, and cost a good node.
+            has_time = exam.workspace.seconds_left > exam.options.timeout_s / 3
+            if trials := _shared_trials(folder, task, seen.started_at_s):
+                seen = replace(seen, trials=trials)
+            elif has_turn and has_time:
+                seen = all_trials(exam, seen)
+            else:
+                seen = replace(seen, trials=seen.trials or [Trial("cpu", "cpu")])
+            yield exam.finished(seen)
+
+
+def _task_of(exam: Examination, seen: Snapshot) -> Task:
     variables = exam.runner.environment.items()
     setup = [
         sorted(pair for pair in variables if not is_listed(pair[0], OF_THE_TASK)),
@@ -34,7 +61,7 @@ def task_of(exam: Examination, seen: Snapshot) -> Task:
         [inventory.nodes for inventory in seen.backends.values()],  # a cgroup may differ by task
     ]
     digest = hashlib.sha256(ascii(setup).encode()).hexdigest()[:16]
-    return msgspec.structs.replace(describe_task(exam.environment, seen.host.name), setup=digest)
+    return replace(describe_task(exam.environment, seen.host.name), setup=digest)
 
 
 def file_name(task: Task) -> str:
@@ -48,7 +75,7 @@ def _plain(text: str) -> str:
 
 
 @contextlib.contextmanager
-def turn_on(node: str, seconds: float) -> Iterator[bool]:
+def _turn_on(node: str, seconds: float) -> Iterator[bool]:
     """Wait until no other task profiles on this node; False if the turn never came.
 
     The lock is a name in the kernel's abstract socket space. Nothing listens on it, it needs no
@@ -74,7 +101,7 @@ def _bind(lock: socket.socket, name: str) -> bool:
     return True
 
 
-def shared_trials(folder: Path, task: Task, started_at_s: float) -> list[Trial]:
+def _shared_trials(folder: Path, task: Task, started_at_s: float) -> list[Trial]:
     """The trials of a task in the same setup that ran while we did. Launch ids can repeat."""
     for path in folder.glob(
         ".".join(_plain(p) for p in (task.node, task.job[:40]) if p) + ".*.json"

@@ -7,8 +7,6 @@ kernels in every trace, so the absence of an error proves nothing.
 from __future__ import annotations
 
 import glob
-import gzip
-import inspect
 import json
 import os
 import types
@@ -106,11 +104,15 @@ class Probe(Trial):
             self.journal.stage("stop")
 
     def feature_gzip_export(self) -> int:
+        import gzip
+
         self.record("trace.json.gz")
         with gzip.open(trace_path("trace.json.gz")) as unzipped:
             return len(unzipped.read())
 
     def observer(self) -> Any:
+        import inspect  # slow, and the survey of --quick loads this file too
+
         if "execution_trace_observer" not in inspect.signature(self.profiler().profile).parameters:
             raise self.Unsupported("torch 2.3 has it")
         observer = self.torch.profiler.ExecutionTraceObserver()

@@ -27,6 +27,8 @@ def remedy_label(remedy: Remedy, is_first: bool) -> str:
     """Empty for one of several numbered candidates."""
     if re.match(r"\d+\. ", remedy.text):
         return ""
+    if remedy.commands and remedy.commands[0].startswith(CHECK_COMMAND):
+        return "Next"
     if remedy.proof == "verified":
         return f"Fix (tried here: {remedy.result})"
     if remedy.proof == "helped":
