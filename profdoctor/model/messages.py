@@ -22,7 +22,6 @@ _QUOTE = r"[ \t]{0,3}>[ ]?"
 _LABEL = "|".join(
     [
         _QUOTE,
-        r"[^\t\n]{1,80}\t[^\t\n]{1,80}\t(?=\d{4}-)",  # gh run view --log
         r"std(?:out|err) [FP] ",  # Kubernetes
         r"\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}(?:Z|[+-][\d:]{4,5})?\]? ",  # CI, docker logs -t
         r"\[(?:rank ?|default|\d{1,6},)?\d{1,6}\](?:<std\w{3}>)?: ?",  # torchrun, mpirun
@@ -34,7 +33,8 @@ _LABEL = "|".join(
 )
 QUOTES = re.compile(rf"^(?:{_QUOTE}){{1,8}}", re.MULTILINE)
 PREFIX = rf"(?:{_LABEL}){{1,8}}"
-PREFIXES = re.compile(f"^{PREFIX}", re.MULTILINE)
+TABBED_PREFIX = rf"(?:[^\t\n]{{1,80}}\t[^\t\n]{{1,80}}\t(?=\d{{4}}-))?{PREFIX}"  # gh run view --log
+PREFIXES = re.compile(f"^{TABBED_PREFIX}", re.MULTILINE)
 
 
 @dataclass(frozen=True)

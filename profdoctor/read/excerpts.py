@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from ..model.messages import COLOUR_CODE, PREFIX, Hit, parts_of, search_all
+from ..model.messages import COLOUR_CODE, PREFIX, TABBED_PREFIX, Hit, parts_of, search_all
 from ..model.snapshot import Excerpt
 from .source import BLOCK, to_text
 
@@ -25,11 +25,17 @@ LONGEST_EXCERPT = 700
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 _COLOUR = re.compile(COLOUR_CODE.pattern.encode())
-_PREFIX = re.compile(f"\n{PREFIX}".encode())
+_PREFIX, _TABBED_PREFIX = (re.compile(f"\n{each}".encode()) for each in (PREFIX, TABBED_PREFIX))
 
 
 def _letters(data: bytes) -> bytes:
     return data.translate(_LOWER, _NOT_LETTERS)
+
+
+def _letters_of_lines(block: bytes) -> bytes:
+    """Less colour codes and prefixes. Looking for the tabbed one would double the whole time."""
+    plain = _COLOUR.sub(b"", block) if b"\x1b" in block else block
+    return _letters((_TABBED_PREFIX if b"\t20" in plain else _PREFIX).sub(b"\n", plain))
 
 
 class _Sieve:
@@ -62,12 +68,11 @@ def find_excerpts(blocks: Iterable[bytes], messages: Sequence[str]) -> list[Exce
     sieve, found = _sieve_for(tuple(messages)), _Found()
     careful: Counter[str] = Counter()
     for first_line, block, repeated in _overlapping(blocks):
-        plain = _COLOUR.sub(b"", block) if b"\x1b" in block else block
-        letters = _letters(_PREFIX.sub(b"\n", plain))
+        letters = _letters_of_lines(block)
         wanted = []
         for message in sieve.passed(letters):
             if careful[message] >= CAREFUL_BLOCKS and message in found.last_line:
-                start = len(_letters(_PREFIX.sub(b"\n", block[:repeated])))
+                start = len(_letters_of_lines(block[:repeated]))
                 found.add_repeats(message, letters.count(sieve.keys[message], start))
             elif all(part in letters for part in sieve.parts[message]):
                 careful[message] += 1
