@@ -207,7 +207,9 @@ class Snapshot(Record, frozen=True):
         for message in wanted:
             for quote in self._quotes(message):
                 found.setdefault((quote.source, quote.line or quote.text), quote)
-        return list(found.values())
+        # An excerpt can end in the next rank's telling of its message, which its count covers.
+        counted = {quote.text: quote for quote in found.values() if quote.count > 1}
+        return [quote for quote in found.values() if counted.get(quote.text, quote) is quote]
 
     def _quotes(self, message: str) -> Iterator[Quote]:
         for trial in self.failures():

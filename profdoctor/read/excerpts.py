@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from ..model.messages import COLOUR_CODE, PREFIX, TABBED_PREFIX, Hit, parts_of, search_all
+from ..model.messages import COLOUR_CODE, LABELS, Hit, parts_of, search_all
 from ..model.snapshot import Excerpt
 from .source import BLOCK, to_text
 
@@ -25,7 +25,6 @@ LONGEST_EXCERPT = 700
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 _COLOUR = re.compile(COLOUR_CODE.pattern.encode())
-_PREFIX, _TABBED_PREFIX = (re.compile(f"\n{each}".encode()) for each in (PREFIX, TABBED_PREFIX))
 
 
 def _letters(data: bytes) -> bytes:
@@ -33,9 +32,10 @@ def _letters(data: bytes) -> bytes:
 
 
 def _letters_of_lines(block: bytes) -> bytes:
-    """Less colour codes and prefixes. Looking for the tabbed one would double the whole time."""
+    """Less colour codes and prefixes. Most of the time goes here, so only likely ones are tried."""
     plain = _COLOUR.sub(b"", block) if b"\x1b" in block else block
-    return _letters((_TABBED_PREFIX if b"\t20" in plain else _PREFIX).sub(b"\n", plain))
+    likely = "|".join(label for label, sign in LABELS.items() if sign.encode() in plain)
+    return _letters(re.sub(rf"\n(?:{likely}){{1,8}}".encode(), b"\n", plain) if likely else plain)
 
 
 class _Sieve:

@@ -108,11 +108,12 @@ def test_arbitrary_bytes_never_crash_a_reader(explain, data, is_zipped):
         assert report.verdict != "works"
 
 
-def test_the_line_is_quoted_and_512_ranks_are_one_finding(explain):
-    noise = "step 1 loss 2.3 and nothing else to say about it\n" * 200
+@pytest.mark.parametrize("between", [0, 200])
+def test_the_line_is_quoted_and_512_ranks_are_one_finding(explain, between):
+    noise = "step 1 loss 2.3 and nothing else to say about it\n" * between
     report = explain("".join(f"{noise}[rank{rank}]: {ERROR_200}" for rank in range(512)))
     assert [finding.evidence for finding in report.findings] == [
-        [f"line 201: {ERROR_200.strip()} (and 511 more like it)"]
+        [f"line {between + 1}: {ERROR_200.strip()} (and 511 more like it)"]
     ]
 
 
