@@ -173,6 +173,13 @@ def test_a_device_whose_events_we_do_not_know_is_unknown(doctor, with_torch):
     assert result.report["devices"]["acme"]["verdict"] == "unknown"
 
 
+def test_a_device_that_crashes_when_it_is_counted_is_not_passed_over(doctor, with_torch):
+    with_torch.add_extension("import os, torch\ntorch.mtia.is_available = os.abort")
+    result = doctor.check(with_torch.python)
+    assert (result.code, result.report["devices"]["mtia"]["verdict"]) == (1, "broken")
+    assert "crashed (SIGABRT) while starting the device" in result.first["title"]
+
+
 def test_a_crash_in_one_feature_costs_no_other(doctor, with_torch):
     with_torch.add_extension(
         "import os, torch\ntorch.profiler.profile.export_stacks = lambda *a: os.abort()"

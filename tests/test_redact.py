@@ -39,6 +39,7 @@ def clean(catalogue):
             "worker-10.1.2.3 at 2001:db8::5. password:  x",
             "worker-REDACTED_IP at REDACTED_IP. password:  REDACTED",
         ),
+        ("out/li_1234_ascend_pt", "out/REDACTED_USER_1234_ascend_pt"),
         ("/home/lily/env", "/home/REDACTED_USER/env"),
         (r"C:\Users\Bob\env", r"C:\Users\REDACTED_USER\env"),
         (

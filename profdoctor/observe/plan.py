@@ -30,8 +30,9 @@ def _verdict_trials(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
     catalogue, named = exam.catalogue, exam.options.named_devices()
     known = {backend.device for backend in catalogue.backends.values() if backend.activity}
     types = sorted((known | set(named)) - {"cpu"})
+    share = exam.workspace.seconds_left / 3  # if it hangs, the trial must have time to show where
     census = exam.runner.hold(
-        Trial("cpu", "cpu", "question", "devices"), kind="census", types=types
+        Trial("cpu", "cpu", "question", "devices"), share, kind="census", types=types
     )
     counts: dict[str, int] = census.facts.get("counts", {})
     for device in named:

@@ -74,7 +74,7 @@ def _do(job: dict[str, Any], journal: Journal) -> None:
     if job["kind"] == "survey":
         journal.note(**describe_interpreter())
     elif job["kind"] == "census":
-        journal.note(counts=count_devices(job["types"]))
+        count_devices(job["types"], journal)
     elif job["kind"] == "question":
         getattr(_probe(job, journal), "question_" + job["name"])(**job["arguments"])
     elif job["kind"] == "feature":

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.util
 import sys
 from typing import Any
+
+from .journal import Journal
 
 
 def describe_interpreter() -> dict[str, Any]:
@@ -19,7 +22,7 @@ def describe_interpreter() -> dict[str, Any]:
     }
 
 
-def count_devices(types: list[str]) -> dict[str, int]:
+def count_devices(types: list[str], journal: Journal) -> None:
     """How many devices torch sees of each type that it has a module for; -1 if it cannot say."""
     torch: Any = importlib.import_module("torch")
     renamed = getattr(torch._C, "_get_privateuse1_backend_name", None)
@@ -29,8 +32,8 @@ def count_devices(types: list[str]) -> dict[str, int]:
         module: Any = getattr(torch, name, None)
         if hasattr(module, "is_available") and module.is_available not in asked:
             asked.append(module.is_available)
-            try:
+            counts[name] = -1
+            journal.note(counts=counts)  # asking can crash or hang, and the trial must then be held
+            with contextlib.suppress(Exception):
                 counts[name] = module.device_count() if module.is_available() else 0
-            except Exception:
-                counts[name] = -1
-    return counts
+    journal.note(counts=counts)

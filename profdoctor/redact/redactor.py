@@ -98,7 +98,7 @@ class Redactor:
             if name.lower() in self._vocabulary or not re.search(r"[^\W\d_]", name):
                 yield rf"((?:/home|[/\\]Users)[/\\]+){word}(?![\w.-])", rf"\1{stand_ins[name]}"
             elif len(name) <= 2:  # too short to tell from a piece of a file's name
-                yield rf"(?<![\w.-]){word}(?![\w-]|\.\w)", stand_ins[name]
+                yield rf"(?<![\w.-]){word}(?:(?![\w-]|\.\w)|(?=_\d))", stand_ins[name]
             else:
                 yield f"(?i){_BEFORE}{word}{_AFTER}", stand_ins[name]
 
