@@ -140,7 +140,9 @@ def test_sixteen_checks_at_once_share_one_trial(doctor, without_torch, tmp_path)
     imports = tmp_path / "imports"
     target = without_torch.add_small_torch(
         f"""
-        import os
+        import glob, os, time
+        while len(glob.glob({f"{doctor.tmp}/profdoctor-*"!r})) < 16:  # as slow as the last to start
+            time.sleep(0.05)
         open({str(imports)!r}, "a").write(str([name for name in os.environ if "RANK" in name]))
         raise ImportError("broken on purpose")
         """
