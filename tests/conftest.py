@@ -1,4 +1,3 @@
-import importlib.util
 import io
 
 import pytest
@@ -27,8 +26,6 @@ def doctor(tmp_path):
 
 @pytest.fixture
 def with_torch(tmp_path):
-    if importlib.util.find_spec("torch") is None:
-        pytest.skip("torch is not installed beside the tests")
     return Target(tmp_path / "env")
 
 

@@ -3,14 +3,13 @@
 import json
 import os
 import shutil
-import sysconfig
-from pathlib import Path
+import sys
 
 import jsonschema
 import pytest
 
 from .harness import ROOT, Target, unavailable
-from .rigs.tools import make_environment
+from .rigs.tools import LENDER, make_environment, site_of
 
 SCHEMA = json.loads((ROOT / "profdoctor" / "report.schema.json").read_text())
 ON_STOP = """
@@ -23,7 +22,8 @@ torch.profiler.profile.stop = stop
 def linked_copy(target, without=()):
     """Give the target a torch of its own, made of links to the real one's files."""
     ignore = shutil.ignore_patterns("include", *without)
-    for path in Path(sysconfig.get_path("purelib")).iterdir():
+    (target.site / "borrowed.pth").unlink()
+    for path in site_of(LENDER).iterdir():
         if path.name == "torch" or path.name.startswith("torch-"):
             shutil.copytree(path, target.site / path.name, ignore=ignore, copy_function=os.symlink)
         elif not path.name.startswith(("pip", "profdoctor", "__editable__")):
@@ -50,9 +50,8 @@ def test_healthy_with_every_feature(doctor, with_torch):
     assert not [*doctor.tmp.iterdir(), *doctor.cwd.iterdir(), *doctor.home.iterdir()]
 
 
-@pytest.mark.usefixtures("with_torch")
 def test_healthy_without_pip_in_an_odd_path_and_locale(doctor, tmp_path):
-    target = Target(tmp_path / "my 环境", torch=False)
+    target = Target(tmp_path / "my 环境")
     linked_copy(target)
     hostile = {
         "LANG": "C",
@@ -99,10 +98,9 @@ def test_no_torch_in_python_3_8(doctor, rig, tmp_path):
     assert "Python 3.8." in result.evidence
 
 
-@pytest.mark.usefixtures("with_torch")
-def test_a_removed_library_is_named(doctor, without_torch):
-    linked_copy(without_torch, without=["libtorch_python.so"])
-    result = doctor.check(without_torch.python)
+def test_a_removed_library_is_named(doctor, with_torch):
+    linked_copy(with_torch, without=["libtorch_python.so"])
+    result = doctor.check(with_torch.python)
     assert (result.code, result.faults) == (1, ["torch.file-missing"])
     assert "libtorch_python.so does not exist" in result.evidence
     assert (
@@ -238,7 +236,6 @@ def test_a_full_temporary_folder(doctor, without_torch):
     assert result.first["title"] == "The temporary folder is full"
 
 
-@pytest.mark.usefixtures("with_torch")
 def test_as_another_user_who_can_write_neither_home_nor_working_folder(doctor):
     prefix = []
     if os.geteuid() == 0:
@@ -248,7 +245,7 @@ def test_as_another_user_who_can_write_neither_home_nor_working_folder(doctor):
         keep = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
         prefix = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *keep]
     doctor.home.chmod(0o555), doctor.cwd.chmod(0o555), doctor.tmp.chmod(0o777)
-    result = doctor("check", "--json", prefix=prefix)
+    result = doctor("check", "--json", prefix=prefix, env={"VIRTUAL_ENV": LENDER})
     assert (result.code, result.faults) == (0, [])
     assert not result.report["snapshot"]["host"].get("is_admin")
 
@@ -274,7 +271,7 @@ def test_the_active_environment_is_the_target_when_we_have_no_torch(
 ):
     python = make_environment(tmp_path / "tool", borrow=False)
     tool = Target(tmp_path / "tool", torch=False)
-    for path in Path(sysconfig.get_path("purelib")).iterdir():
+    for path in site_of(sys.prefix).iterdir():
         if path.name != "torch":
             (tool.site / path.name).symlink_to(path)
     result = doctor(

@@ -1,14 +1,15 @@
 """What the rigs' builders share."""
 
+import importlib.util
 import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 HERE = Path(__file__).parent
 RIGS = HERE.parent.parent / ".rigs"
+# The environment with the real torch. On Pythons that have no small build, that of scripts/setup.
+LENDER = Path(sys.prefix) if importlib.util.find_spec("torch") else RIGS.with_name(".venv")
 
 
 def run(*words, **options):
@@ -23,10 +24,11 @@ def site_of(prefix):
 
 
 def make_environment(prefix, borrow=True):
-    """A virtual environment without pip. It borrows torch and numpy from the one that runs this."""
-    venv.create(prefix, symlinks=True)
+    """A virtual environment without pip. It borrows torch and numpy from the lender."""
+    python = LENDER / "bin" / "python" if borrow else sys.executable
+    run(python, "-m", "venv", "--without-pip", prefix)
     if borrow:
-        (site_of(prefix) / "borrowed.pth").write_text(sysconfig.get_path("purelib") + "\n")
+        (site_of(prefix) / "borrowed.pth").write_text(f"{site_of(LENDER)}\n")
     return Path(prefix, "bin", "python")
 
 
