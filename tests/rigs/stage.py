@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from ..harness import FIXTURES
+from ..harness import FIXTURES, ROOT
 from .tools import RIGS
 
 
@@ -47,6 +47,7 @@ def record(scenario, report, doctor):
         sys.base_prefix: "/python",
         base: "/python",
         doctor.tmp: "/tmp",
+        ROOT: "/clone",
     }
     for place, stand_in in places.items():
         text = text.replace(str(place), stand_in)
