@@ -7,6 +7,10 @@ import time
 
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from profdoctor.observe.output import KEPT, Output
 
 HANG = "import os, time\nopen({pids!r}, 'a').write(f'{{os.getpid()}} ')\ntime.sleep(600)"
 
@@ -73,16 +77,15 @@ def test_a_detached_grandchild_that_holds_the_output_open(doctor, with_torch, pi
 
 
 def test_a_gigabyte_of_output_and_bytes_that_are_not_text(doctor, without_torch, tmp_path):
-    largest = tmp_path / "largest"
+    on_disk = tmp_path / "on-disk"
     target = without_torch.add_small_torch(
         f"""
-        import os
+        import os, pathlib
         os.write(1, b"first words\\n")
-        size = 0
         for _ in range(1024):
             os.write(1, b"\\xff\\xfe spam \\x1b[2J" * 80_000 + b"\\n")
-            size = max(size, os.fstat(1).st_size)
-        open({str(largest)!r}, "w").write(str(size))
+        files = pathlib.Path({str(doctor.tmp)!r}).rglob("*")
+        open({str(on_disk)!r}, "w").write(str(sum(file.stat().st_size for file in files)))
         os.write(2, b"last words\\n")
         os._exit(9)
         """
@@ -90,8 +93,41 @@ def test_a_gigabyte_of_output_and_bytes_that_are_not_text(doctor, without_torch,
     process = doctor.start("check", "--json", "--python", target.python)
     report, peak = process.stdout.read(), os.wait4(process.pid, 0)[2].ru_maxrss * 1024
     assert b"first words" in report and b"last words" in report and len(report) < 20_000
-    assert int(largest.read_text()) < 500e6
+    assert int(on_disk.read_text()) < 1e6
     assert peak < psutil.Process().memory_info().rss + 200e6  # a fork starts at its parent's size
+
+
+@given(st.lists(st.integers(0, 5 * KEPT), min_size=1, max_size=4))
+def test_no_flood_costs_the_first_or_the_last_words_or_spills_into_the_next_trial(floods):
+    output = Output()
+    with output.pipe:
+        for number, size in enumerate(floods):
+            first, last = b"first %d" % number, b"last %d" % number
+            written = first + b"." * size + last
+            output.pipe.write(written)
+            said = output.take()
+            assert said.startswith(written[:KEPT]) and said.endswith(written[-KEPT + 16 :])
+            assert len(said) <= min(len(written), 4 * KEPT)
+
+
+def test_a_grandchild_that_floods_a_non_blocking_output(doctor, without_torch, pids):
+    target = without_torch.add_small_torch(
+        f"""
+        import os, time
+        if not os.fork():
+            os.setsid()
+            open({str(pids)!r}, "a").write(f"{{os.getpid()}} ")
+            os.set_blocking(1, False)
+            while True:
+                try: os.write(1, b"spam\\n" * 100_000)
+                except BlockingIOError: pass
+        time.sleep(0.3)
+        os._exit(9)
+        """
+    )
+    result = doctor.check(target.python)
+    assert (result.code, result.faults) == (1, ["trial.exited"])
+    assert_all_gone(pids, doctor)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

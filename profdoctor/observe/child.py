@@ -1,4 +1,4 @@
-"""A process of ours, and its output in bounded memory and disk."""
+"""A process of ours, and how to end it with all that it started."""
 
 import contextlib
 import os
@@ -8,73 +8,54 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from .output import Output
+
 MARKER = "PROFDOCTOR_WORKSPACE"  # inherited by all that a child starts, however it detaches
-KEPT = 128 * 1024
 WAIT_AFTER_KILL_S = 0.5  # a process that is stuck in a driver may never die
 
 
-class Output:
-    """Both descriptors go to one file: a pipe would stay open as long as any grandchild."""
+class Child:
+    def __init__(
+        self, argv: Sequence[str], environment: Mapping[str, str], folder: Path, stdin: int
+    ) -> None:
+        self.output = Output()
+        try:
+            self.process = subprocess.Popen(
+                argv,
+                env=environment,
+                cwd=folder,
+                stdin=stdin,
+                stdout=self.output.pipe,
+                stderr=self.output.pipe,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except BaseException:
+            self.output.pipe.close()
+            raise
 
-    def __init__(self, path: Path) -> None:
-        self.file = path.open("a+b", buffering=0)
-        self._path = path
-        self._head = self._tail = b""
+    def has_ended(self) -> bool:
+        return self.process.poll() is not None
 
-    def trim(self) -> None:
-        """Move the start and the end of a large file into memory, and empty it."""
-        if os.fstat(self.file.fileno()).st_size > 8 * KEPT:
-            self._take()
-            self.file.truncate(0)
-            self.file.seek(0)
-
-    def _take(self) -> None:
-        size = os.fstat(self.file.fileno()).st_size
-        with self._path.open("rb") as file:
-            if not self._head:
-                self._head = file.read(KEPT)
-            file.seek(max(file.tell(), size - KEPT))
-            self._tail = (self._tail + file.read(KEPT))[-KEPT:]
-
-    def close(self) -> bytes:
-        with self.file:
-            self._take()
-            self.file.truncate(0)
-        return self._head + self._tail
-
-
-def start(
-    argv: Sequence[str],
-    environment: Mapping[str, str],
-    folder: Path,
-    output: Output,
-    stdin: int = subprocess.DEVNULL,
-) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        argv,
-        env=environment,
-        cwd=folder,
-        stdin=stdin,
-        stdout=output.file,
-        stderr=output.file,
-        bufsize=0,
-        start_new_session=True,
-    )
+    def end(self) -> tuple[int | None, bytes]:
+        """Kill it with its group. Gives its exit status, None if it still ran, and its output."""
+        status = self.process.poll()
+        if self.output.pipe.closed:
+            return status, b""
+        end_group(self.process.pid)
+        self.process.kill()
+        if self.process.stdin:
+            self.process.stdin.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(WAIT_AFTER_KILL_S)
+        with self.output.pipe:
+            return status, self.output.take()
 
 
 def end_group(leader: int) -> None:
     if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
-
-
-def end(process: "subprocess.Popen[bytes]") -> None:
-    end_group(process.pid)
-    process.kill()
-    if process.stdin:
-        process.stdin.close()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(WAIT_AFTER_KILL_S)
 
 
 def end_strays(marker: str) -> None:

@@ -15,7 +15,7 @@ from ..model.trial import Error, Outcome, Trial
 from ..read.excerpts import find_excerpts
 from ..read.source import to_text
 from ..read.traces import read_recordings
-from .child import Output, ending_signal
+from .child import ending_signal
 
 HEAD_LINES = 6
 LINES_AFTER_A_MESSAGE = 6
@@ -33,7 +33,6 @@ class Job:
         self._read_to = 0
         (folder / "job.json").write_text(json.dumps(description))
         (folder / "journal").touch()
-        self.output = Output(folder / "output")
 
     def catch_up(self) -> dict[str, Any]:
         with (self.folder / "journal").open("rb") as journal:
@@ -47,7 +46,7 @@ class Job:
                 self.state.update(entry)
         return self.state
 
-    def result(self, plan: Trial, status: int | None, catalogue: Catalogue) -> Trial:
+    def result(self, plan: Trial, status: int | None, said: bytes, catalogue: Catalogue) -> Trial:
         """`status` is the exit status; None if the process had to be stopped."""
         state, outcome = self.catch_up(), self._outcome(status)
         traces = self._traces(plan, catalogue) if outcome == "finished" else []
@@ -71,7 +70,6 @@ class Job:
             events=min(counts, default=0),
             duration_s=round(time.monotonic() - self.started, 2),
         )
-        said = self.output.close()
         if plan.purpose == "feature" and trial.feature_state != "broken":
             proof = {
                 key: trial.facts[key] for key in ("marks", "unsupported") if key in trial.facts

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
 from ..model.trial import STAGES, Trial
-from . import child
+from .child import Child, end_group
 from .job import Job
 from .workspace import Workspace
 
@@ -40,7 +40,7 @@ class Runner:
         self._workspace = workspace
         self._catalogue = catalogue
         self._progress = progress
-        self._server: tuple[Job, subprocess.Popen[bytes]] | None = None
+        self._server: tuple[Job, Child] | None = None
         self._serving = False
 
     def start_importing(self) -> None:
@@ -56,21 +56,20 @@ class Runner:
         self.start_importing()
         if not self._server:
             return None
-        job, process = self._server
+        job, server = self._server
         plan = Trial("cpu", "cpu")
-        self._wait(job, plan, lambda: "outcome" in job.state or process.poll() is not None)
+        self._wait(job, plan, lambda: "outcome" in job.state or server.has_ended())
         self._serving = job.catch_up().get("outcome") == "finished"
         if self._serving:
+            server.output.take()  # the forks write to the same pipe, one at a time
             return None
-        failed = job.result(plan, process.poll(), self._catalogue)
-        self._workspace.end(process)
+        failed = job.result(plan, *server.end(), self._catalogue)
         is_final = failed.stage in ("launch", "import") or failed.outcome == "timed-out"
         return failed if is_final else None
 
     def stop_serving(self) -> None:
-        if self._server and self._serving:
-            self._workspace.end(self._server[1])
-            self._server[0].output.close()
+        if self._server:
+            self._server[1].end()
         self._serving = False
 
     def hold(
@@ -98,10 +97,9 @@ class Runner:
         if seconds < SHORTEST_TURN_S:
             return plan
         job = self._job(plan, seconds, **details)
-        process = self._start(job, self.environment if environment is None else environment)
-        ended = self._wait(job, plan, lambda: process.poll() is not None, seconds)
-        self._workspace.end(process)
-        return job.result(plan, process.returncode if ended else None, self._catalogue)
+        child = self._start(job, self.environment if environment is None else environment)
+        self._wait(job, plan, child.has_ended, seconds)
+        return job.result(plan, *child.end(), self._catalogue)
 
     def _forked(self, plan: Trial, left: float, details: dict[str, Any]) -> Trial:
         if left < SHORTEST_TURN_S or not self._server:
@@ -110,18 +108,17 @@ class Runner:
         job, (_, server) = self._job(plan, seconds, **details), self._server
         try:
             with contextlib.suppress(BrokenPipeError):
-                assert server.stdin
-                server.stdin.write(os.fsencode(job.folder) + b"\n")
-            self._wait(
-                job, plan, lambda: "status" in job.state or server.poll() is not None, seconds
-            )
+                assert server.process.stdin
+                server.process.stdin.write(os.fsencode(job.folder) + b"\n")
+            self._wait(job, plan, lambda: "status" in job.state or server.has_ended(), seconds)
             status = job.catch_up().get("status")
         finally:
             if "pid" in job.catch_up():
-                child.end_group(job.state["pid"])
+                end_group(job.state["pid"])
+        said = server.output.take()
         if status is None and not self._wait(job, plan, lambda: "status" in job.state, 0.5):
             self.stop_serving()  # it is dead, or waits for a process that may never die
-        return job.result(replace(plan, forked=True), status, self._catalogue)
+        return job.result(replace(plan, forked=True), status, said, self._catalogue)
 
     def _job(self, plan: Trial, seconds: float, **details: Any) -> Job:
         backend = self._catalogue.backend(plan.backend)
@@ -142,16 +139,14 @@ class Runner:
 
     def _start(
         self, job: Job, environment: Mapping[str, str], stdin: int = subprocess.DEVNULL
-    ) -> "subprocess.Popen[bytes]":
+    ) -> Child:
         logging = {
             name: value.replace("{folder}", str(job.folder))
             for backend in self._catalogue.backends.values()
             for name, value in backend.trial_environment.items()
         }
         argv = [self.python, "-B", "-u", str(self._workspace.launcher), str(job.folder)]
-        return self._workspace.start(
-            argv, {**environment, **logging}, job.folder, job.output, stdin
-        )
+        return self._workspace.start(argv, {**environment, **logging}, job.folder, stdin)
 
     def _wait(
         self, job: Job, plan: Trial, is_over: Callable[[], bool], seconds: float = FOR_EVER
@@ -164,7 +159,7 @@ class Runner:
             self._progress(f"{subject}: {STAGES.get(stage, stage)}")
             return is_over()
 
-        return self._workspace.wait(look, job.output, seconds)
+        return self._workspace.wait(look, seconds)
 
 
 def _is_good(trial: Trial, details: dict[str, Any]) -> bool:

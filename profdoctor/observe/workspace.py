@@ -11,7 +11,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from ..model.system import Host
-from . import child
+from .child import MARKER, Child, end_strays
 from .host import try_folder
 
 LAUNCHER = "import sys\nfrom profdoctor.probe.main import main\nmain(sys.argv[1])\n"
@@ -26,7 +26,7 @@ class Workspace:
     def __init__(self, host: Host, deadline: float) -> None:
         self.deadline = deadline
         self._numbers = count()
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._children: list[Child] = []
         usable = [folder for folder in host.temporary_folders if folder.state == "usable"]
         # Some profilers refuse a path with odd characters, and ours must not be the cause.
         plain = [folder for folder in usable if re.fullmatch(r"[\w ./\\:~-]+", folder.path)]
@@ -61,25 +61,19 @@ class Workspace:
         argv: Sequence[str],
         environment: Mapping[str, str],
         folder: Path,
-        output: child.Output,
         stdin: int = subprocess.DEVNULL,
-    ) -> "subprocess.Popen[bytes]":
-        ours = {child.MARKER: str(self.root), "TMPDIR": str(self.root / "tmp")}
-        process = child.start(argv, {**environment, **ours}, folder / "work", output, stdin)
-        self._processes.append(process)
-        return process
+    ) -> Child:
+        ours = {MARKER: str(self.root), "TMPDIR": str(self.root / "tmp")}
+        child = Child(argv, {**environment, **ours}, folder / "work", stdin)
+        self._children.append(child)
+        return child
 
-    def end(self, process: "subprocess.Popen[bytes]") -> None:
-        child.end(process)
-        self._processes.remove(process)
-
-    def wait(self, is_over: Callable[[], bool], output: child.Output, seconds: float) -> bool:
+    def wait(self, is_over: Callable[[], bool], seconds: float) -> bool:
         """False if time ran out first."""
         limit = min(self.deadline, time.monotonic() + seconds)
         while not is_over():
             if time.monotonic() >= limit:
                 return False
-            output.trim()
             time.sleep(POLL_S)
         return True
 
@@ -87,20 +81,14 @@ class Workspace:
         self, argv: Sequence[str], environment: Mapping[str, str], seconds: float
     ) -> tuple[int | None, bytes]:
         """Run a program: its exit status, None if it never ended, and its output."""
-        folder = self.new_folder()
-        output = child.Output(folder / "output")
-        try:
-            process = self.start(argv, environment, folder, output)
-            ended = self.wait(lambda: process.poll() is not None, output, seconds)
-            self.end(process)
-        finally:
-            said = output.close()
-        return process.returncode if ended else None, said
+        child = self.start(argv, environment, self.new_folder())
+        self.wait(child.has_ended, seconds)
+        return child.end()
 
     def close(self) -> None:
-        for process in self._processes:
-            child.end(process)
-        child.end_strays(str(self.root))
+        for child in self._children:
+            child.end()
+        end_strays(str(self.root))
         for _ in range(20):  # a process that is dying may still add a file
             shutil.rmtree(self.root, ignore_errors=True)
             if not os.path.exists(self.root):

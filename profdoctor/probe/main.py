@@ -117,9 +117,6 @@ def _serve(journal: Journal) -> str:
         if not pid:
             os.setpgid(0, 0)
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-            output = os.open(os.path.join(folder, "output"), os.O_WRONLY | os.O_APPEND)
-            os.dup2(output, 1)
-            os.dup2(output, 2)
             return folder
         forked = Journal(os.path.join(folder, "journal"), [])
         forked.write(pid=pid)
