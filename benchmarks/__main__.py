@@ -13,6 +13,7 @@ from .measure import Run, doctor, side_by_side
 
 RIGS = Path(__file__).parent.parent / ".rigs"
 ROUNDS = 7
+DEVICE_ROUNDS = 21  # their margins are smaller than the noise of a few rounds
 BARE = """
 import torch
 x = torch.ones(16, 16, device="{device}")
@@ -73,7 +74,7 @@ def devices(folder: Path) -> Iterator[Row]:
         env = dict(entry.split("=", 1) for entry in os.fsdecode(listed).split("\0") if entry)
         python = RIGS / device / prefix / "bin" / "python"
         ours = doctor("check", "--python", python), "kernels recorded"
-        plain, script = side_by_side([ours, bare(python, device)], ROUNDS, env)
+        plain, script = side_by_side([ours, bare(python, device)], DEVICE_ROUNDS, env)
         yield ratio(f"`check` on the {device} rig, to its bare script", plain, script, 1.0)
 
 
