@@ -16,13 +16,11 @@ from .diagnose import diagnose
 from .errors import ActivityDroppedWarning, NoUsableActivityError
 from .model.catalogue import Catalogue
 from .model.report import Device, Report
+from .model.trial import TORCH_PROFILER
 from .observe.options import Options
 from .observe.packages import is_listed
 from .observe.run import observe
 from .plugins import load_catalogue
-
-# A backend whose verdict comes from a profiler of its own tries torch.profiler as this feature.
-TORCH_PROFILER = "torch_profiler"
 
 _lock = threading.Lock()
 

@@ -46,6 +46,40 @@ def test_an_import_that_hangs(doctor, without_torch, pids):
     assert_all_gone(pids, doctor)
 
 
+@pytest.mark.rig
+def test_a_profiler_of_its_own_that_hangs_leaves_time_for_the_cpu(doctor, with_torch):
+    probe = with_torch.write(
+        "slow_probe.py",
+        """
+        import time
+        from profdoctor.probe import Probe
+
+        class Slow(Probe):
+            def run(self):
+                self.journal.stage("stop")
+                time.sleep(600)
+        """,
+    )
+    plugin = with_torch.write(
+        "slow.py",
+        f"""
+        from pathlib import Path
+        from profdoctor.extend import Backend, Inventory
+
+        SLOW = Backend(
+            name="slow",
+            device="slow",
+            inventory=lambda machine: Inventory(built=True, hardware=["Slow"]),
+            probe=Path({str(probe)!r}),
+            features=["torch_profiler"],
+        )
+        """,
+    )
+    result = doctor.check(with_torch.python, "--plugin", plugin, "--timeout", "20")
+    verdicts = {name: device["verdict"] for name, device in result.report["devices"].items()}
+    assert (verdicts, result.faults) == ({"cpu": "works", "slow": "broken"}, ["trial.stuck"])
+
+
 def test_an_interpreter_that_hangs_at_its_start(doctor, without_torch):
     without_torch.write("hang.pth", "import time; time.sleep(600)\n")
     result = doctor.check(without_torch.python, "--timeout", "1")

@@ -18,6 +18,8 @@ STAGES = {
     "exit": "shutting Python down",
 }
 
+# A backend whose verdict comes from a profiler of its own tries torch.profiler as this feature.
+TORCH_PROFILER = "torch_profiler"
 FEATURES = (
     "record_shapes",
     "profile_memory",

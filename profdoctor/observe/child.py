@@ -34,6 +34,11 @@ class Child:
             self.output.pipe.close()
             raise
 
+    def tell(self, line: bytes) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self.process.stdin.write(line + b"\n")
+
     def has_ended(self) -> bool:
         return self.process.poll() is not None
 

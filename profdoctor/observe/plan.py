@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..errors import UsageError
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
-from ..model.trial import FEATURES, Trial
+from ..model.trial import FEATURES, TORCH_PROFILER, Trial
 from .examination import Examination
 from .options import ALL
 
@@ -16,17 +16,30 @@ LONGEST_QUESTION_S = 20.0
 
 def hold_trials(exam: Examination, seen: Snapshot) -> Snapshot:
     if not seen.trials:  # else Python itself did not start
-        failed = exam.runner.finish_importing()
-        seen = replace(seen, trials=[failed] if failed else list(_verdict_trials(exam, seen)))
+        seen = replace(seen, trials=_verdict_trials(exam, seen))
     seen = replace(seen, trials=[*seen.trials, *_cold_trials(exam, seen)])
     return replace(seen, trials=[*seen.trials, *ask_questions(exam, seen, exam.runner.environment)])
 
 
-def _verdict_trials(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
-    cpu = exam.runner.hold(Trial("cpu", "cpu"))
-    yield cpu
+def _verdict_trials(exam: Examination, seen: Snapshot) -> list[Trial]:
+    runner = exam.runner
+    has_own_profiler = any(
+        inventory.built and TORCH_PROFILER in exam.catalogue.backend(name).features
+        for name, inventory in seen.backends.items()
+    )
+    if failed := runner.finish_importing(profiler_later=has_own_profiler):
+        return [failed]
+    devices, early = _device_plans(exam, seen), []
+    if has_own_profiler and runner.is_serving and (first := next(devices, None)):
+        # Its trial hides the imports of the CPU's, and if it hangs must leave time for that one.
+        early = [runner.hold(first, 0.9 * exam.workspace.seconds_left)]
+    cpu = runner.hold(Trial("cpu", "cpu"))
     if cpu.failed and cpu.stage in ("launch", "import"):
-        return
+        return [cpu, *early]
+    return [cpu, *early, *map(runner.hold, devices)]
+
+
+def _device_plans(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
     catalogue, named = exam.catalogue, exam.options.named_devices()
     known = {backend.device for backend in catalogue.backends.values() if backend.activity}
     types = sorted((known | set(named)) - {"cpu"})
@@ -52,7 +65,7 @@ def _verdict_trials(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
         in_doubt = count < 0 and (device in counts or seen.inventory(name).built)
         if count > 0 or in_doubt or seen.expects(name):
             for index in _indices([*named.get(device, []), *named.get(name, [])], count):
-                yield exam.runner.hold(Trial(name, device, index=index))
+                yield Trial(name, device, index=index)
 
 
 def _indices(named: list[int], count: int) -> list[int]:

@@ -1,6 +1,5 @@
 """Hold trials: forked from one import of torch where that is safe, else in a new process."""
 
-import contextlib
 import os
 import subprocess
 import sys
@@ -41,7 +40,7 @@ class Runner:
         self._catalogue = catalogue
         self._progress = progress
         self._server: tuple[Job, Child] | None = None
-        self._serving = False
+        self.is_serving = False
 
     def start_importing(self) -> None:
         """Begin the one slow import, so that it overlaps with the inventory."""
@@ -51,16 +50,20 @@ class Runner:
             job = self._job(Trial("cpu", "cpu"), self._workspace.seconds_left, kind="serve")
             self._server = job, self._start(job, self.environment, subprocess.PIPE)
 
-    def finish_importing(self) -> Trial | None:
-        """The failed trial, if torch cannot be imported."""
+    def finish_importing(self, profiler_later: bool) -> Trial | None:
+        """The failed trial, if torch cannot be imported.
+
+        With `profiler_later`, what only torch.profiler needs is imported during the first trial.
+        """
         self.start_importing()
         if not self._server:
             return None
         job, server = self._server
         plan = Trial("cpu", "cpu")
+        server.tell(b"later" if profiler_later else b"now")
         self._wait(job, plan, lambda: "outcome" in job.state or server.has_ended())
-        self._serving = job.catch_up().get("outcome") == "finished"
-        if self._serving:
+        self.is_serving = job.catch_up().get("outcome") == "finished"
+        if self.is_serving:
             server.output.take()  # the forks write to the same pipe, one at a time
             return None
         failed = job.result(plan, *server.end(), self._catalogue)
@@ -70,14 +73,14 @@ class Runner:
     def stop_serving(self) -> None:
         if self._server:
             self._server[1].end()
-        self._serving = False
+        self.is_serving = False
 
     def hold(
         self, plan: Trial, seconds: float = FOR_EVER, confirm: bool = True, **details: Any
     ) -> Trial:
         """A forked failure is confirmed in a new process: the fork may have caused it."""
         limit = min(self._workspace.deadline, time.monotonic() + seconds)
-        if not self._serving:
+        if not self.is_serving:
             return self.fresh(plan, None, seconds, **details)
         forked = self._forked(plan, limit - time.monotonic(), details)
         if not confirm or forked.outcome == "skipped" or _is_good(forked, details):
@@ -107,9 +110,7 @@ class Runner:
         seconds = min(LONGEST_FORKED_S, left / 2) if left > ENOUGH_TO_CONFIRM_S else left
         job, (_, server) = self._job(plan, seconds, **details), self._server
         try:
-            with contextlib.suppress(BrokenPipeError):
-                assert server.process.stdin
-                server.process.stdin.write(os.fsencode(job.folder) + b"\n")
+            server.tell(os.fsencode(job.folder))
             self._wait(job, plan, lambda: "status" in job.state or server.has_ended(), seconds)
             status = job.catch_up().get("status")
         finally:

@@ -38,9 +38,13 @@ def main(folder: str) -> None:
         _leave()
 
 
-def _open(folder: str) -> tuple[dict[str, Any], Journal]:
+def _read_job(folder: str) -> Any:
     with open(os.path.join(folder, "job.json"), encoding="ascii") as file:
-        job = json.load(file)
+        return json.load(file)
+
+
+def _open(folder: str) -> tuple[dict[str, Any], Journal]:
+    job = _read_job(folder)
     os.chdir(os.path.join(folder, "work"))
     faulthandler.dump_traceback_later(max(0.1, job["seconds"] - DUMP_BEFORE_S))
     if sys.platform != "win32":
@@ -91,15 +95,28 @@ def _probe(job: dict[str, Any], journal: Journal) -> Probe:
 
 def _import_for_all(journal: Journal) -> None:
     """Do the slow imports, and nothing that would touch a device or start a thread pool."""
-    gc.disable()
     journal.stage("import")
-    torch: Any = importlib.import_module("torch")
+    _import_for_good("torch")
     journal.stage("start")
-    prepare = getattr(getattr(torch.profiler, "profile", None), "prepare_trace", None)
+    if sys.stdin.buffer.readline() == b"now\n":
+        _import_for_torch_profiler()
+
+
+def _import_for_torch_profiler() -> None:
+    """As the first profile would."""
+    profile = getattr(sys.modules["torch"].profiler, "profile", None)
+    prepare = getattr(profile, "prepare_trace", None)
     if "_inductor" in getattr(getattr(prepare, "__code__", None), "co_names", ()):
-        importlib.import_module("torch._inductor.config")  # as the first profile would
-    gc.freeze()
-    gc.enable()
+        _import_for_good("torch._inductor.config")
+
+
+def _import_for_good(name: str) -> None:
+    gc.disable()
+    try:
+        importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _serve(journal: Journal) -> str:
@@ -120,6 +137,9 @@ def _serve(journal: Journal) -> str:
             return folder
         forked = Journal(os.path.join(folder, "journal"), [])
         forked.write(pid=pid)
+        if _read_job(folder)["kind"] == "trial":
+            with contextlib.suppress(Exception):  # the trial that needs it will meet the error
+                _import_for_torch_profiler()
         status = os.waitpid(pid, 0)[1]
         killed = os.WIFSIGNALED(status)
         forked.write(status=-os.WTERMSIG(status) if killed else os.WEXITSTATUS(status))
