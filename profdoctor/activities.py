@@ -14,6 +14,7 @@ from typing import Any
 from .api import examination, for_sharing
 from .diagnose import diagnose
 from .errors import ActivityDroppedWarning, NoUsableActivityError
+from .model.backend import has_own_profiler
 from .model.catalogue import Catalogue
 from .model.report import Device, Report
 from .model.trial import TORCH_PROFILER
@@ -56,8 +57,7 @@ def _prove() -> tuple[list[str], list[str], Report]:
     seen, names, doubts = report.snapshot, [], []
     for device in report.devices.values():
         backend = catalogue.backend(device.backend)
-        has_own = TORCH_PROFILER in backend.features
-        if has_own and seen.works(backend.name):
+        if has_own_profiler(backend) and seen.works(backend.name):
             is_proven = device.features.get(TORCH_PROFILER) == "works"
         else:
             is_proven = seen.works(backend.name) or device.verdict == "works"

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from .harness import ROOT, Target, unavailable
-from .rigs.tools import LENDER, make_environment, site_of
+from .rigs.tools import LENDER, run, site_of
 
 SCHEMA = json.loads((ROOT / "profdoctor" / "report.schema.json").read_text())
 ON_STOP = """
@@ -92,7 +92,7 @@ def test_no_torch(doctor, without_torch):
 @pytest.mark.rig
 def test_no_torch_in_python_3_8(doctor, rig, tmp_path):
     python = rig("old") / "torch-2.3.1" / "bin" / "python"
-    os.spawnl(os.P_WAIT, python, python, "-m", "venv", "--without-pip", str(tmp_path / "old"))
+    run(python, "-m", "venv", "--without-pip", tmp_path / "old")
     result = doctor.check(tmp_path / "old" / "bin" / "python")
     assert (result.code, result.faults) == (1, ["torch.absent"])
     assert "Python 3.8." in result.evidence
@@ -269,13 +269,16 @@ def test_a_closed_pipe_keeps_the_exit_code(doctor, without_torch):
 def test_the_active_environment_is_the_target_when_we_have_no_torch(
     doctor, without_torch, tmp_path
 ):
-    python = make_environment(tmp_path / "tool", borrow=False)
     tool = Target(tmp_path / "tool", torch=False)
     for path in site_of(sys.prefix).iterdir():
         if path.name != "torch":
             (tool.site / path.name).symlink_to(path)
     result = doctor(
-        "check", "--quick", "--json", prefix=[python], env={"VIRTUAL_ENV": without_torch.prefix}
+        "check",
+        "--quick",
+        "--json",
+        prefix=[tool.python],
+        env={"VIRTUAL_ENV": without_torch.prefix},
     )
     assert result.report["snapshot"]["python"]["prefix"].endswith("/bare")
 

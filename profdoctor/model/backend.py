@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .snapshot import Snapshot
 from .system import Inventory
 from .trace import Event
+from .trial import TORCH_PROFILER
 
 if TYPE_CHECKING:
     from ..observe.machine import Machine
@@ -54,3 +55,7 @@ class Backend:
 def unknown_backend(device: str) -> Backend:
     """For a device type that torch reports and no plugin knows."""
     return Backend(name=device, device=device, is_kernel=None)
+
+
+def has_own_profiler(backend: Backend) -> bool:
+    return TORCH_PROFILER in backend.features

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from ..errors import UsageError
+from ..model.backend import has_own_profiler
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
-from ..model.trial import FEATURES, TORCH_PROFILER, Trial
+from ..model.trial import FEATURES, Trial
 from .examination import Examination
 from .options import ALL
 
@@ -23,14 +24,14 @@ def hold_trials(exam: Examination, seen: Snapshot) -> Snapshot:
 
 def _verdict_trials(exam: Examination, seen: Snapshot) -> list[Trial]:
     runner = exam.runner
-    has_own_profiler = any(
-        inventory.built and TORCH_PROFILER in exam.catalogue.backend(name).features
+    device_first = any(
+        inventory.built and has_own_profiler(exam.catalogue.backend(name))
         for name, inventory in seen.backends.items()
     )
-    if failed := runner.finish_importing(profiler_later=has_own_profiler):
+    if failed := runner.finish_importing(profiler_later=device_first):
         return [failed]
     devices, early = _device_plans(exam, seen), []
-    if has_own_profiler and runner.is_serving and (first := next(devices, None)):
+    if device_first and runner.is_serving and (first := next(devices, None)):
         # Its trial hides the imports of the CPU's, and if it hangs must leave time for that one.
         early = [runner.hold(first, 0.9 * exam.workspace.seconds_left)]
     cpu = runner.hold(Trial("cpu", "cpu"))

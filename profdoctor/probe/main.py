@@ -111,6 +111,7 @@ def _import_for_torch_profiler() -> None:
 
 
 def _import_for_good(name: str) -> None:
+    """What an import makes stays, so collecting it would only cost time, here and in each fork."""
     gc.disable()
     try:
         importlib.import_module(name)
