@@ -18,8 +18,8 @@ from .model.backend import has_own_profiler
 from .model.catalogue import Catalogue
 from .model.report import Device, Report
 from .model.trial import TORCH_PROFILER
+from .observe.inventory.packages import is_listed
 from .observe.options import Options
-from .observe.packages import is_listed
 from .observe.run import observe
 from .plugins import load_catalogue
 

@@ -10,12 +10,12 @@ from .diagnose import diagnose
 from .errors import InputError, UsageError
 from .model.catalogue import Catalogue
 from .model.report import Report
+from .observe.cluster.launcher import describe_task
 from .observe.examination import Examination
-from .observe.host import user_name
-from .observe.launcher import describe_task
+from .observe.inventory.host import user_name
 from .observe.options import Options
 from .observe.run import observe
-from .observe.runner import Progress
+from .observe.trials.runner import Progress
 from .plugins import PathLike, load_catalogue
 from .read.inputs import read_path, read_stream
 from .read.traces import OnRead

@@ -2,18 +2,14 @@
 
 from .model.backend import Backend
 from .model.check import Check, check, error, finding, message_check, note, warning
-from .model.installs import (
-    conda_install,
-    install,
-    install_torch,
-    join_group,
-    pin,
-    run,
-    system_install,
-    uninstall,
-)
 from .model.record import Record
-from .model.remedies import (
+from .model.report import Finding, Remedy, Severity
+from .model.snapshot import INPUT, TABLE_HEADS, Quote, Snapshot, release_of
+from .model.system import DeviceNode, Inventory
+from .model.trace import Event, Trace
+from .model.trial import Trial
+from .observe.inventory.machine import Machine
+from .remedies.changes import (
     drop,
     entries,
     prepend,
@@ -24,12 +20,16 @@ from .model.remedies import (
     start_device_first,
     unset,
 )
-from .model.report import Finding, Remedy, Severity
-from .model.snapshot import INPUT, TABLE_HEADS, Quote, Snapshot, release_of
-from .model.system import DeviceNode, Inventory
-from .model.trace import Event, Trace
-from .model.trial import Trial
-from .observe.machine import Machine
+from .remedies.installs import (
+    conda_install,
+    install,
+    install_torch,
+    join_group,
+    pin,
+    run,
+    system_install,
+    uninstall,
+)
 
 __all__ = [
     "INPUT",

@@ -11,14 +11,16 @@ from .harness import ROOT
 ENGINE, CHECKS = (sorted((ROOT / name).rglob("*.py")) for name in ("profdoctor", "checks"))
 # What each part of the engine may import of the others, beside errors and version.
 MAY_IMPORT = {
-    "model": set(),
     "probe": set(),
-    "diagnose": {"model"},
-    "read": {"model"},
+    "model": {"probe", "evidence"},  # the released methods of Snapshot call evidence
+    "evidence": {"model"},
+    "remedies": {"model"},
+    "diagnose": {"model", "evidence", "remedies"},
+    "read": {"model", "evidence"},
     "redact": {"model", "diagnose"},
-    "render": {"model"},
+    "render": {"model", "evidence"},
     "compare": {"model", "read"},
-    "observe": {"model", "read", "diagnose"},
+    "observe": {"model", "probe", "remedies", "read", "diagnose"},
 }
 PURE = {"collections", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(
@@ -66,9 +68,8 @@ def test_the_engine_names_no_vendor():
 
 
 def test_only_observe_starts_processes():
-    assert {p.parent.name for p in [*ENGINE, *CHECKS] if "subprocess" in imports_of(p)} == {
-        "observe"
-    }
+    starters = [path for path in [*ENGINE, *CHECKS] if "subprocess" in imports_of(path)]
+    assert {path.relative_to(ROOT).parts[1] for path in starters} == {"observe"}
 
 
 def test_vendors_use_only_the_plugin_api():

@@ -7,10 +7,10 @@ import textwrap
 
 import pytest
 
-from profdoctor.model.shell import spell
 from profdoctor.model.system import Host
 from profdoctor.model.trial import Change
-from profdoctor.observe.environment import is_safe_to_source
+from profdoctor.observe.process.environment import is_safe_to_source
+from profdoctor.remedies.shell import spell
 
 PROBE = """
 import json, os

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from profdoctor.observe.output import KEPT, Output
+from profdoctor.observe.process.output import KEPT, Output
 
 HANG = "import os, time\nopen({pids!r}, 'a').write(f'{{os.getpid()}} ')\ntime.sleep(600)"
 

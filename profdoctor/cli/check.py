@@ -100,7 +100,7 @@ def check(
 
 def _check_as_task(exam: Examination, folder: Path, output: Output) -> tuple[Report, bool]:
     from ..diagnose import diagnose
-    from ..observe.preflight import file_name, observe_as_task
+    from ..observe.cluster.preflight import file_name, observe_as_task
     from ..redact import redact
     from ..render.data import to_json
     from ..render.text import one_line_summary

@@ -49,7 +49,7 @@ def compare(
     Each PATH is a report or a folder of reports.
     """
     from ..compare import compare as compare_reports
-    from ..observe.launcher import current_job
+    from ..observe.cluster.launcher import current_job
     from ..render.comparison import comparison_markdown, write_comparison
 
     if "[" in expect_nodes:

@@ -3,9 +3,9 @@
 import msgspec
 from msgspec.structs import replace
 
+from ..evidence.messages import gist
 from ..model.catalogue import Catalogue
 from ..model.check import Check
-from ..model.messages import gist
 from ..model.report import Finding
 from ..model.snapshot import INPUT, Snapshot
 from ..model.system import Fault

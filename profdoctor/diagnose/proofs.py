@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
 from ..model.report import Finding, Proof, Remedy
-from ..model.shell import spell
 from ..model.snapshot import Snapshot
 from ..model.system import Host
 from ..model.trial import Trial
+from ..remedies.shell import spell
 from .findings import area_of
 
 

@@ -13,7 +13,7 @@ from .trace import Event
 from .trial import TORCH_PROFILER
 
 if TYPE_CHECKING:
-    from ..observe.machine import Machine
+    from ..observe.inventory.machine import Machine
 
 
 def is_kineto_kernel(event: Event) -> bool:

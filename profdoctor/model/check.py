@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .messages import gist
+from ..evidence.messages import gist
 from .report import Finding, Remedy, Severity
 from .snapshot import Quote, Snapshot
 

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from . import messages
+from ..evidence import messages
 from .record import Record
 from .system import Fault, Host, Inventory, Package, Python, Shadow, Task, Torch
 from .trace import Trace

@@ -16,14 +16,14 @@ from ..model.system import Fault, Inventory
 from ..model.trial import Trial
 from ..read.source import to_text
 from ..version import __version__
-from . import target
-from .environment import for_report, for_trials
-from .host import describe_host
-from .machine import Machine
+from .inventory import target
+from .inventory.host import describe_host
+from .inventory.machine import Machine
+from .inventory.packages import Distribution, describe_packages, find_distributions
 from .options import Options
-from .packages import Distribution, describe_packages, find_distributions
-from .runner import Progress, Runner
-from .workspace import NoWorkspaceError, Workspace
+from .process.environment import for_report, for_trials
+from .process.workspace import NoWorkspaceError, Workspace
+from .trials.runner import Progress, Runner
 
 LONGEST_TOOL_S = 10.0
 

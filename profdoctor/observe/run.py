@@ -2,8 +2,8 @@
 
 from ..model.snapshot import Snapshot
 from .examination import Examination
-from .fixes import try_fixes
-from .plan import hold_trials, try_features
+from .experiments.fixes import try_fixes
+from .trials.plan import hold_trials, try_features
 
 
 def observe(exam: Examination) -> Snapshot:

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from ..model.messages import COLOUR_CODE, LABELS, Hit, parts_of, search_all
+from ..evidence.messages import COLOUR_CODE, LABELS, Hit, parts_of, search_all
 from ..model.snapshot import Excerpt
 from .source import BLOCK, to_text
 

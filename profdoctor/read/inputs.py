@@ -9,8 +9,8 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from ..errors import InputError
+from ..evidence.messages import QUOTES
 from ..model.catalogue import Catalogue
-from ..model.messages import QUOTES
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.system import Fault

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..evidence.messages import PREFIXES
 from ..model.catalogue import Catalogue
-from ..model.messages import PREFIXES
 from ..model.snapshot import Snapshot
 from ..model.system import Host, Package, Python
 from ..version import __version__

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ..errors import InputError
-from ..model.messages import PREFIXES, QUOTES
+from ..evidence.messages import PREFIXES, QUOTES
 from ..model.report import SCHEMA_VERSION, WORST_FIRST, Report
 from .source import Source, refuse_deep_json, to_text, too_deep
 

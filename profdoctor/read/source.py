@@ -11,7 +11,7 @@ from itertools import accumulate, chain
 from typing import BinaryIO
 
 from ..errors import InputError
-from ..model.messages import COLOUR_CODE
+from ..evidence.messages import COLOUR_CODE
 
 LARGEST_INPUT = 8 << 30
 DEEPEST = 100

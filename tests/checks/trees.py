@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from profdoctor.diagnose import diagnose
 from profdoctor.model.snapshot import Request, Snapshot
 from profdoctor.model.system import Host, Python
-from profdoctor.observe.machine import Machine, PciDevice
-from profdoctor.observe.packages import describe_packages, find_distributions
-from profdoctor.observe.target import describe_torch
+from profdoctor.observe.inventory.machine import Machine, PciDevice
+from profdoctor.observe.inventory.packages import describe_packages, find_distributions
+from profdoctor.observe.inventory.target import describe_torch
 
 
 class Tree:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..model.shell import path_separator
-from ..model.system import DeviceNode, Host, Package, Python, Torch
+from ...model.system import DeviceNode, Host, Package, Python, Torch
+from ...remedies.shell import path_separator
 from .elf import links_of
 from .packages import Distribution
 from .target import read_text

@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from ..model.system import Host
+from ...model.system import Host
+from ..inventory.host import try_folder
 from .child import MARKER, Child, end_strays
-from .host import try_folder
 
 LAUNCHER = "import sys\nfrom profdoctor.probe.main import main\nmain(sys.argv[1])\n"
 POLL_S = 0.004
@@ -41,7 +41,7 @@ class Workspace:
         """Copy it: a script's folder comes first on the import path, and must hold nothing else."""
         package = self.launcher.parent / "profdoctor"
         (package / "probe").mkdir(parents=True)
-        for source in (Path(__file__).parent.parent / "probe").glob("*.py"):
+        for source in (Path(__file__).parents[2] / "probe").glob("*.py"):
             shutil.copyfile(source, package / "probe" / source.name)
         (package / "__init__.py").touch()
         self.launcher.write_text(LAUNCHER)

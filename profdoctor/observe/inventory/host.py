@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ..model.system import Folder, Host, Shell
+from ...model.system import Folder, Host, Shell
 
 ROOM_NEEDED = 512 * 1024
 TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")

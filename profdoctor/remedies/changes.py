@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from .report import Remedy
+from ..model.report import Remedy
+from ..model.snapshot import Snapshot
+from ..model.trial import Change
 from .shell import path_separator
-from .snapshot import Snapshot
-from .trial import Change
 
 
 def unset(*variables: str) -> Remedy:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from .report import Remedy
+from ..model.report import Remedy
+from ..model.snapshot import Snapshot
+from ..model.system import DeviceNode
 from .shell import command
-from .snapshot import Snapshot
-from .system import DeviceNode
 
 TORCH_INDEX = "https://download.pytorch.org/whl"
 

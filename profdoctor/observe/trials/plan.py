@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from ..errors import UsageError
-from ..model.backend import has_own_profiler
-from ..model.snapshot import Snapshot
-from ..model.system import Fault
-from ..model.trial import FEATURES, Trial
-from .examination import Examination
-from .options import ALL
+from ...errors import UsageError
+from ...model.backend import has_own_profiler
+from ...model.snapshot import Snapshot
+from ...model.system import Fault
+from ...model.trial import FEATURES, Trial
+from ..examination import Examination
+from ..options import ALL
 
 LONGEST_QUESTION_S = 20.0
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ..diagnose import diagnose
-from ..diagnose.proofs import bears_on
-from ..model.snapshot import Snapshot
-from ..model.trial import Change, Trial
-from .environment import changed, for_trials, may_try
-from .examination import Examination
-from .plan import ask_questions
+from ...diagnose import diagnose
+from ...diagnose.proofs import bears_on
+from ...model.snapshot import Snapshot
+from ...model.trial import Change, Trial
+from ..examination import Examination
+from ..process.environment import changed, for_trials, may_try
+from ..trials.plan import ask_questions
 
 MOST_ATTEMPTS = 8
 MOST_STACKED = 4

@@ -9,13 +9,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
-from ..model.trace import Trace
-from ..model.trial import Error, Outcome, Trial
-from ..read.excerpts import find_excerpts
-from ..read.source import to_text
-from ..read.traces import read_recordings
-from .child import ending_signal
+from ...model.catalogue import Catalogue
+from ...model.trace import Trace
+from ...model.trial import Error, Outcome, Trial
+from ...read.excerpts import find_excerpts
+from ...read.source import to_text
+from ...read.traces import read_recordings
+from ..process.child import ending_signal
 
 HEAD_LINES = 6
 LINES_AFTER_A_MESSAGE = 6

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from .system import Host, Shell
-from .trial import Change
+from ..model.system import Host, Shell
+from ..model.trial import Change
 
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./:\\=+-]+")
 _HOME = {"posix": '"$HOME"', "powershell": "$HOME", "cmd": "%USERPROFILE%"}

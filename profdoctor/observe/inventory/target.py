@@ -9,10 +9,10 @@ import sys
 from pathlib import Path
 from typing import Any, Literal
 
-from ..errors import UsageError
-from ..model.system import Python, Shadow, Torch
+from ...errors import UsageError
+from ...model.system import Python, Shadow, Torch
+from ..process.workspace import Workspace
 from .packages import Distribution
-from .workspace import Workspace
 
 OLDEST = (3, 8)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..model.system import Package, Python
+from ...model.system import Package, Python
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ..model.catalogue import Catalogue
-from ..model.trial import Change
-from .launcher import RENDEZVOUS
-from .packages import is_listed
+from ...model.catalogue import Catalogue
+from ...model.trial import Change
+from ..cluster.launcher import RENDEZVOUS
+from ..inventory.packages import is_listed
 from .workspace import Workspace
 
 SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")

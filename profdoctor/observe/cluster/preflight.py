@@ -12,15 +12,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..errors import InputError
-from ..model.snapshot import Snapshot
-from ..model.system import Task
-from ..model.trial import Trial
-from ..read.reports import decode_report
-from .examination import Examination
+from ...errors import InputError
+from ...model.snapshot import Snapshot
+from ...model.system import Task
+from ...model.trial import Trial
+from ...read.reports import decode_report
+from ..examination import Examination
+from ..inventory.packages import is_listed
+from ..run import all_trials
 from .launcher import describe_task
-from .packages import is_listed
-from .run import all_trials
 
 # Variables that differ between the tasks of a node, and do not bear on a trial.
 OF_THE_TASK = ("SLURM*", "PBS_*", "_", "SHLVL", "OLDPWD", "TMPDIR", "*_RANK", "*_RANKID", "*_FD")

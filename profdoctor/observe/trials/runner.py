@@ -9,11 +9,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
-from ..model.trial import STAGES, Trial
-from .child import Child, end_group
+from ...model.catalogue import Catalogue
+from ...model.trial import STAGES, Trial
+from ..process.child import Child, end_group
+from ..process.workspace import Workspace
 from .job import Job
-from .workspace import Workspace
 
 Progress = Callable[[str], None]
 

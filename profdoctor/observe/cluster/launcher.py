@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..model.system import Task
+from ...model.system import Task
 
 # Innermost first, as torchrun and mpirun are often started from a Slurm or PBS job.
 # Each has the variable with the rank, and those that name one launch.

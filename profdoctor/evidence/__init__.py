@@ -1,0 +1,1 @@
+"""Find evidence in a snapshot: messages, tables and kernel counts."""

@@ -1,0 +1,1 @@
+"""Run as one task of a cluster job."""

@@ -1,0 +1,1 @@
+"""Run a failed trial again with something changed."""

@@ -1,0 +1,1 @@
+"""Read what is installed, and describe the machine, without importing torch."""

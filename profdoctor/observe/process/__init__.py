@@ -1,0 +1,1 @@
+"""Start child processes, give them a folder and an environment, and end them."""

@@ -1,0 +1,1 @@
+"""Decide which trials to run, run them, and read their results."""

@@ -1,0 +1,1 @@
+"""Build remedies: changes of the environment, installs, and their shell commands."""
