@@ -1,0 +1,42 @@
+"""The complete answer for every fixture. RECORD=1 renews answers.json: read its diff."""
+
+import json
+import os
+
+import pytest
+
+from profdoctor.diagnose import diagnose
+
+from ..harness import FIXTURES
+from .triggers import LOGS, SNAPSHOTS
+
+ANSWERS = FIXTURES / "answers.json"
+FILES = [
+    path
+    for folder in ("released", "reports", "rigs", "logs")
+    for path in sorted((FIXTURES / folder).iterdir())
+    if path.name != "labels.json"
+]
+
+
+@pytest.fixture(scope="module")
+def reports(explain, catalogue):
+    return {
+        **{f"{path.parent.name}/{path.name}": explain(path.read_bytes()) for path in FILES},
+        **{f"message {name}": explain(text) for name, text in LOGS.items()},
+        **{f"snapshot {name}": diagnose(seen, catalogue) for name, seen in SNAPSHOTS.items()},
+    }
+
+
+def answer(report):
+    devices = ", ".join(f"{name} {device.verdict}" for name, device in report.devices.items())
+    findings = [f"{finding.severity} {finding.id}" for finding in report.findings]
+    return [f"{report.verdict} ({devices})", *findings]
+
+
+def test_every_fixture_has_its_recorded_answer(reports):
+    answers = {name: answer(report) for name, report in reports.items()}
+    if os.environ.get("RECORD"):
+        lines = [f" {json.dumps(name)}: {json.dumps(each)}" for name, each in answers.items()]
+        ANSWERS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    assert answers == json.loads(ANSWERS.read_text())
