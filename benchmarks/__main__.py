@@ -1,4 +1,4 @@
-"""python -m benchmarks [check] [devices] [traces] [logs] [compare]"""
+"""python -m benchmarks [check] [devices] [together] [traces] [logs] [compare]"""
 
 import compileall
 import os
@@ -65,17 +65,36 @@ def check(folder: Path) -> Iterator[Row]:
     yield "The doctor's own process, MB", max(plain.megabytes, features.megabytes), 60, ""
 
 
+def rig(device: str) -> tuple[Path, dict[str, str]]:
+    """Its Python, and the environment of a healthy machine."""
+    prefix, setup = RIG_SETUPS[device]
+    listed = subprocess.check_output(["bash", "-c", f"{setup}; env -0"], cwd=RIGS / device)
+    env = dict(entry.split("=", 1) for entry in os.fsdecode(listed).split("\0") if entry)
+    return RIGS / device / prefix / "bin" / "python", env
+
+
 def devices(folder: Path) -> Iterator[Row]:
-    for device, (prefix, setup) in RIG_SETUPS.items():
+    for device in RIG_SETUPS:
         if not (RIGS / device / "built").exists():
             print(f"the {device} rig is not built, so it is left out", file=sys.stderr)
             continue
-        listed = subprocess.check_output(["bash", "-c", f"{setup}; env -0"], cwd=RIGS / device)
-        env = dict(entry.split("=", 1) for entry in os.fsdecode(listed).split("\0") if entry)
-        python = RIGS / device / prefix / "bin" / "python"
+        python, env = rig(device)
         ours = doctor("check", "--python", python), "kernels recorded"
         plain, script = side_by_side([ours, bare(python, device)], DEVICE_ROUNDS, env)
         yield ratio(f"`check` on the {device} rig, to its bare script", plain, script, 1.0)
+
+
+def together(folder: Path) -> Iterator[Row]:
+    python, env = rig("npu")
+    eight, one = side_by_side(
+        [
+            (doctor("check", "--python", python, "--device", "npu:all"), "on each of 8 devices"),
+            (doctor("check", "--python", python, "--device", "npu:0"), "kernels recorded"),
+        ],
+        3,
+        env | {"RIG_NPUS": "8", "RIG_PARSER_S": "10"},
+    )
+    yield ratio("Eight NPUs whose parser takes 10 s, to one", eight, one, 3)
 
 
 def traces(folder: Path) -> Iterator[Row]:
@@ -119,7 +138,7 @@ def compare(folder: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (check, devices, traces, logs, compare)}
+    parts = {part.__name__: part for part in (check, devices, together, traces, logs, compare)}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     for name in ("profdoctor", "checks"):

@@ -29,7 +29,7 @@ def check(
     quick: bool = False,
     features: bool = False,
     try_fixes: bool = True,
-    timeout: float = 300.0,
+    timeout: float | None = None,
     ignore: Iterable[str] = (),
     plugins: Iterable[PathLike] = (),
     redact: bool = True,

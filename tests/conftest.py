@@ -7,6 +7,7 @@ from profdoctor.api import explain_with
 from profdoctor.plugins import load_catalogue
 
 from .harness import ROOT, Doctor, Target, unavailable
+from .toy import Toy
 
 settings.register_profile(
     "seeded",
@@ -32,6 +33,11 @@ def with_torch(tmp_path):
 @pytest.fixture
 def without_torch(tmp_path):
     return Target(tmp_path / "bare", torch=False)
+
+
+@pytest.fixture
+def toy(doctor, without_torch):
+    return Toy(doctor, without_torch)
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -106,3 +107,25 @@ class Target:
         self.write("torch/version.py", "__version__ = '2.13.0+cpu'\n")
         self.write("torch/__init__.py", code)
         return self
+
+
+def as_user(number=65534):
+    """The words that start a command without root's rights."""
+    if os.geteuid() != 0:
+        return []
+    if not shutil.which("setpriv"):
+        unavailable("setpriv is needed to leave root")
+    # The interpreter may lie in root's home, so the user keeps the right to read.
+    keep = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    return ["setpriv", f"--reuid={number}", f"--regid={number}", "--clear-groups", *keep]
+
+
+def need_namespaces():
+    if subprocess.run(["unshare", "-pfm", "true"], capture_output=True).returncode:
+        unavailable("this user cannot make namespaces")
+
+
+def program(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path

@@ -9,7 +9,7 @@ import pytest
 from .harness import ROOT
 
 ENGINE, CHECKS = (sorted((ROOT / name).rglob("*.py")) for name in ("profdoctor", "checks"))
-# What each part of the engine may import of the others, beside errors and version.
+# What each part of the engine may import of the others, beside docstrings, errors and version.
 MAY_IMPORT = {
     "probe": set(),
     "model": {"probe", "evidence"},  # the released methods of Snapshot call evidence
@@ -17,9 +17,9 @@ MAY_IMPORT = {
     "remedies": {"model"},
     "diagnose": {"model", "evidence", "remedies"},
     "read": {"model", "evidence"},
-    "redact": {"model", "diagnose"},
+    "redact": {"model", "probe", "diagnose"},
     "render": {"model", "evidence"},
-    "compare": {"model", "read"},
+    "compare": {"model", "diagnose", "read"},
     "observe": {"model", "probe", "remedies", "read", "diagnose"},
 }
 PURE = {"collections", "re", "typing", "msgspec", "profdoctor"}
@@ -58,7 +58,7 @@ def test_data_flows_one_way(part):
         for name in imports_of(path)
         if name.startswith("profdoctor.")
     }
-    assert paths and used - {part, "errors", "version"} <= MAY_IMPORT[part]
+    assert paths and used - {part, "docstrings", "errors", "version"} <= MAY_IMPORT[part]
 
 
 def test_the_engine_names_no_vendor():

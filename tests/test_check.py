@@ -2,13 +2,14 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 
 import jsonschema
 import pytest
 
-from .harness import ROOT, Target, unavailable
+from .harness import ROOT, Target, as_user, need_namespaces, program, unavailable
 from .rigs.tools import LENDER, run, site_of
 
 SCHEMA = json.loads((ROOT / "profdoctor" / "report.schema.json").read_text())
@@ -42,7 +43,12 @@ def test_healthy_with_every_feature(doctor, with_torch):
     )
     assert cpu["events"] >= 8
     assert len(cpu["features"]) == 13
-    assert set(cpu["features"].values()) == {"works"}
+    not_working = {name: state for name, state in cpu["features"].items() if state != "works"}
+    assert not_working == {"export_stacks": "unsupported"}
+    assert [finding["title"].split()[-1] for finding in result.report["findings"]] == [
+        "experimental_config=torch._C._profiler._ExperimentalConfig(verbose=True)",
+        "observer.set_extra_resource_collection(True)",
+    ]
     assert {trial.get("purpose") for trial in result.report["snapshot"]["trials"]} == {
         None,
         "feature",
@@ -225,8 +231,7 @@ def test_an_unusable_temporary_folder(doctor, without_torch):
 
 
 def in_own_mounts(script):
-    if os.system("unshare -m true 2>/dev/null"):
-        pytest.skip("this user cannot make a mount namespace")
+    need_namespaces()
     return ["unshare", "-m", "sh", "-ec", f'{script}; exec "$@"', "sh"]
 
 
@@ -237,15 +242,8 @@ def test_a_full_temporary_folder(doctor, without_torch):
 
 
 def test_as_another_user_who_can_write_neither_home_nor_working_folder(doctor):
-    prefix = []
-    if os.geteuid() == 0:
-        if not shutil.which("setpriv"):
-            unavailable("setpriv is needed to leave root")
-        # The interpreter may lie in root's home, so the user keeps the right to read.
-        keep = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-        prefix = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *keep]
     doctor.home.chmod(0o555), doctor.cwd.chmod(0o555), doctor.tmp.chmod(0o777)
-    result = doctor("check", "--json", prefix=prefix, env={"VIRTUAL_ENV": LENDER})
+    result = doctor("check", "--json", prefix=as_user(), env={"VIRTUAL_ENV": LENDER})
     assert (result.code, result.faults) == (0, [])
     assert not result.report["snapshot"]["host"].get("is_admin")
 
@@ -314,3 +312,63 @@ def test_options_from_the_environment(doctor, without_torch):
         "check", "--quick", "--python", without_torch.add_small_torch("").python, env=env
     )
     assert (result.code, result.faults) == (1, ["device.not-built"])
+
+
+def test_python_without_docstrings_or_that_stays_open_after_a_script(doctor, without_torch):
+    env = {"PYTHONOPTIMIZE": "2", "PYTHONINSPECT": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    result = doctor.check(without_torch.python, env=env)
+    assert (result.code, result.err) == (1, "")
+    assert result.first["title"] == "torch is not installed for this interpreter"
+    assert "Profile each device for real" in doctor("check", "--help", env=env).out
+
+
+def test_as_a_module_in_a_folder_that_hides_the_standard_library(doctor, without_torch):
+    (doctor.cwd / "platform.py").write_text("raise SystemExit(5)")
+    shown = run(sys.executable, "-m", "profdoctor", "explain", "torch.absent", cwd=doctor.cwd)
+    assert "torch is not installed" in shown
+
+
+def test_ancestors_that_cannot_be_read(doctor, without_torch):
+    (doctor.home / "sitecustomize.py").write_text(
+        "import psutil\ndef parents(self): raise OSError(5, 'I/O error')\n"
+        "psutil.Process.parents = parents"
+    )
+    wrapper = program(doctor.home / "py", f'#!/bin/sh\nexec {without_torch.python} -E "$@"')
+    result = doctor.check(wrapper, env={"PYTHONPATH": doctor.home})
+    assert (result.code, result.faults) == (1, ["torch.absent"])
+
+
+@pytest.mark.parametrize(
+    "mount", ["-t tmpfs none", "-o bind,ro $HERE"], ids=["unseen", "read-only"]
+)
+def test_a_container_that_cannot_use_our_temporary_folder(doctor, with_torch, mount):
+    inside = in_own_mounts(f"mount {mount} $HERE")
+    text = (
+        f'#!/bin/sh\nexport HERE={doctor.tmp}\nexec {shlex.join(inside)} {with_torch.python} "$@"'
+    )
+    result = doctor.check(program(doctor.home / "python", text))
+    assert (result.code, result.faults) == (3, ["doctor.probe-not-started"])
+    assert f"cannot use our temporary folder in {doctor.tmp}" in result.evidence
+
+
+@pytest.mark.parametrize(
+    "limit", [1, 2, 3, *(pytest.param(n, marks=pytest.mark.rig) for n in range(4, 12))]
+)
+def test_a_limit_on_processes_is_never_broken(doctor, with_torch, limit):
+    if os.geteuid() != 0:
+        unavailable("only root can become a user who has no other process")
+    doctor.tmp.chmod(0o777)
+    prefix = [*as_user(61000 + limit), "prlimit", f"--nproc={limit}"]
+    result = doctor.check(with_torch.prefix, prefix=prefix, env={"USER": "qa"})
+    if result.code == 0:
+        assert limit > 2 and result.report["verdict"] == "works"
+    else:
+        assert result.code == 3
+        assert result.faults in (["doctor.probe-not-started"], ["trial.process-limit"])
+        assert "thread" in result.evidence.lower()
+
+
+def test_a_plugins_probe_that_cannot_be_loaded_is_no_fault_of_the_device(toy):
+    result = toy(probe="import not_there")
+    assert (result.code, result.faults) == (3, ["doctor.probe-not-started"])
+    assert "No module named 'not_there'" in result.evidence

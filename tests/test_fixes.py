@@ -44,7 +44,7 @@ STACK = (
 
 
 @pytest.fixture
-def toy(doctor, without_torch):
+def staged(doctor, without_torch):
     """The CPU trial of this small torch fails, which does not bear on the toy device."""
     target = without_torch.add_small_torch(
         "import types\n_C = None\nautograd = types.SimpleNamespace(kineto_available=lambda: True)"
@@ -76,8 +76,8 @@ def proofs(result):
     ]
 
 
-def test_three_stacked_faults_end_in_one_recipe(toy, doctor):
-    result = toy(STACK, TOY_BREAKS_DEVICE=1, TOY_BREAKS_START=1, TOY_BREAKS_STOP=1)
+def test_three_stacked_faults_end_in_one_recipe(staged, doctor):
+    result = staged(STACK, TOY_BREAKS_DEVICE=1, TOY_BREAKS_START=1, TOY_BREAKS_STOP=1)
     recipe = result.first["remedies"][0]
     assert (result.code, result.report["verdict"], recipe["proof"]) == (1, "broken", "verified")
     assert recipe["commands"] == [
@@ -89,15 +89,15 @@ def test_three_stacked_faults_end_in_one_recipe(toy, doctor):
     assert again.report["findings"] == result.report["findings"]
 
 
-def test_a_step_that_is_not_needed_is_left_out(toy):
-    result = toy(
+def test_a_step_that_is_not_needed_is_left_out(staged):
+    result = staged(
         "C = cause('two', 'start', unset('TOY_SPARE', 'TOY_BREAKS_START'))", TOY_BREAKS_START=1
     )
     assert result.first["remedies"][0]["commands"] == ["unset TOY_BREAKS_START"]
 
 
-def test_a_remedy_that_only_gets_further_has_helped(toy):
-    result = toy(
+def test_a_remedy_that_only_gets_further_has_helped(staged):
+    result = staged(
         "C = cause('one', 'start', unset('TOY_BREAKS_START'))",
         TOY_BREAKS_START=1,
         TOY_BREAKS_STOP=1,
@@ -105,32 +105,32 @@ def test_a_remedy_that_only_gets_further_has_helped(toy):
     assert proofs(result) == [("toy.one", "helped")]
 
 
-def test_no_effect_demotes_a_cause(toy):
+def test_no_effect_demotes_a_cause(staged):
     checks = (
         "A = cause('folk', 'start', set_variable('TOY_X', '1'))\nB = cause('other', "
         "'start', 'Reboot.')"
     )
-    assert proofs(toy(checks, TOY_BREAKS_START=1)) == [
+    assert proofs(staged(checks, TOY_BREAKS_START=1)) == [
         ("toy.other", "untried"),
         ("toy.folk", "no-effect"),
     ]
 
 
-def test_a_control_that_passes_is_a_flaky_fault(toy, tmp_path):
-    result = toy(STACK, TOY_FLAKY=tmp_path / "once")
+def test_a_control_that_passes_is_a_flaky_fault(staged, tmp_path):
+    result = staged(STACK, TOY_FLAKY=tmp_path / "once")
     assert proofs(result) == [("toy.start", "untried")]
     assert "trial.flaky" in result.ids and purposes(result) == [None, "control"]
 
 
-def test_no_try_fixes(toy):
-    assert purposes(toy(STACK, "--no-try-fixes", TOY_BREAKS_START=1)) == [None]
+def test_no_try_fixes(staged):
+    assert purposes(staged(STACK, "--no-try-fixes", TOY_BREAKS_START=1)) == [None]
 
 
 @pytest.mark.parametrize(
     "remedy", ["unset('TOY_MASK')", "unset('ACME_VISIBLE_DEVICES')", "source('/etc/profile')"]
 )
-def test_masks_and_unlisted_scripts_are_never_tried(toy, remedy):
-    assert purposes(toy(f"C = cause('one', 'start', {remedy})", TOY_BREAKS_START=1)) == [None]
+def test_masks_and_unlisted_scripts_are_never_tried(staged, remedy):
+    assert purposes(staged(f"C = cause('one', 'start', {remedy})", TOY_BREAKS_START=1)) == [None]
 
 
 def test_which_scripts_may_be_sourced(tmp_path, monkeypatch):

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from profdoctor.observe.process.output import KEPT, Output
 
+from .harness import need_namespaces, program
+
 HANG = "import os, time\nopen({pids!r}, 'a').write(f'{{os.getpid()}} ')\ntime.sleep(600)"
 
 
@@ -185,3 +187,31 @@ def test_progress_shows_at_a_terminal_and_stays_off_stdout(doctor, without_torch
     out, _ = process.communicate()
     assert out.startswith(b"{") and b"\x1b" not in out
     assert b"cpu: importing torch" in os.read(ours, 1 << 16)
+
+
+# Every low process id is a bystander's, and each leads a process group.
+AMONG_BYSTANDERS = """
+for n in $(seq 60); do setsid sleep 600 & bystanders="$bystanders $!"; done
+"$@"
+for pid in $bystanders; do kill -0 $pid || exit 99; done
+"""
+
+
+@pytest.mark.parametrize("own_proc", [["--mount-proc"], []], ids=["own-proc", "outer-proc"])
+def test_a_target_in_its_own_pid_namespace_costs_no_bystander_its_life(toy, doctor, own_proc):
+    need_namespaces()
+    toy.python = program(doctor.home / "py", f'#!/bin/sh\nexec unshare -pf {toy.python} "$@"')
+    prefix = ["unshare", "-pf", *own_proc, "bash", "-c", AMONG_BYSTANDERS, "bash"]
+    result = toy("--timeout", "4", devices=["pass", "time.sleep(600)"], prefix=prefix)
+    assert (result.code, result.err, result.faults) == (0, "", ["trial.stuck"])
+    assert result.report["snapshot"]["trials"][0]["forked"]
+
+
+def test_forks_end_when_the_doctor_is_killed(toy, doctor, pids):
+    process = doctor.start(*toy.prepare(devices=[f"exec({HANG.format(pids=str(pids))!r})"]))
+    wait_for(pids)
+    fork = psutil.Process(int(pids.read_text()))
+    process.kill()
+    process.communicate()
+    alive = psutil.wait_procs([fork], timeout=3)[1]
+    assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []

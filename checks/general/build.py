@@ -38,6 +38,22 @@ def shadowed(seen: Snapshot) -> Finding | None:
     )
 
 
+@check("torch.module-shadowed")
+def module_shadowed(seen: Snapshot) -> Finding | None:
+    """A file in this folder has the name of a module that torch imports.
+
+    The trial did not run your files. A script in this folder imports that file instead of the
+    real module, and will probably fail in `import torch` or when the profiler starts.
+    """
+    paths = [path for trial in seen.trials for path in trial.notes.get("local_modules", [])]
+    paths = [path for path in paths if not (seen.shadow and path.startswith(seen.shadow.path))]
+    return (
+        warning(paths, [Remedy("Rename it, or keep your script in another folder.")])
+        if paths
+        else None
+    )
+
+
 @check("torch.absent", references=[INSTALL_PAGE], messages=["No module named 'torch'"])
 def absent(seen: Snapshot) -> Finding | None:
     """torch is not installed for this interpreter.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, error, warning
+from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, error, set_variable, warning
 
 REPORT_IT = Remedy(
     "Report it to the device's vendor or to PyTorch, with:", ["profdoctor check --format markdown"]
@@ -119,19 +119,49 @@ def no_trace(seen: Snapshot) -> Iterator[Finding]:
 
 @check("trial.not-held", leaves="unknown")
 def not_held(seen: Snapshot) -> Finding | None:
-    """Time ran out before some trials had their turn.
+    """Time ran out before some trials could run or finish.
 
-    Nothing is known about them.
+    Nothing is known about them. A trial is not called stuck if it had little more time than
+    another needed to pass.
     """
     skipped = [
-        t for t in seen.trials if t.outcome == "skipped" and t.purpose in ("verdict", "feature")
+        trial
+        for trial in seen.trials
+        if trial.outcome == "skipped"
+        and trial.purpose in ("verdict", "feature")
+        and not trial.obstacle
     ]
     if not skipped:
         return None
-    evidence = f"not tried: {', '.join(f'{t.label} {t.name}'.strip() for t in skipped)}"
+    evidence = f"no result: {', '.join(f'{t.label} {t.name}'.strip() for t in skipped)}"
     remedy = Remedy(f"Raise --timeout, which was {seen.request.timeout_s:g} s.")
-    untold = [trial.backend for trial in skipped if not seen.failure(trial.backend)]
+    untold = [t.backend for t in skipped if t.purpose == "verdict" and not seen.failure(t.backend)]
     return warning([evidence], [remedy], explains=untold)
+
+
+NO_THREADS = (
+    "pthread_create failed",
+    "Thread creation failed: Resource temporarily unavailable",
+    "can't start new thread",
+    "System unable to allocate necessary resources for OMP thread",
+    "BlockingIOError: [Errno 11] Resource temporarily unavailable",
+    "std::system_error ... Resource temporarily unavailable",
+)
+
+
+@check("trial.process-limit", messages=NO_THREADS, leaves="unknown")
+def process_limit(seen: Snapshot) -> Finding | None:
+    """The trial could not start a thread or a process.
+
+    A limit on their number was probably reached. profdoctor's own processes count towards it, so
+    this says nothing for or against the profiler.
+    """
+    quotes = seen.find(*NO_THREADS) if seen.source == "check" else []
+    remedies = [
+        set_variable("OMP_NUM_THREADS", "1", "Let torch and NumPy start fewer threads."),
+        Remedy("Raise the limit: `ulimit -u`, or the job's or the container's limit on processes."),
+    ]
+    return warning(quotes, remedies) if quotes else None
 
 
 @check("trial.flaky")

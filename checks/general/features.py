@@ -3,28 +3,17 @@
 from collections.abc import Iterator
 
 from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, note, warning
+from profdoctor.probe import Probe
 
 from .endings import what_it_said
 
-WORKAROUNDS = {
-    "record_shapes": "Put the shapes into the names of record_function ranges instead.",
-    "profile_memory": "Use the device's memory_stats(), or its memory snapshot, instead.",
-    "with_stack": "Leave with_stack off and mark your code with record_function.",
-    "with_flops": "Count with torch.utils.flop_counter.FlopCounterMode instead.",
-    "export_stacks": "Read the python_function events of a with_stack trace instead.",
-    "schedule": "Call start() and stop() around the steps that you want.",
-    "tensorboard_handler": "Call export_chrome_trace() with a name that ends in .pt.trace.json.",
-    "gzip_export": "Export to a .json name, and compress it afterwards.",
-    "execution_trace": "Call the observer's start() and stop() by hand, then "
-    "unregister_callback().",
-    "execution_trace_tensor_range": "Log the ranges of the index tensors from your own code.",
-    "execution_trace_tensor_data": "Save the index tensors from your own code, with torch.save.",
-    "second_profile": "Take one profile in each process, with a schedule if you need "
-    "several windows.",
-    "device_after_cpu_profile": "Include the device in the first profile of the process.",
-    "clean_exit": "Export before the script ends, and do not let its exit code fail the job.",
-    "torch_profiler": "Use the device's own profiler.",
-}
+
+def _workaround(cell: Trial) -> Remedy:
+    if cell.name in Probe.cells:
+        return Remedy(Probe.cells[cell.name].workaround)
+    if cell.name == "torch_profiler":
+        return Remedy("Use the device's own profiler.")
+    return Remedy("Leave that option off.")
 
 
 def _cells(seen: Snapshot, state: str) -> list[Trial]:
@@ -56,7 +45,7 @@ def broken(seen: Snapshot) -> Iterator[Finding]:
     for cell in _cells(seen, "broken"):
         if _is_latch(seen, cell):
             continue
-        remedies = [Remedy(WORKAROUNDS.get(cell.name, f"Leave {cell.name} off."))]
+        remedies = [_workaround(cell)]
         if "stack" in cell.name and seen.python.version in [f"3.12.{patch}" for patch in range(5)]:
             remedies.insert(
                 0, Remedy("Use Python 3.12.5 or later: 3.12.0 to 3.12.4 upset the tracer.")
@@ -78,7 +67,7 @@ def cpu_profile_first(seen: Snapshot) -> Iterator[Finding]:
     """
     for cell in _cells(seen, "broken"):
         if _is_latch(seen, cell):
-            yield note(_evidence(cell), [Remedy(WORKAROUNDS[cell.name])])
+            yield note(_evidence(cell), [_workaround(cell)])
 
 
 @check("feature.unsupported")
@@ -87,7 +76,27 @@ def unsupported(seen: Snapshot) -> Finding | None:
 
     They are marked `unsupported`, which is no fault of this install.
     """
-    cells = _cells(seen, "unsupported")
-    lacks = dict.fromkeys(f"{cell.name}: {cell.facts['unsupported']}." for cell in cells)
-    evidence = [f"{cell.label} lacks {cell.name}" for cell in cells]
-    return note(evidence, [Remedy(text) for text in lacks]) if cells else None
+    cells = [cell for cell in _cells(seen, "unsupported") if not _extra_line(cell)]
+    evidence = [f"{c.label} lacks {c.name}: {c.notes.get('unsupported')}" for c in cells]
+    return note(evidence) if cells else None
+
+
+def _extra_line(cell: Trial) -> str:
+    is_needed = cell.notes.get("needs_extra_line") and cell.name in Probe.cells
+    return Probe.cells[cell.name].extra_line if is_needed else ""
+
+
+@check("feature.needs-extra-line")
+def needs_extra_line(seen: Snapshot) -> Iterator[Finding]:
+    """An option of the profiler needs one more line of code here.
+
+    Without it, the output is empty or incomplete, and there is no error. With it, the option was
+    seen to work.
+    """
+    for cell in [*_cells(seen, "unsupported"), *_cells(seen, "works")]:
+        if line := _extra_line(cell):
+            yield note(
+                [f"{cell.label}: {cell.name} works only with that line"],
+                [Remedy(f"Add to your code: {line}")],
+                title=f"{cell.name} fails silently unless you add {line}",
+            )

@@ -13,6 +13,7 @@ from profdoctor.extend import (
 )
 
 NO_FOLDER = "No usable temporary directory found"
+CACHE = "TORCHINDUCTOR_CACHE_DIR"
 CACHE_RETRY = "already registered in mega-cache artifact factory"
 ELSEWHERE = Remedy("Make room, or point TMPDIR at a folder that you can write.")
 
@@ -41,7 +42,7 @@ def unusable(seen: Snapshot) -> Finding | None:
     bad = [folder for folder in folders if folder.state in ("full", "unwritable")]
     if not bad or folders[-1].state != "usable":
         return None
-    evidence = [f"{f.variable}{'=' * bool(f.variable)}{f.path} is {f.state}" for f in bad]
+    evidence = [f"{f.variable}={f.path} is {f.state}".removeprefix("=") for f in bad]
     good = folders[-1].path
     remedy = (
         ELSEWHERE if good == "." else set_variable("TMPDIR", good, "Use a folder that has room.")
@@ -56,18 +57,31 @@ def inductor_cache(seen: Snapshot) -> Finding | None:
     torch.profiler imports Inductor when it first starts, even if nothing is compiled. A second
     start then fails with a message about the mega-cache, which hides this.
     """
-    name = "TORCHINDUCTOR_CACHE_DIR"
-    folder = seen.environment.get(name, "")
-    failed = [trial for trial in seen.failures() if folder and _cannot_make(trial, folder)]
-    evidence = [f"{name}={folder}", str(failed[0].errors[0])] if failed else seen.find(CACHE_RETRY)
-    return (
-        error(evidence, [unset(name)], explains=[t.backend for t in failed]) if evidence else None
-    )
+    folder = seen.environment.get(CACHE)
+    failed = [trial for trial in seen.failures() if _cannot_make(trial, folder)]
+    if not failed:
+        quotes = seen.find(CACHE_RETRY)
+        return error(quotes, [unset(CACHE)]) if quotes else None
+    in_home = f"{seen.host.home}/.cache/torchinductor"
+    remedies = [
+        None if folder is None else unset(CACHE),
+        set_variable(CACHE, in_home, "Keep that cache in your home folder."),
+    ]
+    evidence = [folder and f"{CACHE}={folder}", failed[0].errors[0]]
+    return error(evidence, remedies, explains=[trial.backend for trial in failed])
 
 
-def _cannot_make(trial: Trial, folder: str) -> bool:
-    """The error names the first missing folder on the way to it."""
+def _cannot_make(trial: Trial, folder: str | None) -> bool:
     paths = [
         link.message.partition(": '")[2][:-1] for link in trial.errors if "[Errno" in link.message
     ]
-    return trial.stage == "start" and any(path and folder.startswith(path) for path in paths)
+    return trial.stage in ("import", "start") and any(_is_the_cache(p, folder) for p in paths if p)
+
+
+def _is_the_cache(path: str, folder: str | None) -> bool:
+    """An error names the cache, something in it, or the first missing folder on the way to it."""
+    if not folder:
+        return "torchinductor_" in path
+    first_part = folder.lstrip("./").partition("/")[0]
+    is_relative = not folder.startswith(("/", "~"))
+    return folder.startswith(path) or folder in path or (is_relative and f"/{first_part}" in path)

@@ -71,9 +71,6 @@ class NpuProbe(Probe):
     def feature_gzip_export(self) -> int:
         raise self.Unsupported("torch_npu exports only to a name that ends in .json")
 
-    def stack_options(self) -> dict[str, Any]:
-        return {"with_stack": True}
-
     def cycle_handler(self) -> Any:
         return self.profiler().tensorboard_trace_handler(os.path.abspath("traces"))
 

@@ -1,11 +1,14 @@
 """The command line."""
 
+import contextlib
+import os
 import signal
 import sys
 from types import FrameType
 
 import click
 
+from ..docstrings import docstring_of
 from ..errors import ProfdoctorError, UsageError
 from ..version import __version__
 from .catalogue import list_checks
@@ -35,6 +38,10 @@ def profdoctor() -> None:
     """
 
 
+for _command in [profdoctor, *profdoctor.commands.values()]:
+    if _command.callback and not _command.help:
+        _command.help = docstring_of(_command.callback)
+
 # click would name the variables after our parameters, and not after the options.
 for _name, _command in profdoctor.commands.items():
     for _option in (each for each in _command.params if isinstance(each, click.Option)):
@@ -52,6 +59,19 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    try:
+        _run()
+    except SystemExit as ending:
+        if not sys.flags.inspect:
+            raise
+        # Under PYTHONINSPECT, Python would print a traceback and not exit with this code.
+        for stream in (sys.stdout, sys.stderr):
+            with contextlib.suppress(AttributeError, OSError):
+                stream.flush()
+        os._exit(int(ending.code or 0))
+
+
+def _run() -> None:
     for number in STOPPING:
         if number != getattr(signal, "SIGHUP", None) or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)

@@ -41,10 +41,8 @@ Examples:
 @click.option(
     "--timeout",
     type=float,
-    default=300,
-    show_default=True,
     metavar="SECONDS",
-    help="For the whole run.",
+    help="For the whole run. By default 300, and more with several devices or --features.",
 )
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @click.option("--ignore", multiple=True, metavar="ID", help="Leave this finding out.")
@@ -63,7 +61,7 @@ def check(
     quick: bool,
     features: bool,
     no_try_fixes: bool,
-    timeout: float,
+    timeout: float | None,
     strict: bool,
     ignore: tuple[str, ...],
     plugins: tuple[str, ...],

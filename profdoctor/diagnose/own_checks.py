@@ -1,6 +1,6 @@
 """Findings about the doctor itself."""
 
-from ..model.check import check, error, warning
+from ..model.check import check, error, finding, warning
 from ..model.report import Finding, Remedy
 from ..model.snapshot import Snapshot
 
@@ -29,6 +29,23 @@ def check_failed(seen: Snapshot) -> Finding | None:
     faults = _faults(seen, "check", "inventory")
     remedy = Remedy("Report it, with this output:", ["profdoctor check --format markdown"])
     return warning(faults, [remedy]) if faults else None
+
+
+@check("doctor.probe-not-started")
+def probe_not_started(seen: Snapshot) -> Finding | None:
+    """profdoctor could not start its own test program.
+
+    Nothing was profiled there, so this says nothing for or against your profiler.
+    """
+    obstacles = [trial.obstacle for trial in seen.trials if trial.obstacle]
+    remedy = Remedy(
+        "Remove the cause that is quoted above. If --python starts a container, run profdoctor "
+        "inside it, or set TMPDIR to a folder that it can read and write under the same path."
+    )
+    is_decisive = any(trial.obstacle for trial in seen.trials if trial.purpose == "verdict")
+    return (
+        finding("error" if is_decisive else "warning", obstacles, [remedy]) if obstacles else None
+    )
 
 
 @check("doctor.input-cut-short")

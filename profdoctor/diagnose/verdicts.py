@@ -13,16 +13,20 @@ def judge_devices(seen: Snapshot, found: list[Finding], catalogue: Catalogue) ->
     if seen.source != "check":
         return _from_input(seen, found, catalogue)
     names = dict.fromkeys(["cpu", *seen.backends, *(trial.backend for trial in seen.trials)])
-    devices = {}
+    devices: dict[str, Device] = {}
     for name in (name for name in names if name == "cpu" or seen.expects(name)):
         device = seen.inventory(name).device or name
         key = device if catalogue.owner(device, seen.backends) == name else name
         explaining = [f for f in found if name in f.explains and f.severity != "note"]
-        devices[key] = _judge(seen, name, explaining, catalogue)
+        devices[key] = _judge(
+            seen, name, explaining, catalogue, devices["cpu"].verdict if devices else "unknown"
+        )
     return devices
 
 
-def _judge(seen: Snapshot, name: str, explaining: list[Finding], catalogue: Catalogue) -> Device:
+def _judge(
+    seen: Snapshot, name: str, explaining: list[Finding], catalogue: Catalogue, cpu_verdict: Verdict
+) -> Device:
     trials = seen.trials_of(name)
     failed = [trial for trial in trials if trial.failed]
     device = Device(
@@ -41,7 +45,7 @@ def _judge(seen: Snapshot, name: str, explaining: list[Finding], catalogue: Cata
     checks = [catalogue.checks[f.id] for f in explaining if f.id in catalogue.checks]
     left: list[Verdict] = [check.leaves for check in checks if check.leaves]
     if name != "cpu" and seen.import_failure() and not trials:
-        return replace(device, verdict="broken", summary="not tried: torch cannot be imported")
+        return replace(device, verdict=cpu_verdict, summary="not tried: torch cannot be imported")
     if errors and not failed:
         return replace(device, verdict="broken", summary=errors[0].title)
     if failed and (not left or any(f.severity == "error" for f in explaining)):

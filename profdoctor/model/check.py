@@ -1,11 +1,11 @@
 """A check: an id, its documentation, and a pure function from a snapshot to findings."""
 
-import inspect
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..docstrings import docstring_of
 from ..evidence.messages import gist
 from .report import Finding, Remedy, Severity
 from .snapshot import Quote, Snapshot
@@ -54,7 +54,7 @@ def check(
     """Make a check of a function. Its docstring gives the title, then the explanation."""
 
     def make(judge: Judge) -> Check:
-        title, _, rest = (inspect.getdoc(judge) or id).partition("\n\n")
+        title, _, rest = (docstring_of(judge) or id).partition("\n\n")
         title, explanation = " ".join(title.split()).rstrip("."), " ".join(rest.split())
         return Check(id, title, explanation, judge, references, messages, role, leaves)
 

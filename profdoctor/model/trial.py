@@ -2,6 +2,10 @@
 
 from typing import Any, Literal
 
+import msgspec
+from msgspec.structs import replace
+
+from ..probe.protocol import Notes
 from .record import Record
 from .trace import Trace
 
@@ -20,22 +24,6 @@ STAGES = {
 
 # A backend whose verdict comes from a profiler of its own tries torch.profiler as this feature.
 TORCH_PROFILER = "torch_profiler"
-FEATURES = (
-    "record_shapes",
-    "profile_memory",
-    "with_stack",
-    "with_flops",
-    "export_stacks",
-    "schedule",
-    "tensorboard_handler",
-    "gzip_export",
-    "execution_trace",
-    "execution_trace_tensor_range",
-    "execution_trace_tensor_data",
-    "second_profile",
-    "device_after_cpu_profile",
-    "clean_exit",
-)
 
 FeatureState = Literal["works", "broken", "unsupported"]
 Purpose = Literal["verdict", "cold", "feature", "question", "control", "attempt"]
@@ -80,6 +68,16 @@ class Trial(Record, frozen=True):
     traces: list[Trace] = []
     events: int = 0  # kernels for a device, operators for the CPU
     duration_s: float = 0.0
+    obstacle: str = ""  # for one that was skipped: why our own probe could not start
+    is_foreign: bool = False  # a saved attempt with a step that no loaded check proposes
+
+    @property
+    def notes(self) -> Notes:
+        """Those of its facts that the engine knows."""
+        try:
+            return msgspec.convert(self.facts, Notes)
+        except msgspec.ValidationError:  # a plugin or a saved report can put anything there
+            return {}
 
     @property
     def passed(self) -> bool:
@@ -137,6 +135,12 @@ class Trial(Record, frozen=True):
             "crashed": f"crashed ({self.signal}) while {self.activity}",
             "timed-out": f"stuck while {self.activity}",
         }[self.outcome]
+
+    def as_verdict(self) -> "Trial":
+        """For an attempt: the trial that a new check would have, once its changes were made."""
+        trial = replace(self, purpose="verdict", changes=[])
+        is_at_import = self.stage in ("launch", "import")
+        return replace(trial, backend="cpu", device="cpu") if is_at_import else trial
 
     def library(self, name: str) -> str | None:
         """The path of the mapped library whose file name starts with `name`."""

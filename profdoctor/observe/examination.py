@@ -12,7 +12,7 @@ from ..errors import UsageError
 from ..model.backend import Backend
 from ..model.catalogue import Catalogue
 from ..model.snapshot import Request, Snapshot
-from ..model.system import Fault, Inventory
+from ..model.system import Fault, Inventory, Python
 from ..model.trial import Trial
 from ..read.source import to_text
 from ..version import __version__
@@ -21,9 +21,11 @@ from .inventory.host import describe_host
 from .inventory.machine import Machine
 from .inventory.packages import Distribution, describe_packages, find_distributions
 from .options import Options
+from .process.clock import Clock
 from .process.environment import for_report, for_trials
-from .process.workspace import NoWorkspaceError, Workspace
+from .process.workspace import CannotStartError, NoWorkspaceError, Workspace
 from .trials.runner import Progress, Runner
+from .trials.startup import why_python_failed
 
 LONGEST_TOOL_S = 10.0
 
@@ -36,7 +38,7 @@ class Examination:
         self.catalogue = catalogue
         self.environment = dict(options.environment or os.environ)
         self._progress = progress
-        self._started = time.monotonic()
+        self.clock = Clock(options.timeout_s)
         self._distributions: dict[str, Distribution] = {}
         self._answers: dict[tuple[str, ...], str | None] = {}
         self._faults = list(catalogue.faults)
@@ -46,11 +48,11 @@ class Examination:
             profdoctor=__version__,
             started_at_s=round(time.time(), 3),
             request=Request(
-                [], options.quick, options.features, options.timeout_s, [*options.ignore]
+                [], options.quick, options.features, self.clock.limit_s, [*options.ignore]
             ),
             plugins=list(catalogue.plugins),
             host=describe_host(),
-            python=target.describe_python(self._python, {}),
+            python=Python(self._python),
             environment=for_report(self.environment, catalogue),
         )
 
@@ -58,7 +60,7 @@ class Examination:
     def opened(self) -> Iterator[bool]:
         """Whether there is a folder to work in. Afterwards no process and no file is left."""
         try:
-            self.workspace = Workspace(self._seen.host, self._started + self.options.timeout_s)
+            self.workspace = Workspace(self._seen.host, self.clock)
         except NoWorkspaceError:
             yield False
             return
@@ -76,23 +78,32 @@ class Examination:
                 self.workspace.close()
 
     def finished(self, seen: Snapshot | None = None) -> Snapshot:
-        elapsed = round(time.monotonic() - self._started, 2)
-        return replace(seen or self._seen, duration_s=elapsed, faults=self._faults)
+        seen = seen or self._seen
+        return replace(
+            seen,
+            request=replace(seen.request, timeout_s=self.clock.limit_s),
+            duration_s=round(self.clock.elapsed_s, 2),
+            faults=self._faults,
+        )
 
     def survey(self) -> Snapshot:
         """Ask the interpreter where things are, without importing torch."""
+        cpu = Trial("cpu", "cpu")
         try:
-            asked = self.runner.fresh(Trial("cpu", "cpu"), kind="survey")
+            ended = self.runner.survey()
+            interpreter = ended.journal.get("interpreter")
+            if interpreter is None:
+                failed = self.runner.trial_of(ended, cpu)
+                return replace(
+                    self._seen, trials=[why_python_failed(failed, self.runner, self.workspace)]
+                )
+        except CannotStartError as error:
+            return replace(self._seen, trials=[replace(cpu, obstacle=str(error))])
         except OSError as error:
             raise UsageError(
                 f"{self._python} is not a Python interpreter: {error.strerror}"
             ) from error
-        if asked.outcome != "finished":
-            if asked.outcome not in ("timed-out", "skipped"):
-                target.require_interpreter(self._python, self.workspace)
-            return replace(self._seen, trials=[asked])
-        python = target.describe_python(self._python, asked.facts)
-        origin = asked.facts["torch"]
+        python, origin = target.describe_python(self._python, interpreter), interpreter["torch"]
         if origin and not self.options.quick and not self.options.waits_for_turn:
             self.runner.start_importing()
         wanted = self.catalogue.listed("packages")
@@ -103,7 +114,7 @@ class Examination:
             python=python,
             packages=describe_packages(python, self._distributions, wanted),
             torch=target.describe_torch(origin, installed),
-            shadow=target.find_shadow(origin, installed),
+            shadow=target.find_shadow(interpreter, installed),
         )
 
     def take_stock(self, seen: Snapshot, environment: Mapping[str, str]) -> Snapshot:
@@ -149,10 +160,10 @@ class Examination:
         key, name = tuple(argv), os.path.basename(argv[0])
         if key not in self._answers:
             self._progress(f"asking {name}")
-            seconds = min(LONGEST_TOOL_S, self.workspace.seconds_left / 4)
+            seconds = min(LONGEST_TOOL_S, self.clock.seconds_left / 4)
             try:
                 status, said = self.workspace.capture(argv, self.runner.environment, seconds)
-            except OSError:
+            except (OSError, CannotStartError):
                 return None
             if status is None:
                 self.add_fault(Fault("tool", name, f"no answer in {max(seconds, 0):.1f} s"))

@@ -17,14 +17,16 @@ class Options:
     quick: bool = False
     features: bool = False
     try_fixes: bool = True
-    timeout_s: float = 300.0
+    timeout_s: float | None = None  # None for a limit that grows with the work
     ignore: Sequence[str] = ()
     cells: Collection[str] = ()  # features to try even without `features`
     environment: Mapping[str, str] | None = None  # in place of this process's
     waits_for_turn: bool = False  # another task may hold the trials, so import nothing early
 
     def __post_init__(self) -> None:
-        if not (math.isfinite(self.timeout_s) and self.timeout_s > 0):
+        if self.timeout_s is not None and not (
+            math.isfinite(self.timeout_s) and self.timeout_s > 0
+        ):
             raise UsageError(f"the timeout must be a positive number, not {self.timeout_s}")
         if self.quick and self.features:
             raise UsageError("--features needs trials, and --quick holds none")

@@ -3,7 +3,7 @@
 from ..model.snapshot import Snapshot
 from .examination import Examination
 from .experiments.fixes import try_fixes
-from .trials.plan import hold_trials, try_features
+from .trials.plan import run_plain_trials, try_features
 
 
 def observe(exam: Examination) -> Snapshot:
@@ -15,6 +15,6 @@ def observe(exam: Examination) -> Snapshot:
 
 
 def all_trials(exam: Examination, seen: Snapshot) -> Snapshot:
-    seen = try_features(exam, hold_trials(exam, seen))
+    seen = try_features(exam, run_plain_trials(exam, seen))
     exam.runner.stop_serving()
     return try_fixes(exam, seen) if exam.options.try_fixes else seen

@@ -1,7 +1,8 @@
 """One method for each cell of the feature matrix.
 
 Each returns how many marks of its feature it found in the output. The doctor also wants
-kernels in every trace, so the absence of an error proves nothing.
+kernels in every trace, so the absence of an error proves nothing. A cell first tries what users
+usually write, and says so if it needs more.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import glob
 import json
 import os
 import types
-from typing import Any
+from typing import Any, Callable, NamedTuple
 
 from .trial import Trial, trace_path
 
@@ -18,20 +19,42 @@ TENSOR_RANGE = "ENABLE_PYTORCH_EXECUTION_TRACE_SAVE_INTEGRAL_TENSOR_RANGE"
 TENSOR_DATA = "ENABLE_PYTORCH_EXECUTION_TRACE_SAVE_INTEGRAL_TENSOR_DATA"
 CYCLES = 2
 
+Method = Callable[["Probe"], int]
+
+
+class Cell(NamedTuple):
+    workaround: str  # what a user can do where it is broken
+    extra_line: str  # Python that some releases need for it, although it is not in most examples
+    needs_device: bool
+
+
+CELLS: dict[str, Cell] = {}  # in the order of the matrix
+
+
+def cell(
+    workaround: str, extra_line: str = "", needs_device: bool = False
+) -> Callable[[Method], Method]:
+    def add(method: Method) -> Method:
+        CELLS[method.__name__[len("feature_") :]] = Cell(workaround, extra_line, needs_device)
+        return method
+
+    return add
+
 
 class Probe(Trial):
     """Subclass it to change a step, add a `feature_*` cell or answer a `question_*`."""
 
+    cells = CELLS
     trace_files = "traces/**/*.json"
 
     def run_feature(self, name: str) -> None:
         self.prepare()
         try:
-            self.journal.note(marks=getattr(self, f"feature_{name}")())
+            self.journal.tell({"marks": getattr(self, f"feature_{name}")()})
         except NotImplementedError as lack:
             if type(lack) is not self.Unsupported:
                 raise
-            self.journal.note(unsupported=str(lack))
+            self.journal.tell({"unsupported": str(lack)})
 
     class Unsupported(NotImplementedError):
         """Raised by a cell whose feature this install lacks. It says what has it."""
@@ -43,14 +66,17 @@ class Probe(Trial):
         loaded = [_load(path) for path in self.traces()]
         return [e for t in loaded for e in (t["traceEvents"] if isinstance(t, dict) else t)]
 
+    @cell("Put the shapes into the names of record_function ranges instead.")
     def feature_record_shapes(self) -> int:
         self.record(record_shapes=True)
         return sum("16" in str(e.get("args", {}).get("Input Dims")) for e in self.events())
 
+    @cell("Use the device's memory_stats(), or its memory snapshot, instead.")
     def feature_profile_memory(self) -> int:
         self.record(profile_memory=True)
         return sum(e.get("name") == "[memory]" and "Bytes" in e["args"] for e in self.events())
 
+    @cell("Leave with_stack off and mark your code with record_function.")
     def feature_with_stack(self) -> int:
         self.record(work=self._call_a_module(), with_stack=True)
         frames = [e["name"] for e in self.events() if e.get("cat") == "python_function"]
@@ -67,19 +93,34 @@ class Probe(Trial):
         work()  # code that is freed during a profile corrupts frame names
         return work
 
+    @cell("Count with torch.utils.flop_counter.FlopCounterMode instead.")
     def feature_with_flops(self) -> int:
         profile = self.record(with_flops=True)
         return sum(event.flops == 2 * 16**3 for event in profile.events())
 
     def stack_options(self) -> dict[str, Any]:
-        verbose = self.torch._C._profiler._ExperimentalConfig(verbose=True)
-        return {"with_stack": True, "experimental_config": verbose}
+        return {"with_stack": True}
 
+    @cell(
+        "Read the python_function events of a with_stack trace instead.",
+        extra_line="experimental_config=torch._C._profiler._ExperimentalConfig(verbose=True)",
+    )
     def feature_export_stacks(self) -> int:
-        self.record(**self.stack_options()).export_stacks(os.path.abspath("stacks.log"))
+        marks = self._exported_stacks("trace.json", **self.stack_options())
+        if marks:
+            return marks
+        verbose = self.torch._C._profiler._ExperimentalConfig(verbose=True)
+        if self._exported_stacks("verbose.json", with_stack=True, experimental_config=verbose):
+            self.journal.tell({"needs_extra_line": True})
+            raise self.Unsupported("with_stack=True alone gives an empty file")
+        return 0
+
+    def _exported_stacks(self, trace: str, **options: Any) -> int:
+        self.record(trace, **options).export_stacks(os.path.abspath("stacks.log"))
         with open("stacks.log", "rb") as stacks:
             return sum(b"workload" in line for line in stacks)
 
+    @cell("Call start() and stop() around the steps that you want.")
     def feature_schedule(self) -> int:
         profiler = self.profiler()
         schedule = profiler.schedule(wait=1, warmup=1, active=1, repeat=CYCLES)
@@ -89,6 +130,7 @@ class Probe(Trial):
     def cycle_handler(self) -> Any:
         return lambda profile: self.export(profile, trace_path(f"step{profile.step_num}.json"))
 
+    @cell("Call export_chrome_trace() with a name that ends in .pt.trace.json.")
     def feature_tensorboard_handler(self) -> int:
         self._run_with_handler(1, self.profiler().tensorboard_trace_handler(trace_path("board")))
         return len(self.traces())
@@ -103,6 +145,7 @@ class Probe(Trial):
                 profile.step()
             self.journal.stage("stop")
 
+    @cell("Export to a .json name, and compress it afterwards.")
     def feature_gzip_export(self) -> int:
         import gzip
 
@@ -122,14 +165,23 @@ class Probe(Trial):
     def observe(self, observer: Any, work: Any) -> None:
         self.record(work=work, execution_trace_observer=observer)
 
-    def _execution_nodes(self, observer: Any, work: Any) -> list[dict[str, Any]]:
-        self.observe(observer, work)
-        observer.unregister_callback()  # until then the file is not valid JSON
+    def _execution_nodes(self, observer: Any) -> list[dict[str, Any]]:
+        observer.unregister_callback()
         nodes: list[dict[str, Any]] = _load("run.et.json")["nodes"]
         return nodes
 
+    @cell(
+        "Call the observer's start() and stop() by hand, then unregister_callback().",
+        extra_line="observer.unregister_callback()",
+    )
     def feature_execution_trace(self) -> int:
-        nodes = self._execution_nodes(self.observer(), self.workload)
+        observer = self.observer()
+        self.observe(observer, self.workload)
+        try:
+            _load("run.et.json")
+        except (OSError, ValueError):  # this profiler leaves the file open
+            self.journal.tell({"needs_extra_line": True})
+        nodes = self._execution_nodes(observer)
         return sum(node["name"] == "aten::mm" for node in nodes)
 
     def _gather_nodes(self, variable: str, value: str) -> list[dict[str, Any]]:
@@ -144,23 +196,33 @@ class Probe(Trial):
 
         os.environ[variable] = value
         observer = self.observer()
-        observer.set_extra_resource_collection(variable == TENSOR_DATA)
-        return [n for n in self._execution_nodes(observer, work) if n["name"] == "aten::gather"]
+        if variable == TENSOR_DATA and not getattr(observer, "extra_resources_collection", False):
+            observer.set_extra_resource_collection(True)
+            self.journal.tell({"needs_extra_line": True})
+        self.observe(observer, work)
+        return [n for n in self._execution_nodes(observer) if n["name"] == "aten::gather"]
 
+    @cell("Log the ranges of the index tensors from your own code.")
     def feature_execution_trace_tensor_range(self) -> int:
         attributes = [a for node in self._gather_nodes(TENSOR_RANGE, "1") for a in node["attrs"]]
         ranges = [a["value"] for a in attributes if a["name"] == "tensor_range" and a["value"]]
         return sum(set(json.loads(found)) == {"0", "1"} for found in ranges)
 
+    @cell(
+        "Save the index tensors from your own code, with torch.save.",
+        extra_line="observer.set_extra_resource_collection(True)",
+    )
     def feature_execution_trace_tensor_data(self) -> int:
         self._gather_nodes(TENSOR_DATA, "aten::gather")
         return sum(os.path.getsize(path) == 32 for path in glob.glob("run.et_resources/*.dat"))
 
+    @cell("Take one profile in each process, with a schedule if you need several windows.")
     def feature_second_profile(self) -> int:
         self.record("first.json")
         self.record("second.json")
         return len(self.traces()) == 2
 
+    @cell("Include the device in the first profile of the process.", needs_device=True)
     def feature_device_after_cpu_profile(self) -> int:
         self.journal.stage("start")
         with self.torch.profiler.profile(activities=[self.torch.profiler.ProfilerActivity.CPU]):
@@ -168,6 +230,7 @@ class Probe(Trial):
         self.record()
         return len(self.traces())
 
+    @cell("Export before the script ends, and do not let its exit code fail the job.")
     def feature_clean_exit(self) -> int:
         """Its proof is the exit code: for this cell alone, Python shuts down as usual."""
         self.record()

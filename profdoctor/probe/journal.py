@@ -6,33 +6,50 @@ import json
 import os
 import re
 import traceback
-from typing import Any
+from typing import Any, Literal
+
+from .protocol import JOB, JOURNAL, Entry, Error, Job, Notes
 
 LONGEST_MESSAGE = 2000
 LONGEST_CHAIN = 8
 
 
+def read_job(folder: str) -> Job:
+    with open(os.path.join(folder, JOB), encoding="ascii") as file:
+        job: Job = json.load(file)
+    return job
+
+
 class Journal:
     """One JSON line for each step, written at once, so the last one locates a crash."""
 
-    def __init__(self, path: str, libraries: list[str]) -> None:
-        self._path = path
+    def __init__(self, folder: str, libraries: list[str]) -> None:
+        self.last_stage = "launch"
+        self._path = os.path.join(folder, JOURNAL)
         self._wants_libraries = bool(libraries)
         names = "|".join(re.escape(name).replace(r"\*", r"[^/\n]*") for name in libraries)
         self._library_path = re.compile(rf"^[^/\n]*(/(?:.*/)?(?:{names}))$", re.MULTILINE)
 
-    def write(self, **entry: Any) -> None:
+    def write(self, entry: Entry) -> None:
         with open(self._path, "a", encoding="ascii") as file:
             file.write(json.dumps(entry, default=str) + "\n")
 
     def stage(self, name: str) -> None:
-        self.write(stage=name, libraries=self._mapped())
+        self.last_stage = name
+        self.write({"stage": name, "libraries": self._mapped()})
 
     def note(self, **facts: Any) -> None:
-        self.write(facts=facts, libraries=self._mapped())
+        """Record a backend's own facts."""
+        self.write({"facts": facts, "libraries": self._mapped()})
 
-    def end(self, outcome: str, error: BaseException | None = None) -> None:
-        self.write(outcome=outcome, errors=_chain(error), libraries=self._mapped())
+    def tell(self, notes: Notes) -> None:
+        """Record facts that the engine knows."""
+        self.note(**notes)
+
+    def end(
+        self, outcome: Literal["finished", "absent", "raised"], error: BaseException | None = None
+    ) -> None:
+        self.write({"outcome": outcome, "errors": _chain(error), "libraries": self._mapped()})
 
     def _mapped(self) -> list[str]:
         """One search, not a loop: under with_stack every call made here lands in the trace."""
@@ -45,14 +62,14 @@ class Journal:
             return []
 
 
-def _chain(error: BaseException | None) -> list[dict[str, str]]:
+def _chain(error: BaseException | None) -> list[Error]:
     """An exception and all that led to it, root cause first."""
-    chain: list[dict[str, str]] = []
+    chain: list[Error] = []
     for _ in range(4 * LONGEST_CHAIN):  # a chain can be a loop
         if error is None:
             break
         frames = traceback.extract_tb(error.__traceback__)
-        link = {
+        link: Error = {
             "type": type(error).__name__,
             "message": str(error).strip()[:LONGEST_MESSAGE],
             "where": f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "",

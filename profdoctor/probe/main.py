@@ -1,71 +1,79 @@
-"""Run one job, or import torch once and fork a process for each job that the doctor names."""
+"""Do one job, or import torch and become the fork server."""
 
 from __future__ import annotations
 
 import contextlib
 import faulthandler
-import gc
 import importlib
-import json
 import os
-import runpy
-import signal
 import sys
-from typing import Any, Callable
+import types
+from typing import Iterable, Iterator, NoReturn
 
 from .features import Probe
-from .journal import Journal
+from .imports import ImportLog, import_and_keep
+from .journal import Journal, read_job
+from .limits import clear_time_limit, forbid_core_files, set_time_limit
+from .paths import prepare_to_leave
+from .protocol import WORK, Job
 from .survey import count_devices, describe_interpreter
 from .trial import DeviceAbsentError
 
-DUMP_BEFORE_S = 0.4
-OUTLIVE_S = 10
 
-
-def main(folder: str) -> None:
+def main(folder: str, loaded_at_start: Iterable[str]) -> None:
     faulthandler.enable()
-    if sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    job, journal = _open(folder)
+    forbid_core_files()
+    imports = ImportLog(loaded_at_start)
+    prepare_to_leave(os.path.join(folder, WORK))
+    job, journal = _begin(folder)
     if job["kind"] == "serve":
-        _guard(journal, lambda: _import_for_all(journal))
-        job, journal = _open(_serve(journal))
-    _guard(journal, lambda: _do(job, journal))
-    journal.end("finished")
-    if job.get("name") != "clean_exit":
+        job, journal = _begin(_serve(journal))
+    with _recording_how_it_ends(journal):
+        _do(job, journal)
+        local_modules = imports.local_modules() if job["kind"] == "trial" else []
+        if local_modules:
+            journal.tell({"local_modules": local_modules})
+    if journal.last_stage != "exit":
         _leave()
 
 
-def _read_job(folder: str) -> Any:
-    with open(os.path.join(folder, "job.json"), encoding="ascii") as file:
-        return json.load(file)
+def _serve(journal: Journal) -> str:
+    """Only the forks return, each with its job's folder."""
+    if sys.platform != "linux":
+        raise OSError("only Linux has a fork server")
+    from .server import Server
+
+    with _recording_how_it_ends(journal):
+        journal.stage("import")
+        import_and_keep("torch")  # and nothing that would touch a device or start threads
+    clear_time_limit()
+    return Server().serve() or _leave()
 
 
-def _open(folder: str) -> tuple[dict[str, Any], Journal]:
-    job = _read_job(folder)
-    os.chdir(os.path.join(folder, "work"))
-    faulthandler.dump_traceback_later(max(0.1, job["seconds"] - DUMP_BEFORE_S))
-    if sys.platform != "win32":
-        signal.alarm(int(job["seconds"]) + OUTLIVE_S)  # ends us even if the doctor was killed
-    return job, Journal(os.path.join(folder, "journal"), job["libraries"])
+def _begin(folder: str) -> tuple[Job, Journal]:
+    os.chdir(os.path.join(folder, WORK))
+    job = read_job(folder)
+    set_time_limit(job["seconds"])
+    return job, Journal(folder, job["libraries"])
 
 
-def _guard(journal: Journal, action: Callable[[], None]) -> None:
+@contextlib.contextmanager
+def _recording_how_it_ends(journal: Journal) -> Iterator[None]:
+    """After a failure the process ends."""
     try:
-        action()
-        return
+        yield
     except DeviceAbsentError:
         journal.end("absent")
+        _leave()
     except SystemExit:
         raise  # the doctor reads the exit code
     except BaseException as error:
         journal.end("raised", error)
-    _leave()
+        _leave()
+    journal.end("finished")
 
 
-def _leave() -> None:
+def _leave() -> NoReturn:
     """Skip Python's shutdown: it is slow, and has a cell of its own in the feature matrix."""
     with contextlib.suppress(Exception):
         sys.stdout.flush()
@@ -74,10 +82,10 @@ def _leave() -> None:
     os._exit(0)
 
 
-def _do(job: dict[str, Any], journal: Journal) -> None:
+def _do(job: Job, journal: Journal) -> None:
     if job["kind"] == "survey":
-        journal.note(**describe_interpreter())
-    elif job["kind"] == "census":
+        journal.write({"interpreter": describe_interpreter()})
+    elif job["kind"] == "count":
         count_devices(job["types"], journal)
     elif job["kind"] == "question":
         getattr(_probe(job, journal), "question_" + job["name"])(**job["arguments"])
@@ -87,60 +95,16 @@ def _do(job: dict[str, Any], journal: Journal) -> None:
         _probe(job, journal).run()
 
 
-def _probe(job: dict[str, Any], journal: Journal) -> Probe:
-    names = runpy.run_path(job["probe"]) if job["probe"] else {}
-    classes = [v for v in names.values() if isinstance(v, type) and issubclass(v, Probe)]
-    return (classes[-1] if classes else Probe)(job, journal)
-
-
-def _import_for_all(journal: Journal) -> None:
-    """Do the slow imports, and nothing that would touch a device or start a thread pool."""
-    journal.stage("import")
-    _import_for_good("torch")
-    journal.stage("start")
-    if sys.stdin.buffer.readline() == b"now\n":
-        _import_for_torch_profiler()
-
-
-def _import_for_torch_profiler() -> None:
-    """As the first profile would."""
-    profile = getattr(sys.modules["torch"].profiler, "profile", None)
-    prepare = getattr(profile, "prepare_trace", None)
-    if "_inductor" in getattr(getattr(prepare, "__code__", None), "co_names", ()):
-        _import_for_good("torch._inductor.config")
-
-
-def _import_for_good(name: str) -> None:
-    """What an import makes stays, so collecting it would only cost time, here and in each fork."""
-    gc.disable()
+def _probe(job: Job, journal: Journal) -> Probe:
+    if "probe" not in job:
+        return Probe(job, journal)
+    module = sys.modules["profdoctor_backend"] = types.ModuleType("profdoctor_backend")
+    module.__file__ = job["probe"]
     try:
-        importlib.import_module(name)
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _serve(journal: Journal) -> str:
-    """Fork for each folder named on stdin. Only the forked processes return."""
-    if sys.platform == "win32":
-        raise OSError("Windows cannot fork")
-    faulthandler.cancel_dump_traceback_later()  # its thread would not survive a fork
-    signal.alarm(0)
-    journal.end("finished")
-    while True:
-        folder = os.fsdecode(sys.stdin.buffer.readline().rstrip(b"\n"))
-        if not folder:
-            _leave()
-        pid = os.fork()
-        if not pid:
-            os.setpgid(0, 0)
-            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-            return folder
-        forked = Journal(os.path.join(folder, "journal"), [])
-        forked.write(pid=pid)
-        if _read_job(folder)["kind"] == "trial":
-            with contextlib.suppress(Exception):  # the trial that needs it will meet the error
-                _import_for_torch_profiler()
-        status = os.waitpid(pid, 0)[1]
-        killed = os.WIFSIGNALED(status)
-        forked.write(status=-os.WTERMSIG(status) if killed else os.WEXITSTATUS(status))
+        exec(compile(job["probe_source"], job["probe"], "exec", dont_inherit=True), vars(module))
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        journal.write({"obstacle": f"{job['probe']} cannot be loaded: {problem}"})
+        _leave()
+    classes = [v for v in vars(module).values() if isinstance(v, type) and issubclass(v, Probe)]
+    return (classes[-1] if classes else Probe)(job, journal)

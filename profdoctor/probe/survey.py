@@ -8,15 +8,18 @@ import importlib.util
 import sys
 from typing import Any
 
+from .imports import imports_from_script_folder
 from .journal import Journal
+from .protocol import Interpreter
 
 
-def describe_interpreter() -> dict[str, Any]:
+def describe_interpreter() -> Interpreter:
     torch = importlib.util.find_spec("torch")
     return {
         "version": ".".join(map(str, sys.version_info[:3])),
         "prefix": sys.prefix,
-        "import_path": sys.path[1:],  # the first entry is the probe's own folder
+        "import_path": sys.path,
+        "imports_from_script_folder": imports_from_script_folder(),
         "has_pip": importlib.util.find_spec("pip") is not None,
         "torch": torch.origin if torch else None,
     }
@@ -33,7 +36,7 @@ def count_devices(types: list[str], journal: Journal) -> None:
         if hasattr(module, "is_available") and module.is_available not in asked:
             asked.append(module.is_available)
             counts[name] = -1
-            journal.note(counts=counts)  # asking can crash or hang, and the trial must then be held
+            journal.write({"counts": counts})  # if asking crashes or hangs, the -1 stays
             with contextlib.suppress(Exception):
                 counts[name] = module.device_count() if module.is_available() else 0
-    journal.note(counts=counts)
+    journal.write({"counts": counts})

@@ -8,6 +8,7 @@ import os
 from typing import Any, Callable
 
 from .journal import Journal
+from .protocol import Job
 
 ROUNDS = 4  # of two kernels each: some tracers lose the first kernels of a session
 
@@ -19,7 +20,7 @@ class DeviceAbsentError(Exception):
 class Trial:
     """The steps of a trial. A backend overrides those that its profiler does otherwise."""
 
-    def __init__(self, job: dict[str, Any], journal: Journal) -> None:
+    def __init__(self, job: Job, journal: Journal) -> None:
         self.job = job
         self.journal = journal
         self.device_type: str = job["device"]
@@ -36,12 +37,13 @@ class Trial:
 
     def activities(self) -> list[Any]:
         members = self.profiler().ProfilerActivity
-        return [getattr(members, name) for name in dict.fromkeys(["CPU", self.job["activity"]])]
+        names = dict.fromkeys(["CPU", self.job["activity"] or "CPU"])
+        return [getattr(members, name) for name in names]
 
     def start_device(self) -> None:
         module = getattr(self.torch, self.device_type, None)
         count = module.device_count() if module and module.is_available() else 0
-        self.journal.note(device_count=count)
+        self.journal.tell({"device_count": count})
         if self.job["index"] >= count:
             raise DeviceAbsentError
         if self.job["index"]:
@@ -68,7 +70,7 @@ class Trial:
         """Everything before the profiler, so that a sick device is not blamed on it."""
         self.journal.stage("import")
         self.load()
-        self.journal.note(kineto=self.torch.autograd.kineto_available())
+        self.journal.tell({"kineto": self.torch.autograd.kineto_available()})
         if self.job["cold"]:
             return
         if self.device != "cpu":
@@ -78,7 +80,7 @@ class Trial:
         self.workload()
         with contextlib.suppress(Exception):  # the name only decorates the report
             name = getattr(self.torch, self.device_type).get_device_name(self.job["index"])
-            self.journal.note(device_name=str(name))
+            self.journal.tell({"device_name": str(name)})
 
     def record(
         self,
@@ -100,13 +102,13 @@ class Trial:
     def run(self) -> None:
         self.prepare()
         if type(self).workload is Trial.workload:
-            self.journal.note(launched=2 * ROUNDS)
+            self.journal.tell({"launched": 2 * ROUNDS})
         self.record()
         if self.device == "cpu":
             return
         with contextlib.suppress(Exception):  # asked last, as it may touch the device
             supported = self.profiler().supported_activities()
-            self.journal.note(is_supported=self.activities()[-1] in supported)
+            self.journal.tell({"is_supported": self.activities()[-1] in supported})
 
 
 def trace_path(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model.catalogue import Catalogue
 from ..model.snapshot import Snapshot
-from ..model.trial import FEATURES
+from ..probe.features import CELLS
 
 USER, HOST, ADDRESS, SECRET = "REDACTED_USER", "REDACTED_HOST", "REDACTED_IP", "REDACTED"
 
@@ -74,7 +74,7 @@ class Redactor:
     def __init__(
         self, seen: Snapshot, catalogue: Catalogue, users: list[str], hosts: list[str]
     ) -> None:
-        ours = [*catalogue.messages(), *catalogue.checks, *FEATURES, *seen.packages]
+        ours = [*catalogue.messages(), *catalogue.checks, *CELLS, *seen.packages]
         ours += catalogue.listed("packages", "libraries", "variables", "features")
         self._vocabulary = COMMON | set(re.findall(r"[^\W_]+", " ".join(ours).lower()))
         makers = tuple(name.partition("-")[0] + "-" for name in catalogue.listed("packages"))

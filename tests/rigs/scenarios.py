@@ -45,12 +45,13 @@ def first_on_path(folder):
 
 
 TENSOR_CELLS = ("execution_trace_tensor_range", "execution_trace_tensor_data")
+STACKS = "export_stacks"  # torch's own profiler needs a private option for it
 NOT_ON_NPU = ("with_flops", "gzip_export")
 SOUND = ("env/lib", "whole", "driver")
 SOURCE = 'source "$HOME"/Ascend/cann/set_env.sh'
 XPU = [
     healthy("xpu-healthy", env=level_zero(*SOUND)),
-    healthy("xpu-features", env=level_zero(*SOUND), **features()),
+    healthy("xpu-features", env=level_zero(*SOUND), **features(STACKS)),
     Scenario(
         "xpu-no-layer",
         "xpu.tracing-layer-missing",
@@ -232,7 +233,7 @@ def mock(**others):
 
 CUDA = [
     healthy("cuda-healthy", env=mock()),
-    healthy("cuda-features", env=mock(), **features(device_after_cpu_profile="broken")),
+    healthy("cuda-features", env=mock(), **features(STACKS, device_after_cpu_profile="broken")),
     healthy("cuda-login-node"),
     Scenario("cuda-no-driver", "cuda.driver-missing", arguments=("--device", "cuda")),
     Scenario("cuda-code-2", "cuda.cupti-too-old-for-gpu", env=mock(RIG_CUPTI="2")),
@@ -253,7 +254,7 @@ CUDA = [
 ]
 
 OLD = [
-    healthy("old-features", python="torch-2.5.1", **features(*TENSOR_CELLS)),
+    healthy("old-features", python="torch-2.5.1", **features(STACKS, *TENSOR_CELLS)),
     Scenario("old-no-kineto", "torch.no-kineto", "torch-2.3.1"),
 ]
 

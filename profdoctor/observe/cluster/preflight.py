@@ -24,6 +24,7 @@ from .launcher import describe_task
 
 # Variables that differ between the tasks of a node, and do not bear on a trial.
 OF_THE_TASK = ("SLURM*", "PBS_*", "_", "SHLVL", "OLDPWD", "TMPDIR", "*_RANK", "*_RANKID", "*_FD")
+LONGEST_WAIT_S = 1800.0  # without --timeout; the limit of the task that we wait for can grow
 
 
 @contextlib.contextmanager
@@ -40,9 +41,13 @@ def observe_as_task(exam: Examination, folder: Path) -> Iterator[Snapshot]:
         if exam.options.quick:
             yield exam.finished(seen)
             return
-        with _turn_on(task.node, exam.workspace.seconds_left) as has_turn:
+        clock = exam.clock
+        with _turn_on(
+            task.node, LONGEST_WAIT_S if clock.can_grow else clock.seconds_left
+        ) as has_turn:
+            clock.allow(clock.elapsed_s)
             # With little time left a slow import would look like a hang, and cost a good node.
-            has_time = exam.workspace.seconds_left > exam.options.timeout_s / 3
+            has_time = clock.seconds_left > clock.first_limit_s / 3
             if trials := _shared_trials(folder, task, seen.started_at_s):
                 seen = replace(seen, trials=trials)
             elif has_turn and has_time:

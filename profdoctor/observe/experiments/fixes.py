@@ -47,8 +47,8 @@ class _Search:
     def run(self, seen: Snapshot) -> list[Trial]:
         if not self._steps(seen, []):
             return []
-        control = last = self._exam.runner.fresh(replace(self._plan, purpose="control"))
-        if control.outcome == "timed-out" and self._exam.workspace.seconds_left <= 0:
+        control = last = self._exam.runner.run_afresh(replace(self._plan, purpose="control"))
+        if control.outcome == "timed-out" and self._exam.clock.seconds_left <= 0:
             return []
         for _ in range(MOST_STACKED if control.failed else 0):
             further = self._advance(self._steps(seen, last.changes), last)
@@ -93,10 +93,10 @@ class _Search:
         if tried or len(self._attempts) >= MOST_ATTEMPTS:
             return None
         plan = replace(self._plan, purpose="attempt", name=name, changes=changes)
-        attempt = self._exam.runner.fresh(
-            plan, for_trials(self._environment(changes)), self._seconds
+        attempt = self._exam.runner.run_afresh(
+            plan, self._seconds, for_trials(self._environment(changes))
         )
-        if attempt.outcome in ("skipped", "timed-out") and self._exam.workspace.seconds_left <= 0.2:
+        if attempt.outcome in ("skipped", "timed-out") and self._exam.clock.seconds_left <= 0.2:
             return None  # the timeout cut it short, which says nothing about the remedy
         self._attempts.append(attempt)
         return attempt
@@ -108,9 +108,7 @@ class _Search:
     def _state_after(self, attempt: Trial, seen: Snapshot) -> Snapshot:
         """What a new check would see once these changes were made."""
         environment = self._environment(attempt.changes)
-        trial = replace(attempt, purpose="verdict", changes=[])
-        if trial.stage in ("launch", "import"):
-            trial = replace(trial, backend="cpu", device="cpu")
+        trial = attempt.as_verdict()
         state = self._exam.take_stock(replace(seen, trials=[trial]), environment)
         state = replace(state, request=replace(state.request, named=[attempt.backend]))
         answers = ask_questions(self._exam, state, for_trials(environment))

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from ...model.system import Folder, Host, Shell
+from ..process.child import sees_own_processes
 
 ROOM_NEEDED = 512 * 1024
 TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
@@ -75,8 +76,8 @@ def _ancestors() -> list[str]:
     import psutil
 
     names: list[str] = []
-    with contextlib.suppress(psutil.Error):
-        for parent in psutil.Process().parents()[:12]:
+    with contextlib.suppress(psutil.Error, OSError):
+        for parent in psutil.Process().parents()[:12] if sees_own_processes() else ():
             names.append(parent.name())
     return names
 

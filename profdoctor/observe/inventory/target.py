@@ -7,14 +7,12 @@ import re
 import shutil
 import sys
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ...errors import UsageError
 from ...model.system import Python, Shadow, Torch
-from ..process.workspace import Workspace
+from ...probe.protocol import Interpreter
 from .packages import Distribution
-
-OLDEST = (3, 8)
 
 
 def choose_python(named: str | None) -> str:
@@ -38,27 +36,13 @@ def _python_in(prefix: str) -> str | None:
     return next((path for path in paths if os.path.isfile(path)), None)
 
 
-def require_interpreter(python: str, workspace: Workspace) -> None:
-    """Tell a wrecked Python, which gets a report, from a program that is none."""
-    code = "import sys; sys.stdout.write('python %d.%d' % sys.version_info[:2])"
-    status, said = workspace.capture([python, "-E", "-S", "-c", code], os.environ, 10)
-    version = re.search(rb"python (\d+)\.(\d+)", said)
-    if status is None or b"Fatal Python error" in said:
-        return
-    if not version:
-        raise UsageError(f"{python} is not a Python interpreter")
-    if (int(version[1]), int(version[2])) < OLDEST:
-        raise UsageError(f"{python} is {version[0].decode()}; the target must be 3.8 or later")
-
-
-def describe_python(executable: str, survey: dict[str, Any]) -> Python:
-    prefix = survey.get("prefix", "")
+def describe_python(executable: str, interpreter: Interpreter) -> Python:
     return Python(
         executable=executable,
-        version=survey.get("version", ""),
-        prefix=prefix,
-        manager=_manager(Path(prefix), survey.get("has_pip", True)),
-        import_path=[entry for entry in survey.get("import_path", []) if os.path.isdir(entry)],
+        version=interpreter["version"],
+        prefix=interpreter["prefix"],
+        manager=_manager(Path(interpreter["prefix"]), interpreter["has_pip"]),
+        import_path=[entry for entry in interpreter["import_path"] if os.path.isdir(entry)],
     )
 
 
@@ -105,9 +89,12 @@ def _is_torch(origin: Path, installed: Distribution | None) -> bool:
     return _is_package(origin) or bool(installed and installed.site == origin.parent.parent)
 
 
-def find_shadow(origin: str | None, installed: Distribution | None) -> Shadow | None:
+def find_shadow(interpreter: Interpreter, installed: Distribution | None) -> Shadow | None:
     """Trials run in an empty folder, so one in the working folder shows only here."""
-    for name in ("torch/__init__.py", "torch.py"):
+    origin = interpreter["torch"]
+    for name in (
+        ("torch/__init__.py", "torch.py") if interpreter["imports_from_script_folder"] else ()
+    ):
         if os.path.isfile(name) and not (origin and os.path.samefile(name, origin)):
             return Shadow(os.path.abspath(name.removesuffix("/__init__.py")), "working-folder")
     if origin and not _is_torch(Path(origin), installed):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from .clock import wait_until
 from .output import Output
 
 MARKER = "PROFDOCTOR_WORKSPACE"  # inherited by all that a child starts, however it detaches
@@ -16,8 +17,9 @@ WAIT_AFTER_KILL_S = 0.5  # a process that is stuck in a driver may never die
 
 class Child:
     def __init__(
-        self, argv: Sequence[str], environment: Mapping[str, str], folder: Path, stdin: int
+        self, argv: Sequence[str], environment: Mapping[str, str], folder: Path | None, stdin: int
     ) -> None:
+        """Without a folder, it starts in the user's."""
         self.output = Output()
         try:
             self.process = subprocess.Popen(
@@ -36,43 +38,60 @@ class Child:
 
     def tell(self, line: bytes) -> None:
         assert self.process.stdin
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(BrokenPipeError, ValueError):  # it has ended, or we ended it
             self.process.stdin.write(line + b"\n")
 
+    def ask_to_end(self) -> None:
+        """Close its input, and give it a moment."""
+        assert self.process.stdin
+        self.process.stdin.close()
+        wait_until(self.has_ended, WAIT_AFTER_KILL_S)
+
     def has_ended(self) -> bool:
-        return self.process.poll() is not None
+        """Its exit status is not collected yet, so that no other process can get its id."""
+        if sys.platform != "linux" or self.process.returncode is not None:
+            return self.process.poll() is not None
+        try:
+            return bool(os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+        except ChildProcessError:  # whoever started us ignores SIGCHLD, so it is gone already
+            return self.process.poll() is not None
 
     def end(self) -> tuple[int | None, bytes]:
         """Kill it with its group. Gives its exit status, None if it still ran, and its output."""
-        status = self.process.poll()
         if self.output.pipe.closed:
-            return status, b""
-        end_group(self.process.pid)
+            return self.process.poll(), b""
+        had_ended = self.has_ended()
+        if sys.platform != "win32" and self.process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
         self.process.kill()
         if self.process.stdin:
             self.process.stdin.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(WAIT_AFTER_KILL_S)
         with self.output.pipe:
-            return status, self.output.take()
+            return self.process.returncode if had_ended else None, self.output.take()
 
 
-def end_group(leader: int) -> None:
-    if sys.platform != "win32":
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
+def sees_own_processes() -> bool:
+    """False if /proc belongs to another PID namespace, whose ids are other processes' here."""
+    try:
+        return sys.platform != "linux" or os.readlink("/proc/self") == str(os.getpid())
+    except OSError:
+        return False
 
 
 def end_strays(marker: str) -> None:
     """End the descendants of our children that left their process group."""
     import psutil
 
-    started = psutil.Process().create_time()
-    for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if process.create_time() >= started and process.environ().get(MARKER) == marker:
-                process.kill()
+    with contextlib.suppress(psutil.Error, OSError):
+        started = psutil.Process().create_time()
+        for pid in psutil.pids() if sees_own_processes() else ():
+            with contextlib.suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if process.create_time() >= started and process.environ().get(MARKER) == marker:
+                    process.kill()  # psutil first checks that the id is still this process's
 
 
 def ending_signal(status: int) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from ...model.catalogue import Catalogue
 from ...model.trial import Change
 from ..cluster.launcher import RENDEZVOUS
+from ..inventory.host import TEMPORARY_VARIABLES
 from ..inventory.packages import is_listed
 from .workspace import Workspace
 
@@ -21,8 +22,9 @@ LONGEST_SOURCING_S = 30
 def for_trials(environment: Mapping[str, str]) -> dict[str, str]:
     """The user's own, less what would join the job or make the result depend on the rank."""
     kept = {name: value for name, value in environment.items() if not is_listed(name, RENDEZVOUS)}
+    kept.pop("PYTHONINSPECT", None)  # it would keep a probe from exiting
     for name in SEARCH_PATHS:
-        if kept.get(name):  # a trial runs in another folder
+        if kept.get(name):  # these are read at the start, before the probe can make them absolute
             entries = kept[name].split(os.pathsep)
             kept[name] = os.pathsep.join(map(_absolute, entries))
     return kept
@@ -30,7 +32,7 @@ def for_trials(environment: Mapping[str, str]) -> dict[str, str]:
 
 def _absolute(entry: str) -> str:
     try:
-        return entry if os.path.isabs(entry) else os.path.abspath(entry)
+        return entry if os.path.isabs(entry) or entry.startswith("$") else os.path.abspath(entry)
     except OSError:  # the working folder is gone
         return entry
 
@@ -110,5 +112,8 @@ def _sourced(script: str, environment: dict[str, str], workspace: Workspace) -> 
     if not listing.exists():
         return environment
     pairs = (entry.partition("=") for entry in os.fsdecode(listing.read_bytes()).split("\0"))
-    sourced = {name: value for name, _, value in pairs if name and name != "TMPDIR"}
-    return sourced | {name: environment[name] for name in ["TMPDIR"] if name in environment}
+    sourced = {name: value for name, _, value in pairs if name and name not in TEMPORARY_VARIABLES}
+    # The script saw the workspace's temporary folder, and the result must have the user's.
+    return sourced | {
+        name: environment[name] for name in TEMPORARY_VARIABLES if name in environment
+    }

@@ -1,33 +1,72 @@
-"""The temporary folder that holds the probe, and the clock and the processes of one check."""
+"""The temporary folder that holds the probe, and the processes of one check."""
 
+import contextlib
+import errno
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from ...errors import ProfdoctorError
 from ...model.system import Host
-from ..inventory.host import try_folder
+from ...probe.protocol import WORK
+from ..inventory.host import TEMPORARY_VARIABLES, try_folder
 from .child import MARKER, Child, end_strays
+from .clock import Clock
 
-LAUNCHER = "import sys\nfrom profdoctor.probe.main import main\nmain(sys.argv[1])\n"
-POLL_S = 0.004
+# Python puts a script's folder on the import path only if -I, -P and PYTHONSAFEPATH are not set.
+LAUNCHER = """\
+import sys
+loaded_at_start = list(sys.modules)
+import os
+folder = os.path.dirname(__file__)
+sys.path.insert(0, folder)
+from profdoctor.probe.main import main
+sys.path[:] = [entry for entry in sys.path if entry != folder]
+main(sys.argv[1], loaded_at_start)
+"""
+INDUCTOR_CACHES = "torchinductor_"
+SHORTAGES = {
+    errno.EAGAIN: "the limit on processes and threads is reached (ulimit -u, or the cgroup's)",
+    errno.ENOMEM: "there is not enough memory",
+    errno.EMFILE: "the limit on open files is reached (ulimit -n)",
+    errno.ENFILE: "the system's limit on open files is reached",
+    errno.ENOSPC: "the temporary folder is full",
+    errno.EDQUOT: "the quota of the temporary folder is used up",
+}
 
 
 class NoWorkspaceError(Exception):
     """No folder can be written."""
 
 
+class CannotStartError(ProfdoctorError):
+    """A process of ours cannot start, for a reason that says nothing about the profiler."""
+
+
+@contextlib.contextmanager
+def naming_shortages() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in SHORTAGES:
+            raise
+        raise CannotStartError(f"{SHORTAGES[error.errno]}: {error.strerror}") from error
+
+
 class Workspace:
-    def __init__(self, host: Host, deadline: float) -> None:
-        self.deadline = deadline
+    def __init__(self, host: Host, clock: Clock) -> None:
+        self.clock = clock
         self._numbers = count()
         self._children: list[Child] = []
         usable = [folder for folder in host.temporary_folders if folder.state == "usable"]
+        self._users_temporary = os.path.abspath(usable[0].path) if usable else ""
+        self._unusable = {f.path for f in host.temporary_folders if f.state != "usable"}
         # Some profilers refuse a path with odd characters, and ours must not be the cause.
         plain = [folder for folder in usable if re.fullmatch(r"[\w ./\\:~-]+", folder.path)]
         spare = (try_folder(path) for path in ("/tmp", "/dev/shm"))
@@ -36,6 +75,7 @@ class Workspace:
             raise NoWorkspaceError
         self.root = Path(tempfile.mkdtemp(prefix="profdoctor-", dir=parent.path)).resolve()
         self.launcher = self.root / "probe" / "launch.py"
+        self._temporary = self.root / "tmp"
 
     def install_probe(self) -> None:
         """Copy it: a script's folder comes first on the import path, and must hold nothing else."""
@@ -45,44 +85,56 @@ class Workspace:
             shutil.copyfile(source, package / "probe" / source.name)
         (package / "__init__.py").touch()
         self.launcher.write_text(LAUNCHER)
-        (self.root / "tmp").mkdir()
+        self._temporary.mkdir()
+        self._link_unusable_caches()
 
-    @property
-    def seconds_left(self) -> float:
-        return self.deadline - time.monotonic()
+    def _link_unusable_caches(self) -> None:
+        """Children get a temporary folder of ours, which must not hide a fault of the user's."""
+        caches = Path(self._users_temporary).glob(f"{INDUCTOR_CACHES}*")
+        with contextlib.suppress(OSError):
+            for cache in caches if self._users_temporary else ():
+                if not (os.path.isdir(cache) and os.access(cache, os.W_OK | os.X_OK)):
+                    (self._temporary / cache.name).symlink_to(cache)
+
+    def without_our_paths(self, text: str) -> str:
+        ours = os.path.join(self._temporary, INDUCTOR_CACHES)
+        text = text.replace(ours, os.path.join(self._users_temporary, INDUCTOR_CACHES))
+        return text.replace(str(self.root), "<workspace>")
 
     def new_folder(self) -> Path:
         folder = self.root / str(next(self._numbers))
-        (folder / "work").mkdir(parents=True)
+        (folder / WORK).mkdir(parents=True)
         return folder
 
     def start(
         self,
         argv: Sequence[str],
         environment: Mapping[str, str],
-        folder: Path,
+        folder: Path | None = None,
         stdin: int = subprocess.DEVNULL,
     ) -> Child:
-        ours = {MARKER: str(self.root), "TMPDIR": str(self.root / "tmp")}
-        child = Child(argv, {**environment, **ours}, folder / "work", stdin)
+        """Without a folder it starts in the user's, by which pyenv and others choose a Python."""
+        ours = {MARKER: str(self.root)}
+        # A variable that names an unusable folder stays, and we set the one that is read next.
+        for name in TEMPORARY_VARIABLES:
+            if environment.get(name) not in self._unusable:
+                ours[name] = str(self._temporary)
+                break
+        with naming_shortages():
+            child = Child(argv, {**environment, **ours}, folder, stdin)
         self._children.append(child)
         return child
 
-    def wait(self, is_over: Callable[[], bool], seconds: float) -> bool:
-        """False if time ran out first."""
-        limit = min(self.deadline, time.monotonic() + seconds)
-        while not is_over():
-            if time.monotonic() >= limit:
-                return False
-            time.sleep(POLL_S)
-        return True
-
     def capture(
-        self, argv: Sequence[str], environment: Mapping[str, str], seconds: float
+        self,
+        argv: Sequence[str],
+        environment: Mapping[str, str],
+        seconds: float,
+        in_users_folder: bool = False,
     ) -> tuple[int | None, bytes]:
         """Run a program: its exit status, None if it never ended, and its output."""
-        child = self.start(argv, environment, self.new_folder())
-        self.wait(child.has_ended, seconds)
+        child = self.start(argv, environment, None if in_users_folder else self.new_folder() / WORK)
+        self.clock.wait(child.has_ended, seconds)
         return child.end()
 
     def close(self) -> None:

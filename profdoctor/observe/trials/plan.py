@@ -1,21 +1,23 @@
-"""Decide which trials to hold, and hold them."""
+"""Decide which trials to run."""
 
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from ...errors import UsageError
-from ...model.backend import has_own_profiler
 from ...model.snapshot import Snapshot
 from ...model.system import Fault
-from ...model.trial import FEATURES, Trial
+from ...model.trial import Trial
+from ...probe.features import CELLS
 from ..examination import Examination
 from ..options import ALL
+from .batch import run_trials
 
 LONGEST_QUESTION_S = 20.0
+EXTRA_PER_TRIAL_S = 30.0  # how much a limit that the user did not set grows
 
 
-def hold_trials(exam: Examination, seen: Snapshot) -> Snapshot:
+def run_plain_trials(exam: Examination, seen: Snapshot) -> Snapshot:
     if not seen.trials:  # else Python itself did not start
         seen = replace(seen, trials=_verdict_trials(exam, seen))
     seen = replace(seen, trials=[*seen.trials, *_cold_trials(exam, seen)])
@@ -23,34 +25,23 @@ def hold_trials(exam: Examination, seen: Snapshot) -> Snapshot:
 
 
 def _verdict_trials(exam: Examination, seen: Snapshot) -> list[Trial]:
-    runner = exam.runner
-    device_first = any(
-        inventory.built and has_own_profiler(exam.catalogue.backend(name))
-        for name, inventory in seen.backends.items()
-    )
-    if failed := runner.finish_importing(profiler_later=device_first):
-        return [failed]
-    devices, early = _device_plans(exam, seen), []
-    if device_first and runner.is_serving and (first := next(devices, None)):
-        # Its trial hides the imports of the CPU's, and if it hangs must leave time for that one.
-        early = [runner.hold(first, 0.9 * exam.workspace.seconds_left)]
-    cpu = runner.hold(Trial("cpu", "cpu"))
-    if cpu.failed and cpu.stage in ("launch", "import"):
-        return [cpu, *early]
-    return [cpu, *early, *map(runner.hold, devices)]
+    cpu = Trial("cpu", "cpu")
+    if failed_import := exam.runner.finish_importing():
+        return [exam.runner.trial_of(failed_import, cpu)]
+    devices = list(_device_plans(exam, seen))
+    exam.clock.allow(EXTRA_PER_TRIAL_S * len(devices[1:]))
+    # The CPU starts last, as a device with its own profiler need not wait for the CPU's imports.
+    *devices, cpu = run_trials(exam.runner, [*devices, cpu])
+    return [cpu] if cpu.failed and cpu.stage in ("launch", "import") else [cpu, *devices]
 
 
 def _device_plans(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
     catalogue, named = exam.catalogue, exam.options.named_devices()
     known = {backend.device for backend in catalogue.backends.values() if backend.activity}
     types = sorted((known | set(named)) - {"cpu"})
-    share = exam.workspace.seconds_left / 3  # if it hangs, the trial must have time to show where
-    census = exam.runner.hold(
-        Trial("cpu", "cpu", "question", "devices"), share, kind="census", types=types
-    )
-    counts: dict[str, int] = census.facts.get("counts", {})
+    counts, is_complete = exam.runner.count_devices(types)
     for device in named:
-        if census.outcome == "finished" and device not in {*catalogue.backends, *known, *counts}:
+        if is_complete and device not in {*catalogue.backends, *known, *counts}:
             raise UsageError(
                 f"torch knows no device type {device!r}; try {', '.join(sorted(known))}"
             )
@@ -62,7 +53,7 @@ def _device_plans(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
             continue
         if device != backend.device:
             continue  # a backend's own name, which its device type has covered
-        count = counts.get(device, 0 if census.outcome == "finished" else -1)
+        count = counts.get(device, 0 if is_complete else -1)
         in_doubt = count < 0 and (device in counts or seen.inventory(name).built)
         if count > 0 or in_doubt or seen.expects(name):
             for index in _indices([*named.get(device, []), *named.get(name, [])], count):
@@ -79,7 +70,8 @@ def _cold_trials(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
         warm = next((t for t in seen.trials_of(name) if t.outcome != "absent"), None)
         if backend.try_cold and warm:
             cold = Trial(name, backend.device, "cold", index=warm.index, cold=True)
-            yield exam.runner.hold(cold, confirm=warm.passed)  # else the warm failure is reported
+            # If the warm trial failed, that failure is the one that is reported.
+            yield from run_trials(exam.runner, [cold], seen.trials, confirm=warm.passed)
 
 
 def ask_questions(exam: Examination, seen: Snapshot, environment: Mapping[str, str]) -> list[Trial]:
@@ -93,9 +85,7 @@ def ask_questions(exam: Examination, seen: Snapshot, environment: Mapping[str, s
             continue
         for question, arguments in questions.items():
             plan = Trial(name, backend.device, "question", question)
-            answers.append(
-                exam.runner.fresh(plan, environment, LONGEST_QUESTION_S, arguments=arguments)
-            )
+            answers.append(exam.runner.run_afresh(plan, LONGEST_QUESTION_S, environment, arguments))
     return answers
 
 
@@ -105,13 +95,9 @@ def try_features(exam: Examination, seen: Snapshot) -> Snapshot:
         if not seen.works(name):
             continue
         first = seen.trials_of(name)[0]
-        for feature in (*FEATURES, *exam.catalogue.backend(name).features):
-            applies = name != "cpu" or feature != "device_after_cpu_profile"
+        for feature in (*CELLS, *exam.catalogue.backend(name).features):
+            applies = name != "cpu" or not (feature in CELLS and CELLS[feature].needs_device)
             if applies and (exam.options.features or feature in exam.options.cells):
                 cells.append(Trial(name, first.device, "feature", feature, first.index))
-    held: list[Trial] = []
-    for place, cell in enumerate(cells):
-        # A cell that hangs must leave time for the others.
-        share = exam.workspace.seconds_left / (3 if place < len(cells) - 1 else 1)
-        held.append(exam.runner.hold(cell, share))
-    return replace(seen, trials=[*seen.trials, *held])
+                exam.clock.allow(max(EXTRA_PER_TRIAL_S, 2 * first.duration_s))
+    return replace(seen, trials=[*seen.trials, *run_trials(exam.runner, cells, seen.trials)])

@@ -1,171 +1,200 @@
-"""Hold trials: forked from one import of torch where that is safe, else in a new process."""
+"""Start the probe's jobs: as forks of one import of torch where that is safe, else afresh."""
 
-import os
+import contextlib
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from ...model.backend import has_own_profiler
 from ...model.catalogue import Catalogue
-from ...model.trial import STAGES, Trial
-from ..process.child import Child, end_group
-from ..process.workspace import Workspace
-from .job import Job
+from ...model.trial import STAGES, TORCH_PROFILER, Trial
+from ...probe.protocol import Job, Kind
+from ..process.child import Child
+from ..process.workspace import CannotStartError, Workspace, naming_shortages
+from .forks import Fork
+from .job import Ended, JobFolder, Running
+from .results import outcome_of, trial_of
 
 Progress = Callable[[str], None]
+Environment = Mapping[str, str]
 
 FOR_EVER = float("inf")
-LONGEST_FORKED_S = 45.0
-ENOUGH_TO_CONFIRM_S = 20.0
 LONGEST_ALARM_S = 1e6
-SHORTEST_TURN_S = 0.2
-KINDS = {"feature": "feature", "question": "question"}
+SHORTEST_JOB_S = 0.2
+KINDS: dict[str, Kind] = {"feature": "feature", "question": "question"}
 
 
 class Runner:
     def __init__(
         self,
         python: str,
-        environment: Mapping[str, str],
+        environment: Environment,
         workspace: Workspace,
         catalogue: Catalogue,
         progress: Progress,
     ) -> None:
         self.python = python
         self.environment = environment
+        self.clock = workspace.clock
+        self.import_s = 0.0  # how much longer a new process takes than a fork
         self._workspace = workspace
         self._catalogue = catalogue
         self._progress = progress
-        self._server: tuple[Job, Child] | None = None
-        self.is_serving = False
+        self._server: Child | None = None
+        self._importing: Running | None = None
+
+    @property
+    def has_time(self) -> bool:
+        return self.clock.seconds_left >= SHORTEST_JOB_S
+
+    @property
+    def can_fork(self) -> bool:
+        return bool(self._server and not self._importing and not self._server.has_ended())
 
     def start_importing(self) -> None:
         """Begin the one slow import, so that it overlaps with the inventory."""
         # With this variable Kineto starts at import, and a fork would inherit its state.
-        can_fork = sys.platform == "linux" and "KINETO_USE_DAEMON" not in self.environment
-        if can_fork and not self._server:
-            job = self._job(Trial("cpu", "cpu"), self._workspace.seconds_left, kind="serve")
-            self._server = job, self._start(job, self.environment, subprocess.PIPE)
+        if self._server or sys.platform != "linux" or "KINETO_USE_DAEMON" in self.environment:
+            return
+        with contextlib.suppress(CannotStartError):  # the first trial will meet it again
+            job: Job = {"kind": "serve", "libraries": self._catalogue.listed("libraries")}
+            folder = self._folder(job, FOR_EVER)
+            self._server = self._start_python(folder, self.environment, subprocess.PIPE)
+            self._importing = Running(folder, self._server)
 
-    def finish_importing(self, profiler_later: bool) -> Trial | None:
-        """The failed trial, if torch cannot be imported.
-
-        With `profiler_later`, what only torch.profiler needs is imported during the first trial.
-        """
+    def finish_importing(self) -> Ended | None:
+        """How the import ended, if it failed."""
         self.start_importing()
-        if not self._server:
+        importing, self._importing = self._importing, None
+        if importing is None:
             return None
-        job, server = self._server
-        plan = Trial("cpu", "cpu")
-        server.tell(b"later" if profiler_later else b"now")
-        self._wait(job, plan, lambda: "outcome" in job.state or server.has_ended())
-        self.is_serving = job.catch_up().get("outcome") == "finished"
-        if self.is_serving:
-            server.output.take()  # the forks write to the same pipe, one at a time
-            return None
-        failed = job.result(plan, *server.end(), self._catalogue)
-        is_final = failed.stage in ("launch", "import") or failed.outcome == "timed-out"
-        return failed if is_final else None
+
+        def is_over() -> bool:
+            self.show({"cpu": importing})
+            return importing.is_over() or "outcome" in importing.folder.read_journal()
+
+        self.clock.wait(is_over)
+        self.import_s = importing.elapsed_s
+        has_imported = importing.folder.read_journal().get("outcome") == "finished"
+        return None if has_imported else importing.end()
 
     def stop_serving(self) -> None:
         if self._server:
-            self._server[1].end()
-        self.is_serving = False
+            if self.can_fork:
+                self._server.ask_to_end()  # it ends its forks first
+            self._server.end()
 
-    def hold(
-        self, plan: Trial, seconds: float = FOR_EVER, confirm: bool = True, **details: Any
-    ) -> Trial:
-        """A forked failure is confirmed in a new process: the fork may have caused it."""
-        limit = min(self._workspace.deadline, time.monotonic() + seconds)
-        if not self.is_serving:
-            return self.fresh(plan, None, seconds, **details)
-        forked = self._forked(plan, limit - time.monotonic(), details)
-        if not confirm or forked.outcome == "skipped" or _is_good(forked, details):
-            return forked
-        confirmed = self.fresh(plan, None, limit - time.monotonic(), **details)
-        out_of_time = confirmed.outcome in ("skipped", "timed-out")
-        return forked if out_of_time and confirmed.progress < forked.progress else confirmed
+    def survey(self) -> Ended:
+        return self.finish(self.start({"kind": "survey"}, FOR_EVER), "Python")
 
-    def fresh(
+    def count_devices(self, types: list[str]) -> tuple[dict[str, int], bool]:
+        """How many devices torch sees of each type, and whether it answered for all types."""
+        counts: dict[str, int] = {}
+        for as_fork in (True, False) if self.can_fork else (False,):
+            seconds = self.clock.seconds_left / 5  # if it hangs, a trial needs time to show where
+            with contextlib.suppress(CannotStartError):
+                job = self.start({"kind": "count", "types": types}, seconds, as_fork=as_fork)
+                ended = self.finish(job, "counting the devices")
+                counts = ended.journal.get("counts", counts)
+                if outcome_of(ended) == "finished":
+                    return counts, True
+        return counts, False
+
+    def run_afresh(
         self,
         plan: Trial,
-        environment: Mapping[str, str] | None = None,
         seconds: float = FOR_EVER,
-        **details: Any,
+        environment: Environment | None = None,
+        arguments: Mapping[str, Any] | None = None,
     ) -> Trial:
-        seconds = min(seconds, self._workspace.seconds_left)
-        if seconds < SHORTEST_TURN_S:
+        """One trial in a new process. `arguments` are those of a question."""
+        if not self.has_time:
             return plan
-        job = self._job(plan, seconds, **details)
-        child = self._start(job, self.environment if environment is None else environment)
-        self._wait(job, plan, child.has_ended, seconds)
-        return job.result(plan, *child.end(), self._catalogue)
-
-    def _forked(self, plan: Trial, left: float, details: dict[str, Any]) -> Trial:
-        if left < SHORTEST_TURN_S or not self._server:
-            return plan
-        seconds = min(LONGEST_FORKED_S, left / 2) if left > ENOUGH_TO_CONFIRM_S else left
-        job, (_, server) = self._job(plan, seconds, **details), self._server
         try:
-            server.tell(os.fsencode(job.folder))
-            self._wait(job, plan, lambda: "status" in job.state or server.has_ended(), seconds)
-            status = job.catch_up().get("status")
-        finally:
-            if "pid" in job.catch_up():
-                end_group(job.state["pid"])
-        said = server.output.take()
-        if status is None and not self._wait(job, plan, lambda: "status" in job.state, 0.5):
-            self.stop_serving()  # it is dead, or waits for a process that may never die
-        return job.result(replace(plan, forked=True), status, said, self._catalogue)
+            job = self.job_for(plan)
+            job["arguments"] = dict(arguments or {})
+            running = self.start(job, seconds, environment)
+        except CannotStartError as error:
+            return replace(plan, obstacle=str(error))
+        return self.trial_of(self.finish(running, subject_of(plan)), plan)
 
-    def _job(self, plan: Trial, seconds: float, **details: Any) -> Job:
+    def job_for(self, plan: Trial) -> Job:
         backend = self._catalogue.backend(plan.backend)
         started_first = any(change.action == "start-device-first" for change in plan.changes)
         is_evidence = plan.purpose in ("verdict", "question")
-        description = {
+        job: Job = {
             "kind": KINDS.get(plan.purpose, "trial"),
-            "seconds": min(max(seconds, 0), LONGEST_ALARM_S),
             "libraries": self._catalogue.listed("libraries") if is_evidence else [],
             "device": plan.device,
             "index": plan.index,
             "activity": backend.activity,
             "cold": plan.cold and not started_first,
             "name": plan.name,
-            "probe": str(backend.probe.absolute()) if backend.probe else None,
+            "uses_torch_profiler": plan.name == TORCH_PROFILER or not has_own_profiler(backend),
         }
-        return Job(self._workspace.new_folder(), description | details)
+        if backend.probe:
+            job["probe"] = str(backend.probe.absolute())
+            try:
+                job["probe_source"] = backend.probe.read_text("utf-8-sig")
+            except (OSError, UnicodeError) as error:
+                raise CannotStartError(
+                    f"the probe of {backend.name} is unreadable: {error}"
+                ) from error
+        return job
 
-    def _start(
-        self, job: Job, environment: Mapping[str, str], stdin: int = subprocess.DEVNULL
+    def start(
+        self,
+        job: Job,
+        seconds: float,
+        environment: Environment | None = None,
+        as_fork: bool = False,
+    ) -> Running:
+        folder = self._folder(job, seconds)
+        if as_fork and self._server:
+            with contextlib.suppress(OSError):  # some file systems have no named pipes
+                return Running(folder, Fork(self._server, folder), is_fork=True)
+        environment = self.environment if environment is None else environment
+        return Running(folder, self._start_python(folder, environment))
+
+    def finish(self, running: Running, subject: str) -> Ended:
+        def is_over() -> bool:
+            self.show({subject: running})
+            return running.is_over()
+
+        self.clock.wait(is_over)
+        return running.end()
+
+    def trial_of(self, ended: Ended, plan: Trial) -> Trial:
+        return trial_of(ended, plan, self._workspace, self._catalogue)
+
+    def show(self, jobs: Mapping[str, Running]) -> None:
+        """Say what the first of these jobs is doing."""
+        for subject, running in list(jobs.items())[:1]:
+            others = f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""
+            self._progress(f"{subject}: {STAGES.get(running.stage, running.stage)}{others}")
+
+    def _folder(self, job: Job, seconds: float) -> JobFolder:
+        seconds = max(0, min(seconds, self.clock.seconds_left, LONGEST_ALARM_S))
+        with naming_shortages():
+            return JobFolder(
+                self._workspace.new_folder(), {"libraries": [], **job, "seconds": seconds}
+            )
+
+    def _start_python(
+        self, folder: JobFolder, environment: Environment, stdin: int = subprocess.DEVNULL
     ) -> Child:
         logging = {
-            name: value.replace("{folder}", str(job.folder))
+            name: value.replace("{folder}", str(folder.path))
             for backend in self._catalogue.backends.values()
             for name, value in backend.trial_environment.items()
         }
-        argv = [self.python, "-B", "-u", str(self._workspace.launcher), str(job.folder)]
-        return self._workspace.start(argv, {**environment, **logging}, job.folder, stdin)
-
-    def _wait(
-        self, job: Job, plan: Trial, is_over: Callable[[], bool], seconds: float = FOR_EVER
-    ) -> bool:
-        what = {"verdict": "", "attempt": ", trying a fix", "control": ", once more"}
-        subject = plan.label + what.get(plan.purpose, f", {plan.name or plan.purpose}")
-
-        def look() -> bool:
-            stage = job.catch_up().get("stage", "launch")
-            self._progress(f"{subject}: {STAGES.get(stage, stage)}")
-            return is_over()
-
-        return self._workspace.wait(look, seconds)
+        argv = [self.python, "-B", "-u", str(self._workspace.launcher), str(folder.path)]
+        return self._workspace.start(argv, {**environment, **logging}, stdin=stdin)
 
 
-def _is_good(trial: Trial, details: dict[str, Any]) -> bool:
-    if details.get("kind") == "census":
-        return trial.outcome == "finished"
-    if trial.purpose == "feature":
-        return trial.feature_state != "broken"
-    return trial.passed
+def subject_of(plan: Trial) -> str:
+    words = {"verdict": "", "attempt": ", trying a fix", "control": ", once more"}
+    return plan.label + words.get(plan.purpose, f", {plan.name or plan.purpose}")

@@ -1,4 +1,7 @@
-"""A stand-in msprof: it turns the logged launches into a timeline and a summary."""
+"""A stand-in msprof: it turns the logged launches into a timeline and a summary.
+
+RIG_PARSER_S=N makes it take N seconds.
+"""
 
 import json
 import os
@@ -37,7 +40,8 @@ def export(capture):
         json.dump(events, timeline)
     with open(f"{output}/op_summary_1.csv", "w") as summary:
         summary.write("\n".join(rows) + "\n")
-    time.sleep(1.5)  # torch_npu polls for these files, and gives up soon after msprof exits
+    # torch_npu polls for these files, and gives up soon after msprof exits.
+    time.sleep(float(os.environ.get("RIG_PARSER_S", "1.5")))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,24 @@
+"""A trial that we gave too little time is not stuck. Nothing is known about it."""
+
+from msgspec.structs import replace
+
+from ..model.snapshot import Snapshot
+from ..model.trial import Trial
+
+# A trial is stuck only if it had this many times what a plain trial of its backend needed.
+MARGIN = 2
+MARGIN_OF_A_CELL = 3  # some cells take two profiles
+
+
+def skip_hurried_trials(seen: Snapshot) -> Snapshot:
+    trials = [replace(t, outcome="skipped") if _was_hurried(t, seen) else t for t in seen.trials]
+    return replace(seen, trials=trials)
+
+
+def _was_hurried(trial: Trial, seen: Snapshot) -> bool:
+    if trial.outcome != "timed-out" or trial.purpose not in ("verdict", "cold", "feature"):
+        return False
+    margin = MARGIN_OF_A_CELL if trial.purpose == "feature" else MARGIN
+    needed = [margin * t.duration_s for t in seen.trials_of(trial.backend) if t.passed]
+    needed += [t.duration_s for t in seen.trials_of(trial.backend, trial.purpose) if t.passed]
+    return trial.duration_s < max(needed, default=0)

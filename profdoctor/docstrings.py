@@ -1,0 +1,19 @@
+"""Docstrings hold the text of checks and of --help, and PYTHONOPTIMIZE=2 removes them."""
+
+import inspect
+import sys
+from collections.abc import Callable
+
+
+def docstring_of(function: Callable[..., object]) -> str:
+    if function.__doc__ or sys.flags.optimize < 2:
+        return inspect.getdoc(function) or ""
+    import ast
+    import textwrap
+
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, TypeError, SyntaxError):
+        return ""
+    definitions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    return next((ast.get_docstring(node) or "" for node in definitions), "")

@@ -1,0 +1,122 @@
+"""Run trials of different devices at the same time, and confirm each failure alone.
+
+A fork, or a trial on another device, can itself cause a failure. So a failure counts only if it
+comes again in a new process, while no other trial runs.
+"""
+
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ...model.trial import Trial
+from ..process.clock import POLL_S
+from ..process.workspace import CannotStartError
+from .job import Running
+from .runner import Runner, subject_of
+
+MOST_DEVICES_AT_ONCE = 8  # beside the CPU
+TIMES_A_SIBLING = 4
+USUAL_PATIENCE_S = 45.0
+ENOUGH_TO_SHARE_S = 50.0  # half of it is still enough for the slowest healthy profiler
+
+
+def run_trials(
+    runner: Runner, plans: Sequence[Trial], earlier: Sequence[Trial] = (), confirm: bool = True
+) -> list[Trial]:
+    """The results, in the order of the plans. `earlier` trials show how long one takes."""
+    batch = _Batch(runner, plans, earlier)
+    batch.run_together()
+    if confirm:
+        batch.confirm_failures()
+    return batch.trials
+
+
+class _Batch:
+    def __init__(self, runner: Runner, plans: Sequence[Trial], earlier: Sequence[Trial]) -> None:
+        self.trials = list(plans)  # each plan is replaced by its result
+        self._runner = runner
+        self._plans = plans
+        self._earlier = earlier
+        self._running: dict[int, Running] = {}
+        self._is_final: set[int] = set()  # those that ran alone in a new process
+
+    def run_together(self) -> None:
+        waiting = list(range(len(self._plans)))
+        while self._running or (waiting and self._runner.has_time):
+            for place in list(waiting):
+                if self._runner.has_time and self._has_room_for(self._plans[place]):
+                    waiting.remove(place)
+                    self._start(place)
+            self._runner.show({subject_of(self._plans[n]): job for n, job in self._running.items()})
+            time.sleep(POLL_S)
+            for place in [place for place, job in self._running.items() if job.is_over()]:
+                self._collect(place)
+
+    def _has_room_for(self, plan: Trial) -> bool:
+        """Some profilers refuse a device that another process is profiling."""
+        busy = {self._plans[place].label for place in self._running}
+        has_room = plan.device == "cpu" or len(busy - {"cpu"}) < MOST_DEVICES_AT_ONCE
+        return has_room and plan.label not in busy
+
+    def _start(self, place: int) -> None:
+        plan, runner = self._plans[place], self._runner
+        is_final = not runner.can_fork and len({each.label for each in self._plans}) == 1
+        if is_final:
+            self._is_final.add(place)
+        seconds = self._seconds_for(plan, is_final)
+        try:
+            self._running[place] = runner.start(
+                runner.job_for(plan), seconds, None, runner.can_fork
+            )
+        except CannotStartError as error:
+            self.trials[place] = replace(plan, obstacle=str(error))
+
+    def _collect(self, place: int) -> None:
+        job = self._running.pop(place)
+        ended = job.end()
+        if job.is_fork:
+            was_refused = ended.status is None and not job.was_too_slow
+            if was_refused or not ended.journal:
+                return  # the server would not fork, died or hangs, so the trial has not run yet
+        self.trials[place] = self._runner.trial_of(ended, self._plans[place])
+
+    def _seconds_for(self, plan: Trial, is_final: bool) -> float:
+        """A trial that hangs must leave time for the others, and for its own confirmation."""
+        left = min(self._runner.clock.seconds_left, self._runner.clock.first_limit_s)
+        siblings = [t for t in [*self._earlier, *self.trials] if t.backend == plan.backend]
+        if durations := [trial.duration_s for trial in siblings if trial.passed]:
+            seconds = max(TIMES_A_SIBLING * max(durations), min(left / 3, USUAL_PATIENCE_S))
+            return seconds + 2 * self._runner.import_s if is_final else seconds
+        return left / 2 if left > ENOUGH_TO_SHARE_S and not is_final else left
+
+    def confirm_failures(self) -> None:
+        unconfirmed, has_recovered = [], False
+        for place, first in enumerate(self.trials):
+            if _is_good(first) or place in self._is_final:
+                continue
+            plan = self._plans[place]
+            again = self._runner.run_afresh(plan, self._seconds_for(plan, is_final=True))
+            if _says_less(again, first):
+                unconfirmed.append(place)
+            else:
+                self.trials[place] = again
+                has_recovered = has_recovered or (_is_good(again) and first.outcome != "skipped")
+        if has_recovered:  # then our way of running them causes failures, and these prove nothing
+            for place in unconfirmed:
+                self.trials[place] = self._plans[place]
+
+
+def _is_good(trial: Trial) -> bool:
+    if trial.purpose == "feature":
+        return trial.feature_state in ("works", "unsupported")
+    return trial.passed
+
+
+def _says_less(again: Trial, first: Trial) -> bool:
+    """Whether the second run ended for lack of time, before it could show what the first did."""
+    if again.outcome == "skipped":
+        return first.outcome != "skipped" or not again.obstacle
+    if again.outcome != "timed-out" or first.outcome == "skipped":
+        return False
+    return again.progress < first.progress or again.duration_s < first.duration_s

@@ -1,0 +1,108 @@
+"""The trial that a job's journal, output and traces add up to."""
+
+import contextlib
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ...model.catalogue import Catalogue
+from ...model.trace import Trace
+from ...model.trial import Error, Outcome, Trial
+from ...probe.protocol import WORK, Notes
+from ...read.excerpts import find_excerpts
+from ...read.source import to_text
+from ...read.traces import read_recordings
+from ..process.child import ending_signal
+from ..process.workspace import Workspace
+from .job import Ended
+
+HEAD_LINES = 6
+LINES_AFTER_A_MESSAGE = 6
+LONGEST_LINE = 400
+LONGEST_OUTPUT = 3000
+LONGEST_LOG = 256 * 1024
+PROOF_OF_A_CELL = ("marks", "unsupported", "needs_extra_line")
+
+
+def trial_of(job: Ended, plan: Trial, workspace: Workspace, catalogue: Catalogue) -> Trial:
+    tidy, backend = workspace.without_our_paths, catalogue.backend(plan.backend)
+    if obstacle := job.journal.get("obstacle"):
+        return replace(plan, obstacle=tidy(obstacle))
+    outcome = outcome_of(job)
+    traces = _traces(job.folder, plan, catalogue) if outcome == "finished" else []
+    errors = msgspec.convert(job.journal.get("errors", []), list[Error])
+    ours: Notes = {"events_are_unknown": True} if backend.is_kernel is None else {}
+    trial = replace(
+        plan,
+        forked=job.journal.get("forked", False),
+        outcome=outcome,
+        stage=job.journal.get("stage", "launch"),
+        signal=ending_signal(job.status or 0),
+        exit_code=job.status if outcome == "exited" else None,
+        errors=[Error(e.type, tidy(e.message), tidy(e.where)) for e in errors],
+        facts={**job.journal.get("facts", {}), **ours},
+        libraries=job.journal.get("libraries", []),
+        traces=traces,
+        events=min((_events(trace, plan) for trace in traces), default=0),
+        duration_s=job.duration_s,
+    )
+    if plan.purpose == "feature" and trial.feature_state != "broken":
+        proof = {key: trial.facts[key] for key in PROOF_OF_A_CELL if key in trial.facts}
+        return replace(trial, facts=proof, traces=[])  # to keep the report short
+    if trial.passed and plan.purpose != "feature":
+        return trial
+    output = to_text(job.output + _logs(job.folder, backend.log_files))
+    return replace(trial, output=_shorten(tidy(output), catalogue.messages()))
+
+
+def outcome_of(job: Ended) -> Outcome:
+    told = job.journal.get("outcome")
+    if told and (job.journal.get("stage") != "exit" or job.status == 0):
+        return told
+    if job.status is None:
+        return "timed-out"
+    return "crashed" if ending_signal(job.status) else "exited"
+
+
+def _traces(folder: Path, plan: Trial, catalogue: Catalogue) -> list[Trace]:
+    traces = folder / WORK / "traces"
+    return read_recordings(traces, catalogue, plan.backend) if traces.is_dir() else []
+
+
+def _events(trace: Trace, plan: Trial) -> int:
+    if trace.status != "whole":
+        return 0
+    return trace.operators if plan.device == "cpu" else trace.kernels
+
+
+def _logs(folder: Path, pattern: str) -> bytes:
+    logs = b""
+    for path in sorted(folder.glob(pattern))[:8] if pattern else ():
+        with contextlib.suppress(OSError), path.open("rb") as log:
+            logs += b"\n" + log.read(LONGEST_LOG)
+    return logs
+
+
+def _shorten(text: str, messages: list[str]) -> str:
+    """Keep the known messages with what follows them, the start, and the end."""
+    lines = list(dict.fromkeys(line.rstrip() for line in text.split("\n") if line.strip()))
+    if not lines:
+        return ""
+    excerpts = find_excerpts(["\n".join(lines).encode()], messages)
+    kept = {
+        excerpt.line - 1: excerpt.text
+        if len(lines[excerpt.line - 1]) > LONGEST_LINE
+        else lines[excerpt.line - 1]
+        for excerpt in excerpts
+    }
+    after = [n + step for step in range(1, LINES_AFTER_A_MESSAGE + 1) for n in sorted(kept)]
+    ends = range(len(lines) - 1, -1, -1)
+    room = LONGEST_OUTPUT - sum(map(len, kept.values()))
+    for number in [*ends[:2], *after, *range(HEAD_LINES), *ends]:
+        if room > 0 and number < len(lines) and number not in kept:
+            kept[number] = lines[number][:LONGEST_LINE]
+            room -= len(kept[number])
+    return "\n".join(
+        kept[n] if n == 0 or n - 1 in kept else f"[…]\n{kept[n]}" for n in sorted(kept)
+    )

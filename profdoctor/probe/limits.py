@@ -1,0 +1,35 @@
+"""What keeps a probe that crashes or hangs from doing harm, and shows where it was."""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import signal
+import sys
+
+DUMP_BEFORE_S = 0.4
+OUTLIVE_S = 10
+
+
+def forbid_core_files() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def dump_stack_before(seconds: float) -> None:
+    with contextlib.suppress(RuntimeError):  # it needs a thread, which a limit may refuse
+        faulthandler.dump_traceback_later(max(0.1, seconds - DUMP_BEFORE_S))
+
+
+def set_time_limit(seconds: float) -> None:
+    dump_stack_before(seconds)
+    if sys.platform != "win32":
+        signal.alarm(int(seconds) + OUTLIVE_S)  # ends us even if the doctor was killed
+
+
+def clear_time_limit() -> None:
+    faulthandler.cancel_dump_traceback_later()  # its thread would not survive a fork
+    if sys.platform != "win32":
+        signal.alarm(0)

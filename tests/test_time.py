@@ -1,0 +1,107 @@
+"""Our time limit, and our running trials together, never make a healthy device broken."""
+
+import pytest
+
+from profdoctor.diagnose import diagnose
+from profdoctor.model.trial import Trial
+from profdoctor.observe.trials.batch import MOST_DEVICES_AT_ONCE
+
+from .rigs.scenarios import SCENARIOS
+from .rigs.stage import environment_for, python_of
+from .snapshots import PASSED, machine
+
+
+def toy_device(result):
+    return result.report["devices"]["toy"]
+
+
+def test_devices_run_together_but_not_too_many(toy, tmp_path):
+    # Each waits for a full wave, and then notes how many are running.
+    code = f"""
+mine = "{tmp_path}/running/%d" % self.job["index"]
+os.makedirs(mine)
+while self.job["index"] < 8 and not os.path.exists("{tmp_path}/full"):
+    if len(os.listdir("{tmp_path}/running")) >= 8: open("{tmp_path}/full", "w").close()
+    time.sleep(0.01)
+time.sleep(0.2)
+self.journal.note(together=len(os.listdir("{tmp_path}/running")))
+os.rmdir(mine)
+"""
+    result = toy("--timeout", "20", devices=[code] * 12)
+    together = [trial["facts"]["together"] for trial in result.report["snapshot"]["trials"][1:]]
+    assert (result.code, len(together), max(together)) == (0, 12, MOST_DEVICES_AT_ONCE)
+
+
+@pytest.mark.parametrize("env", [{}, {"KINETO_USE_DAEMON": "1"}], ids=["forked", "afresh"])
+def test_a_failure_that_another_trial_caused_is_not_reported(toy, tmp_path, env):
+    code = f"os.mkdir('{tmp_path}/lock'); time.sleep(0.4); os.rmdir('{tmp_path}/lock')"
+    result = toy(devices=[code] * 3, env=env)
+    assert (result.code, result.faults, toy_device(result)["indices"]) == (0, [], [0, 1, 2])
+
+
+def test_a_device_that_had_less_time_than_its_siblings_needed_is_unknown(toy, doctor):
+    result = toy("--timeout", "3.5", "--report-dir", "r", devices=["time.sleep(2)"] * 16)
+    assert (result.code, result.faults) == (3, ["trial.not-held"])
+    assert (toy_device(result)["verdict"], toy_device(result)["failed_indices"]) == ("unknown", [])
+    assert doctor("compare", "r", "--bad-nodes").out == "\n"
+
+
+def test_a_device_that_hangs_beside_a_quick_one_is_stuck(toy):
+    result = toy("--timeout", "3", devices=["pass", "time.sleep(600)"])
+    assert (result.code, result.faults) == (1, ["trial.stuck"])
+    assert toy_device(result)["failed_indices"] == [1]
+
+
+def test_one_slow_device_gets_all_of_a_short_timeout(toy):
+    assert toy("--timeout", "4", devices=["time.sleep(2.2)"]).code == 0
+
+
+def test_cells_that_had_too_little_time_are_not_broken(toy):
+    result = toy("--timeout", "3", "--features", devices=["time.sleep(0.7)"])
+    cells = toy_device(result)["features"]
+    assert (toy_device(result)["verdict"], set(cells.values())) == ("works", {"works"})
+    assert len(cells) < 14 and "trial.not-held" in result.faults
+
+
+def test_only_a_limit_that_the_user_did_not_set_grows(toy):
+    def limit(*arguments, count):
+        result = toy(*arguments, devices=["pass"] * count)
+        return result.report["snapshot"]["request"].get("timeout_s", 300)
+
+    assert (limit(count=1), limit(count=16), limit("--timeout", "99", count=16)) == (300, 750, 99)
+    assert limit("--features", count=1) >= 300 + 14 * 30
+
+
+@pytest.mark.parametrize(
+    ("purpose", "had_s", "verdict"),
+    [
+        ("verdict", 18, "unknown"),
+        ("verdict", 30, "unknown"),
+        ("verdict", 45, "broken"),
+        ("feature", 45, "works"),
+        ("feature", 60, "degraded"),
+    ],
+)
+def test_how_long_a_trial_must_have_had_to_be_stuck(catalogue, purpose, had_s, verdict):
+    slow = Trial(
+        "npu", "npu", purpose, "schedule", 1, outcome="timed-out", stage="stop", duration_s=had_s
+    )
+    seen = machine("npu", PASSED | {"duration_s": 19}, more=[slow])
+    assert diagnose(seen, catalogue).verdict == verdict
+
+
+@pytest.mark.rig
+@pytest.mark.parametrize(
+    ("parser_s", "arguments"),
+    [(16, ["--device", "npu:all"]), (11, ["--features", "--timeout", "70"])],
+)
+def test_a_slow_parser_on_the_npu_rig(doctor, rig, parser_s, arguments):
+    rig("npu")
+    scenario = SCENARIOS["npu-healthy"]
+    doctor.environment = environment_for(scenario, doctor)
+    env = {"RIG_NPUS": 16, "RIG_PARSER_S": parser_s}
+    result = doctor.check(python_of(scenario), *arguments, env=env)
+    npu = result.report["devices"]["npu"]
+    assert (result.code, npu["verdict"]) == (0, "works")
+    assert "broken" not in npu["features"].values()
+    assert len(npu["indices"]) == (16 if "npu:all" in arguments else 1)
