@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,8 +12,8 @@ from profdoctor.model.system import Host
 from profdoctor.redact import redact
 from profdoctor.render.data import to_json
 
-from .harness import FIXTURES
-from .snapshots import machine
+from .harness import FIXTURES, Target
+from .snapshots import machine, raised
 
 RECORDED = sorted((FIXTURES / "rigs").iterdir())
 
@@ -137,3 +140,87 @@ def test_the_command_redacts_by_default_and_collects_only_listed_variables(docto
     )
     assert result.report["snapshot"]["environment"]["PYTHONPATH"] == "~/code:/data/REDACTED_USER"
     assert "qalice" in doctor.check(without_torch.python, "--quick", "--no-redact", env=env).out
+
+
+def test_a_log_full_of_secrets(doctor):
+    shown = doctor("explain", FIXTURES / "inputs" / "secrets.log", "--json").out
+    assert "Trace is already saved" in shown and "WANDB_KEY=REDACTED" in shown
+    private = "deadbeef hunter plainsecret ss4word ss5word django6 words7 jdoe asmith bwu cdoe dlee"
+    for word in [*private.split(), "Jane", "Roe", "eve\\", "3A-B7", "18.204", "3.91", "10-0-3"]:
+        assert word not in shown
+
+
+SECRET_NAMES = st.sampled_from(
+    "SECRET_KEY WANDB_KEY DB_PASS MYSQL_PWD hf_token api-key apiKey SECRET_KEY_BASE password "
+    "db.passwd AZURE_AUTH GH_PAT".split()
+)
+SECRET_FORMS = st.sampled_from(
+    [
+        "{name}={value} next",
+        '{name}="two {value}"',
+        "{name}='{value} two'",
+        "--{name} {value} --lr 1",
+        "--{name}={value}",
+        "['--{name}', '{value}']",
+        '{{"{name}": "{value}"}}',
+        '\\"{name}\\": \\"a {value}\\"',
+        "os.environ['{name}'] = '{value}'",
+        "db://me:{value}@host/x",
+    ]
+)
+
+
+@given(SECRET_NAMES, SECRET_FORMS, st.from_regex(r"Q[a-z/,!@#]{1,8}QQ", fullmatch=True))
+def test_a_secret_in_any_form(catalogue, name, form, value):
+    text = form.format(name=name, value=value)
+    report = diagnose(machine("xpu", raised(text)), catalogue)
+    assert "Q" not in redact(report, catalogue).snapshot.trials[1].errors[0].message
+
+
+ESCAPES = {
+    "as it is": lambda text: text,
+    "faulthandler": lambda text: text.encode("ascii", "backslashreplace").decode(),
+    "bytes": lambda text: text.encode().decode("ascii", "backslashreplace"),
+    "json": lambda text: json.dumps(text)[1:-1],
+}
+
+
+@pytest.mark.parametrize("escape", ESCAPES.values(), ids=ESCAPES)
+@pytest.mark.parametrize("name", ["张三", "José Müller", "Qjane Qroe", "Qann Stream"])
+@pytest.mark.parametrize("home", ["/home/{}", "C:/Users/{}", "C:\\Users\\{}"])
+@pytest.mark.parametrize("is_ours", [True, False], ids=["check", "log"])
+def test_a_name_however_it_is_escaped(catalogue, escape, name, home, is_ours):
+    host = {"user": name, "home": home.format(name)} if is_ours else {}
+    frames = escape(f"File {home.format(name)}/a.py, /scratch/{name}/b.py")
+    report = diagnose(machine("xpu", raised(frames), host=host), catalogue)
+    clean = redact(report, catalogue).snapshot.trials[1].errors[0].message
+    assert re.fullmatch(r"File (~|\S*REDACTED_USER)/a.py, /scratch/REDACTED_USER/b.py", clean)
+
+
+def test_the_frames_of_a_real_crash_lose_the_users_name(doctor, tmp_path):
+    home = tmp_path / "张三"
+    target = Target(home / "env", torch=False).add_small_torch("import os; os.abort()")
+    result = doctor.check(target.python, env={"HOME": home, "USER": "张三"})
+    assert "torch/__init__.py" in result.evidence and "5f20" not in result.out
+
+
+def test_a_launchers_ids_lose_the_names_of_hosts(doctor, without_torch):
+    env = {"OMPI_COMM_WORLD_RANK": 0, "PMIX_NAMESPACE": "prterun-gpunode17-4242@1"}
+    result = doctor.check(without_torch.python, "--quick", "--report-dir", "reports", env=env)
+    [saved] = (doctor.cwd / "reports").iterdir()
+    assert "gpunode17" not in result.out + doctor("explain", saved, "--json").out
+    # `compare --job` needs it, and that file names its node anyway.
+    assert json.loads(saved.read_text())["snapshot"]["task"]["job"] == env["PMIX_NAMESPACE"]
+
+
+@pytest.mark.parametrize("key", ["machine", "source", "id", "references", "version", "device"])
+def test_a_plugins_facts_are_redacted_under_any_key(doctor, without_torch, key):
+    facts = {key: "qalice", "deep": {key: ["qalice"]}, "/data/qalice": 1, "api_key": "qalice2"}
+    (doctor.home / "site.py").write_text(
+        "from profdoctor.extend import *\n"
+        f"B = Backend(name='b', device='b', inventory=lambda machine: Inventory(facts={facts}))"
+    )
+    plugin = ["--plugin", doctor.home / "site.py"]
+    result = doctor.check(without_torch.python, "--quick", *plugin, env={"USER": "qalice"})
+    assert result.report["snapshot"]["backends"]["b"]["facts"][key] == "REDACTED_USER"
+    assert "qalice" not in result.out

@@ -4,6 +4,8 @@ The snapshot is redacted and then diagnosed again, so commands are quoted for th
 they finally hold, and no check has to think about privacy.
 """
 
+import re
+import zlib
 from collections.abc import Iterable
 
 import msgspec
@@ -14,8 +16,9 @@ from ..model.catalogue import Catalogue
 from ..model.comparison import Comparison
 from ..model.report import Finding, Report
 from ..model.snapshot import Snapshot
-from ..model.system import Host
-from .redactor import HOST, USER, Redactor, owners_of_homes
+from ..model.system import Host, Task
+from .names import owners_of_homes
+from .redactor import HOST, USER, Redactor, strings_in
 
 
 def redact(
@@ -28,16 +31,28 @@ def redact(
     """`users` and `hosts` are further names. With `keep_node`, the task still names its node."""
     seen = report.snapshot
     plain = msgspec.to_builtins(seen)
-    redactor = Redactor(seen, catalogue, [*users, *owners_of_homes(plain)], list(hosts))
-    clean = redactor.clean(plain)
+    foreign = msgspec.to_builtins([f for f in report.findings if f.id not in catalogue.checks])
+    owners = owners_of_homes(strings_in([plain, foreign]))
+    redactor = Redactor(seen, catalogue, [*users, *owners], list(hosts))
+    clean = redactor.clean(plain, "snapshot")
     for key, stand_in in {"name": HOST, "user": USER, "home": "~"}.items():
         if clean.get("host", {}).get(key):
             clean["host"][key] = stand_in
     if seen.task:
-        clean["task"] = msgspec.to_builtins(seen.task) | ({} if keep_node else {"node": HOST})
-    foreign = [f for f in report.findings if f.id not in catalogue.checks]
-    saved = msgspec.convert(redactor.clean(msgspec.to_builtins(foreign)), list[Finding])
+        clean["task"] = msgspec.to_builtins(seen.task if keep_node else _anonymous(seen.task))
+    saved = msgspec.convert(redactor.clean(foreign, "findings"), list[Finding])
     return diagnose(msgspec.convert(clean, Snapshot), catalogue, saved)
+
+
+def _anonymous(task: Task) -> Task:
+    return replace(task, node=HOST, job=_opaque(task.job), step=_opaque(task.step))
+
+
+def _opaque(launch: str) -> str:
+    """A launcher's id can hold the name of any host. Equal ids stay equal, for `compare`."""
+    if re.fullmatch(r"\d*|REDACTED_\w+", launch):
+        return launch
+    return f"REDACTED_{zlib.crc32(launch.encode(errors='replace')) & 0xFFFF:04x}"
 
 
 def redact_comparison(comparison: Comparison, hosts: list[Host]) -> Comparison:
@@ -45,8 +60,10 @@ def redact_comparison(comparison: Comparison, hosts: list[Host]) -> Comparison:
     groups = [replace(group, nodes=[]) for group in comparison.groups]
     plain = msgspec.to_builtins(replace(comparison, groups=groups, missing=[]))
     for host in hosts or [Host()]:
-        redactor = Redactor(Snapshot("check", host=host), Catalogue(), owners_of_homes(plain), [])
-        plain = redactor.clean(plain)
+        redactor = Redactor(
+            Snapshot("check", host=host), Catalogue(), owners_of_homes(strings_in(plain)), []
+        )
+        plain = redactor.clean(plain, "comparison")
     clean = msgspec.convert(plain, Comparison)
     groups = [
         replace(new, nodes=old.nodes)

@@ -1,0 +1,52 @@
+"""The fields that redaction treats differently, by their path in a report. Lists add no part."""
+
+import re
+
+
+def _under(parent: str, fields: str) -> set[str]:
+    return {f"{parent}.{field}" for field in fields.split()}
+
+
+_TRACE = "status kind backend device"
+_FINDING = "id severity explains folded remedies.proof remedies.changes.action"
+_IDENTIFIERS = {
+    *_under("snapshot", "source request.named request.ignore task.launcher task.setup"),
+    *_under("snapshot", "python.manager shadow.through faults.kind"),
+    *_under("snapshot.host", "system machine container shell package_manager"),
+    *_under("snapshot.host.temporary_folders", "state variable"),
+    *_under("snapshot.trials", "backend device purpose outcome stage signal errors.type"),
+    *_under("snapshot.trials.changes", "action variable"),
+    *_under("snapshot.trials.traces", _TRACE),
+    *_under("snapshot.traces", _TRACE),
+    *_under("findings", _FINDING),
+    *_under("comparison", "verdict groups.verdict"),
+    *_under("comparison.groups.findings", _FINDING),
+}
+_IDENTIFIERS_IN_MAPPINGS = re.compile(
+    r"snapshot\.(packages\.[^.]+\.installer|backends\.[^.]+\.(device|nodes\.access))"
+)
+_REFERENCES = ("findings.references", "comparison.groups.findings.references")
+_VERSIONS = re.compile(
+    r"snapshot\.(profdoctor|host\.release|(python|torch)\.version|torch\.build\..*"
+    r"|packages\.[^.]+\.(version|requires)|(backends\.[^.]+|trials\.facts)\.versions\..*)"
+    r"|comparison\.groups\.differs\.version\..*"
+)
+_FREE_FORM = re.compile(r"snapshot\.(backends\.[^.]+|trials|trials\.traces|traces)\.facts\b")
+
+
+def is_identifier(path: str, value: str) -> bool:
+    """Whether it is a word of our own, which must stay even if a user has that name."""
+    if path in _REFERENCES:
+        return True
+    is_ours = path in _IDENTIFIERS or _IDENTIFIERS_IN_MAPPINGS.fullmatch(path)
+    return bool(is_ours and re.fullmatch(r"[\w.-]*", value))
+
+
+def is_version(path: str) -> bool:
+    """Four numbers there are no address."""
+    return bool(_VERSIONS.fullmatch(path))
+
+
+def is_free_form(path: str) -> bool:
+    """Whether a plugin chooses the keys there."""
+    return bool(_FREE_FORM.match(path))
