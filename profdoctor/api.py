@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .diagnose import diagnose
+from .diagnose.saved import diagnose_again
 from .errors import InputError, UsageError
 from .model.catalogue import Catalogue
 from .model.report import Report
@@ -91,7 +92,7 @@ def explain_with(
     except InputError as error:
         raise InputError(f"cannot read {source if is_path else 'the input'}: {error}") from error
     if isinstance(read, Report):
-        return diagnose(read.snapshot, catalogue, read.findings)
+        return diagnose_again(read, catalogue)
     return diagnose(read, catalogue)
 
 

@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 
 import profdoctor
 from profdoctor.diagnose import diagnose
+from profdoctor.plugins import load_catalogue
 from profdoctor.render.data import to_json
-from profdoctor.render.markdown import to_markdown
+from profdoctor.render.markdown import to_markdown as render_markdown
 from profdoctor.render.page import Page
 from profdoctor.render.text import write_report
 
@@ -29,8 +30,15 @@ HOSTILE = (
 )
 
 
+KNOWN = load_catalogue().checks
+
+
+def to_markdown(report):
+    return render_markdown(report, KNOWN)
+
+
 def text_of(report, width=80):
-    write_report(page := Page(width), report, verbose=False)
+    write_report(page := Page(width), report, KNOWN, verbose=False)
     return page.plain()
 
 

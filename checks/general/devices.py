@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from profdoctor.extend import Finding, Remedy, Snapshot, check, error, install_torch, note, warning
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    error,
+    install_torch,
+    note,
+    run,
+    warning,
+)
 
 from .endings import what_it_said
 
@@ -14,6 +24,10 @@ BUSY = (
     "Resource_Busy",
     "resources are busy",
 )
+
+
+def _check_device(seen: Snapshot, text: str, device: str) -> Remedy:
+    return run(seen, text, "profdoctor", "check", "--device", device)
 
 
 def _build_for(seen: Snapshot, backend: str) -> Remedy:
@@ -52,9 +66,7 @@ def no_such_index(seen: Snapshot) -> Iterator[Finding]:
     """
     for trial in seen.failures():
         if trial.outcome == "absent" and (count := trial.facts.get("device_count")):
-            remedy = Remedy(
-                "Name a lower index, or all.", [f"profdoctor check --device {trial.device}:all"]
-            )
+            remedy = _check_device(seen, "Name a lower index, or all.", f"{trial.device}:all")
             yield error(
                 [f"{trial.label} was named; torch sees {count}"], [remedy], explains=[trial.backend]
             )
@@ -87,9 +99,7 @@ def busy(seen: Snapshot) -> Iterator[Finding]:
     for trial in seen.failures():
         said = " ".join(map(str, trial.errors)).lower()
         if trial.device != "cpu" and any(phrase.lower() in said for phrase in BUSY):
-            remedy = Remedy(
-                f"Try again when it is free, or name another with --device {trial.device}:INDEX."
-            )
+            remedy = Remedy("Try again when it is free, or name another with --device TYPE:INDEX.")
             yield warning(what_it_said(trial), [remedy], explains=[trial.backend])
 
 
@@ -115,9 +125,7 @@ def no_hardware(seen: Snapshot) -> Iterator[Finding]:
     """
     for name, found in seen.backends.items():
         if found.built and not (found.hardware or seen.expects(name) or seen.import_failure()):
-            remedy = Remedy(
-                "Run this where the device is.", [f"profdoctor check --device {found.device}"]
-            )
+            remedy = _check_device(seen, "Run this where the device is.", found.device)
             yield note(
                 [], [remedy], title=f"torch is built for {name}, but no such hardware is seen here"
             )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from .output import Output, output_options
+from .output import Output, output_options, plugin_option
 
 EXAMPLES = """\b
 Examples:
@@ -40,9 +40,15 @@ Examples:
     help="Whose reports to take from a folder. By default the job that this runs in, "
     "else the latest.",
 )
+@plugin_option
 @output_options
 def compare(
-    paths: tuple[Path, ...], expect_nodes: str, bad_nodes: bool, job: str | None, output: Output
+    paths: tuple[Path, ...],
+    expect_nodes: str,
+    bad_nodes: bool,
+    job: str | None,
+    plugins: tuple[str, ...],
+    output: Output,
 ) -> int:
     """Group reports that are alike, and show what sets the others apart.
 
@@ -50,7 +56,8 @@ def compare(
     """
     from ..compare import compare as compare_reports
     from ..observe.cluster.launcher import current_job
-    from ..render.comparison import comparison_markdown, write_comparison
+    from ..plugins import load_catalogue
+    from ..render.comparison import comparison_markdown, with_shown_findings, write_comparison
 
     if "[" in expect_nodes:
         raise click.UsageError(
@@ -59,7 +66,8 @@ def compare(
     expected = re.findall(r"[^,\s]+", expect_nodes)
     redacted = output.redact and output.format != "text" and not bad_nodes
     job = current_job(os.environ) if job is None else job
-    result, hosts = compare_reports(paths, expected, job, as_sides=not bad_nodes)
+    catalogue = load_catalogue(plugins)
+    result, hosts = compare_reports(paths, catalogue, expected, job, as_sides=not bad_nodes)
     if redacted:
         from ..redact import redact_comparison
 
@@ -67,9 +75,10 @@ def compare(
     if bad_nodes:
         is_sent = output.send_text(",".join(result.bad_nodes()) + "\n")
     else:
+        shown = with_shown_findings(result, catalogue.checks)
         is_sent = output.send(
             result,
-            lambda page: write_comparison(page, result, output.verbose),
-            lambda: comparison_markdown(result),
+            lambda page: write_comparison(page, shown, output.verbose),
+            lambda: comparison_markdown(shown),
         )
     return result.exit_code() or (0 if is_sent else 3)

@@ -75,7 +75,9 @@ class Output:
         is_shared = self.format != "text" or report.snapshot.task
         shown = for_sharing(report, catalogue) if self.redact and is_shared else report
         return self.send(
-            shown, lambda page: write_report(page, shown, self.verbose), lambda: to_markdown(shown)
+            shown,
+            lambda page: write_report(page, shown, catalogue.checks, self.verbose),
+            lambda: to_markdown(shown, catalogue.checks),
         )
 
 

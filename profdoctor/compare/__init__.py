@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from ..diagnose.saved import diagnose_again
 from ..errors import InputError
+from ..model.catalogue import Catalogue
 from ..model.comparison import Comparison, Difference, Group, Unreadable
-from ..model.report import WORST_FIRST, Verdict
+from ..model.report import WORST_FIRST, Finding, Verdict
 from ..model.system import Host
 from .runs import current_reports
 from .summary import Summary, natural, summarise
@@ -14,7 +18,11 @@ SUFFIXES = (".json", ".json.gz", ".md")
 
 
 def compare(
-    paths: Sequence[Path], expected: Sequence[str] = (), job: str = "", as_sides: bool = True
+    paths: Sequence[Path],
+    catalogue: Catalogue,
+    expected: Sequence[str] = (),
+    job: str = "",
+    as_sides: bool = True,
 ) -> tuple[Comparison, list[Host]]:
     """Of the reports in a folder, those of `job` count, or else those of the latest job.
 
@@ -38,7 +46,7 @@ def compare(
         why = f"{unreadable[0].path}: {unreadable[0].problem}" if unreadable else "none was found"
         why = f"none belongs to job {job}; name another with --job" if listed else why
         raise InputError(f"there is no report to compare: {why}")
-    groups = _group(nodes)
+    groups = _group(nodes, catalogue)
     verdicts: list[Verdict] = [group.verdict for group in groups]
     verdicts += ["broken"] if missing else []
     hosts = [nodes[group.nodes[0]].host for group in groups if group.findings]
@@ -88,7 +96,7 @@ def _worst_of_each_node(reports: list[Summary]) -> dict[str, Summary]:
     return nodes
 
 
-def _group(nodes: dict[str, Summary]) -> list[Group]:
+def _group(nodes: dict[str, Summary], catalogue: Catalogue) -> list[Group]:
     alike: dict[object, list[str]] = {}
     for name, summary in nodes.items():
         alike.setdefault((summary.verdict, summary.finding_ids, summary.traits), []).append(name)
@@ -109,12 +117,22 @@ def _group(nodes: dict[str, Summary]) -> list[Group]:
         Group(
             nodes=names,
             verdict=nodes[names[0]].verdict,
-            findings=nodes[names[0]].findings,
+            findings=_own_findings(nodes[names[0]], catalogue),
             differs=_differences(nodes[names[0]].traits, usual),
             is_baseline=names is baseline,
         )
         for names in ordered
     ]
+
+
+def _own_findings(summary: Summary, catalogue: Catalogue) -> list[Finding]:
+    """From our own checks, as anyone can put a command into a saved finding."""
+    if not summary.findings:
+        return []
+    try:
+        return diagnose_again(summary.whole_report(), catalogue).findings
+    except (OSError, InputError):
+        return [replace(finding, remedies=[]) for finding in summary.findings]
 
 
 def _differences(

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from ..errors import InputError
-from ..model.report import SCHEMA_VERSION, Finding, Verdict
+from ..model.report import SCHEMA_VERSION, Finding, Report, Verdict
 from ..model.system import Host, Inventory, Package, Python, Task, Torch
 from ..read.reports import LARGEST_REPORT, read_report
 from ..read.source import Source
@@ -76,10 +76,15 @@ class Summary:
     finding_ids: frozenset[str]
     traits: Traits
     host: Host | None  # only of a report that was not redacted
+    piped: bytes  # the report itself, if it came from a pipe, which cannot be read again
+
+    def whole_report(self) -> Report:
+        return read_report(Source(io.BytesIO(self.piped or _read(self.path)[0])))
 
 
 def summarise(path: Path) -> Summary:
-    report = _load(str(path))
+    data, is_piped = _read(str(path))
+    report = _load(data)
     seen, host = report.snapshot, report.snapshot.host
     has_name = host.name and not host.name.startswith("REDACTED")
     task = seen.task or Task(host.name if has_name else path.stem)
@@ -106,13 +111,18 @@ def summarise(path: Path) -> Summary:
         finding_ids=ids,
         traits=traits,
         host=Host(name=host.name, user=host.user, home=host.home) if has_name else None,
+        piped=data if is_piped else b"",
     )
 
 
-def _load(path: str) -> _Report:
+def _read(path: str) -> tuple[bytes, bool]:
+    """Its bytes, and whether it is a pipe."""
     with open(path, "rb") as file:
-        size = os.fstat(file.fileno()).st_size or LARGEST_REPORT  # a pipe has none
-        data = file.read(min(size, LARGEST_REPORT) + 1)
+        size = os.fstat(file.fileno()).st_size
+        return file.read(min(size or LARGEST_REPORT, LARGEST_REPORT) + 1), not size
+
+
+def _load(data: bytes) -> _Report:
     try:
         report = _decode(data)
         if report.schema_version == SCHEMA_VERSION and len(data) <= LARGEST_REPORT:

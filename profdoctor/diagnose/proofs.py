@@ -16,7 +16,9 @@ def add_proofs(seen: Snapshot, found: list[Finding], catalogue: Catalogue) -> li
         attempts = [
             attempt
             for attempt in seen.trials_of(control.backend, "attempt")
-            if attempt.index == control.index and attempt.outcome != "skipped"
+            if attempt.index == control.index
+            and attempt.outcome != "skipped"
+            and not attempt.is_foreign
         ]
         recipe = min((a for a in attempts if a.passed), key=lambda a: len(a.changes), default=None)
         found = [

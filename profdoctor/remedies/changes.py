@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..model.report import Remedy
 from ..model.snapshot import Snapshot
 from ..model.trial import Change
-from .shell import path_separator
+from .shell import command, path_separator
 
 
 def unset(*variables: str) -> Remedy:
@@ -35,7 +35,8 @@ def start_device_first(text: str) -> Remedy:
 def run_check(seen: Snapshot, device: str) -> Remedy | None:
     """For a log or a trace that leaves several causes open."""
     text = "This decides between the causes. Run it on that machine, in that environment."
-    return None if seen.source == "check" else Remedy(text, [f"profdoctor check --device {device}"])
+    line = command(["profdoctor", "check", "--device", device], seen.host.shell)
+    return None if seen.source == "check" else Remedy(text, [line])
 
 
 def ranked(*causes: str) -> list[Remedy]:

@@ -8,11 +8,14 @@ from ..model.system import Host, Shell
 from ..model.trial import Change
 
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./:\\=+-]+")
+_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029]")
 _HOME = {"posix": '"$HOME"', "powershell": "$HOME", "cmd": "%USERPROFILE%"}
 
 
 def quote(word: str, shell: Shell) -> str:
     """One word. A leading `~`, which redaction leaves for the home folder, still expands."""
+    # Even inside quotes, a line break would show part of a value as a command of its own.
+    word = _CONTROLS.sub("\ufffd", word)
     in_home = word[:2] in ("~", "~/", "~\\")
     rest = word[1:] if in_home else word
     if shell == "posix":

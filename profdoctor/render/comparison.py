@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from ..model.comparison import Comparison, Difference, Group
 from ..model.report import WORST_FIRST
 from ..model.trial import count_of
+from .facts import shown_findings
 from .markdown import finding_blocks, table
 from .page import STYLES, Page, shouted
 from .safe import code, one_line, prose
@@ -191,3 +194,8 @@ def _blocks(comparison: Comparison) -> Iterator[str]:
         yield f"**Missing**: {code(node_list(comparison.missing, 300))}"
     for file in comparison.unreadable[:10]:
         yield f"Unreadable: {code(file.path)}: {prose(file.problem)}"
+
+
+def with_shown_findings(comparison: Comparison, known: Container[str]) -> Comparison:
+    groups = [replace(g, findings=shown_findings(g.findings, known)) for g in comparison.groups]
+    return replace(comparison, groups=groups)

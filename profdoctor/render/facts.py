@@ -1,8 +1,11 @@
 """The words that text and Markdown share."""
 
 import re
+from collections.abc import Container
 
-from ..model.report import Remedy, Report
+from msgspec.structs import replace
+
+from ..model.report import Finding, Remedy, Report
 from ..model.snapshot import Snapshot
 from ..model.trial import count_of
 
@@ -55,3 +58,24 @@ def closing_words(report: Report) -> str:
         held = count_of(sum(trace.operators for trace in runs), "operator")
         return f"An execution trace ({held}) shows what ran, not whether a device is profiled."
     return ""
+
+
+def as_quotation(finding: Finding) -> Finding:
+    """For a saved finding whose check is not loaded. We cannot vouch for any of it."""
+    words = [finding.explanation, *finding.evidence, *(remedy.text for remedy in finding.remedies)]
+    return replace(
+        finding,
+        title=f'The report says: "{finding.title}"',
+        explanation=(
+            "These are the report's own words. They come from a check that is not loaded here, so "
+            "its commands are not shown. If you trust that plugin, load it with --plugin."
+        ),
+        evidence=[line for line in words if line],
+        remedies=[],
+        references=[],
+    )
+
+
+def shown_findings(findings: list[Finding], known: Container[str]) -> list[Finding]:
+    """`known` are the ids of the checks that are loaded."""
+    return [finding if finding.id in known else as_quotation(finding) for finding in findings]

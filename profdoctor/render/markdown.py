@@ -1,12 +1,14 @@
 """A report for a GitHub issue: the answer in plain view, and the JSON folded away."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
+
+from msgspec.structs import replace
 
 from ..model.report import Finding, Report
 from .data import to_plain
-from .facts import closing_words, remedy_label, versions
+from .facts import closing_words, remedy_label, shown_findings, versions
 from .page import shouted
 from .safe import code, fenced, one_line, prose
 
@@ -26,8 +28,9 @@ RECORD_MAPPINGS = (
 )
 
 
-def to_markdown(report: Report) -> str:
-    view = _cut_to_size(list(_blocks(report)))
+def to_markdown(report: Report, known: Container[str]) -> str:
+    shown = replace(report, findings=shown_findings(report.findings, known))
+    view = _cut_to_size(list(_blocks(shown)))
     whole = to_plain(report)
     for limits in [None, *TRIMMINGS]:
         document = whole if limits is None else _trimmed(whole, *limits)

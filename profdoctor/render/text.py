@@ -1,15 +1,20 @@
 """A report for a tired person: the verdict, the cause, the command."""
 
+from collections.abc import Container
+
+from msgspec.structs import replace
+
 from ..model.report import Finding, Remedy, Report
 from ..model.snapshot import Snapshot
-from .facts import CHECK_COMMAND, closing_words, remedy_label, versions
+from .facts import CHECK_COMMAND, closing_words, remedy_label, shown_findings, versions
 from .page import STYLES, Page, shouted
 from .safe import one_line
 
 EVIDENCE_SHOWN = 6
 
 
-def write_report(page: Page, report: Report, verbose: bool) -> None:
+def write_report(page: Page, report: Report, known: Container[str], verbose: bool) -> None:
+    report = replace(report, findings=shown_findings(report.findings, known))
     seen = report.snapshot
     _write_versions(page, seen)
     if seen.python.executable and (verbose or report.verdict == "broken"):
