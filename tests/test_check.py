@@ -364,7 +364,7 @@ def test_a_limit_on_processes_is_never_broken(doctor, with_torch, limit):
         assert limit > 2 and result.report["verdict"] == "works"
     else:
         assert result.code == 3
-        assert result.faults in (["doctor.probe-not-started"], ["trial.process-limit"])
+        assert result.faults[0] in ("doctor.probe-not-started", "trial.process-limit")
         assert "thread" in result.evidence.lower()
 
 

@@ -43,6 +43,7 @@ def clean(catalogue):
             "worker-REDACTED_IP at REDACTED_IP. password:  REDACTED",
         ),
         ("out/li_1234_ascend_pt", "out/REDACTED_USER_1234_ascend_pt"),
+        ("/tmp/torchinductor_li/x", "/tmp/torchinductor_REDACTED_USER/x"),
         ("/home/lily/env", "/home/REDACTED_USER/env"),
         (r"C:\Users\Bob\env", r"C:\Users\REDACTED_USER\env"),
         (

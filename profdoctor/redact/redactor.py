@@ -71,7 +71,7 @@ class Redactor:
             elif name.lower() in self._vocabulary or not re.search(r"[^\W\d_]", name):
                 yield rf"((?:/home|[/\\]Users)[/\\]+){word}(?![\w.-])", rf"\1{stand_in}"
             elif len(name) <= 2:  # too short to tell from a piece of a file's name
-                yield rf"(?<![\w.-]){word}(?:(?![\w-]|\.\w)|(?=_\d))", stand_in
+                yield rf"(?<![^\W_])(?<![.-]){word}(?:(?![\w-]|\.\w)|(?=_\d))", stand_in
             else:
                 yield f"(?i){_BEFORE}{word}{_AFTER}", stand_in
 
