@@ -1,10 +1,13 @@
 """The plugin API: all that a check or a backend may use. The built-in ones use nothing else."""
 
+from .diagnose.authoring import check, error, finding, message_check, note, warning
+from .evidence.quotes import INPUT, Quote
+from .evidence.tables import TABLE_HEADS
 from .model.backend import Backend
-from .model.check import Check, check, error, finding, message_check, note, warning
+from .model.check import Check
 from .model.record import Record
 from .model.report import Finding, Remedy, Severity
-from .model.snapshot import INPUT, TABLE_HEADS, Quote, Snapshot, release_of
+from .model.snapshot import Snapshot, release_of
 from .model.system import DeviceNode, Inventory
 from .model.trace import Event, Trace
 from .model.trial import Trial

@@ -4,10 +4,11 @@ import msgspec
 from msgspec.structs import replace
 
 from ..evidence.messages import gist
+from ..evidence.quotes import INPUT
 from ..model.catalogue import Catalogue
 from ..model.check import Check
 from ..model.report import Finding
-from ..model.snapshot import INPUT, Snapshot
+from ..model.snapshot import Snapshot
 from ..model.system import Fault
 from .own_checks import check_failed
 

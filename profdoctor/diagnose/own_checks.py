@@ -1,8 +1,8 @@
 """Findings about the doctor itself."""
 
-from ..model.check import check, error, finding, warning
 from ..model.report import Finding, Remedy
 from ..model.snapshot import Snapshot
+from .authoring import check, error, finding, warning
 
 
 def _faults(seen: Snapshot, *kinds: str) -> list[str]:

@@ -1,28 +1,18 @@
 """All that was observed. Diagnosis is a pure function of it."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import msgspec
 
-from ..evidence import messages
+from ..evidence import kernels, quotes, tables
+from ..evidence.quotes import Quote
 from .record import Record
 from .system import Fault, Host, Inventory, Package, Python, Shadow, Task, Torch
 from .trace import Trace
-from .trial import Trial, count_of
+from .trial import Trial
 
 Facts = TypeVar("Facts", bound=msgspec.Struct)
-INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
-
-# How the head of a profiler table goes on without device times, and with them.
-CPU_ONLY_HEADS = (
-    "CPU total % CPU total CPU time avg # of Calls",
-    "CPU total CPU time avg CPU Mem Self CPU Mem",
-)
-DEVICE_HEAD = "CPU total % CPU total CPU time avg Self"
-TABLE_HEADS = (*CPU_ONLY_HEADS, DEVICE_HEAD)
 
 
 class Request(Record, frozen=True):
@@ -41,30 +31,6 @@ class Excerpt(Record, frozen=True):
     line: int
     text: str
     count: int = 1  # how often the message on its first line came, as from many ranks
-
-
-@dataclass(frozen=True)
-class Quote:
-    """A message that was found. As evidence, it also tells which failure a finding explains."""
-
-    text: str
-    source: str  # the backend whose trial said it, or INPUT
-    tail: str = ""
-    line: int | None = None
-    count: int = 1
-
-    def code(self, known: Iterable[int]) -> int | None:
-        """The number that follows the message. Digits of the next line may touch it."""
-        digits = re.split(r"\D", re.sub(r"\d\d:\d\d", " ", self.tail))[0]  # less a time of day
-        whole = {word for word in re.findall(r"\d+", self.text) if digits.startswith(word)}
-        shortest = max(map(len, whole), default=0)  # so that 250 is not taken for 2
-        fitting = [n for n in known if digits.startswith(str(n)) and len(str(n)) >= shortest]
-        return max(fitting, default=None)
-
-    def __str__(self) -> str:
-        place = "" if self.line is None else f"line {self.line}: "
-        repeats = f" (and {self.count - 1} more like it)" if self.count > 1 else ""
-        return f"{place}{self.text}{repeats}"
 
 
 class Snapshot(Record, frozen=True):
@@ -157,40 +123,18 @@ class Snapshot(Record, frozen=True):
 
     def silence(self, backend: str) -> list[Quote]:
         """Evidence that a device was asked to record, wrote whole traces, and kept no kernel."""
-        traces = self.recordings(backend)
-        if not traces or any(trace.kernels or trace.status != "whole" for trace in traces):
-            return []
-        launches, operators = (
-            sum(getattr(t, n) for t in traces) for n in ("launches", "operators")
-        )
-        if self.source != "check" and not launches:
-            return []
-        held = f"{count_of(operators, 'operator')}, {count_of(launches, 'launch call')}"
-        source = backend if self.source == "check" else INPUT
-        return [Quote(f"the trace holds {held} and no kernel", source)]
+        return kernels.silence(self, backend)
 
     def losses(self, backend: str) -> list[Quote]:
         """Evidence that a device recorded kernels, but fewer than the workload launched."""
-        return [
-            Quote(
-                f"{t.label}: {t.events} captured of at least {t.facts['launched']} launched",
-                backend,
-            )
-            for t in self.trials_of(backend)
-            if t.passed and t.events < t.facts.get("launched", 0)
-        ]
+        return kernels.losses(self, backend)
 
     def bare_table(self, *signs: str) -> list[Quote]:
         """Evidence of a table without device times, in a text with one of these signs of a device.
 
         A check that calls this lists TABLE_HEADS among its messages.
         """
-        heads, others, found = self.find(*CPU_ONLY_HEADS), self.find(DEVICE_HEAD), self.find(*signs)
-        if heads and others:  # then a sign counts only as a row of the bare table
-            found = [
-                q for q in found if (heads[0].line or 0) < (q.line or 0) < (others[0].line or 0)
-            ]
-        return [heads[0], *found[:2]] if heads and found else []
+        return tables.bare_table(self, *signs)
 
     @property
     def variant(self) -> str:
@@ -203,26 +147,7 @@ class Snapshot(Record, frozen=True):
 
     def find(self, *wanted: str) -> list[Quote]:
         """Where these messages stand in the log, or in what the failed trials said."""
-        found: dict[tuple[str, int | str], Quote] = {}
-        for message in wanted:
-            for quote in self._quotes(message):
-                found.setdefault((quote.source, quote.line or quote.text), quote)
-        # An excerpt can end in the next rank's telling of its message, which its count covers.
-        counted = {quote.text: quote for quote in found.values() if quote.count > 1}
-        return [quote for quote in found.values() if counted.get(quote.text, quote) is quote]
-
-    def _quotes(self, message: str) -> Iterator[Quote]:
-        for trial in self.failures():
-            for said in (trial, *self.trials_of(trial.backend, "question")):
-                for hit in messages.search(said.text, message)[:2]:
-                    yield Quote(hit.shown, trial.backend, hit.tail)
-        # An excerpt that starts with the message knows its count, so those come first.
-        hits = [
-            (hit, kept) for kept in self.excerpts for hit in messages.search(kept.text, message)
-        ]
-        for hit, kept in sorted(hits, key=lambda pair: (pair[0].first_line, -len(pair[0].tail))):
-            count = 1 if hit.first_line else kept.count
-            yield Quote(hit.shown, INPUT, hit.tail, kept.line + hit.first_line, count)
+        return quotes.find(self, *wanted)
 
 
 def release_of(version: str) -> tuple[int, ...]:

@@ -1,0 +1,34 @@
+"""Kernels that should be in a trace, and are not."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..model.trial import count_of
+from .quotes import INPUT, Quote
+
+if TYPE_CHECKING:
+    from ..model.snapshot import Snapshot
+
+
+def silence(seen: Snapshot, backend: str) -> list[Quote]:
+    traces = seen.recordings(backend)
+    if not traces or any(trace.kernels or trace.status != "whole" for trace in traces):
+        return []
+    launches, operators = (sum(getattr(t, n) for t in traces) for n in ("launches", "operators"))
+    if seen.source != "check" and not launches:
+        return []
+    held = f"{count_of(operators, 'operator')}, {count_of(launches, 'launch call')}"
+    source = backend if seen.source == "check" else INPUT
+    return [Quote(f"the trace holds {held} and no kernel", source)]
+
+
+def losses(seen: Snapshot, backend: str) -> list[Quote]:
+    return [
+        Quote(
+            f"{t.label}: {t.events} captured of at least {t.facts['launched']} launched",
+            backend,
+        )
+        for t in seen.trials_of(backend)
+        if t.passed and t.events < t.facts.get("launched", 0)
+    ]

@@ -1,0 +1,61 @@
+"""Where a message stands in a log, or in what a failed trial said."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from . import messages
+
+if TYPE_CHECKING:
+    from ..model.snapshot import Snapshot
+
+INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A message that was found. As evidence, it also tells which failure a finding explains."""
+
+    text: str
+    source: str  # the backend whose trial said it, or INPUT
+    tail: str = ""
+    line: int | None = None
+    count: int = 1
+
+    def code(self, known: Iterable[int]) -> int | None:
+        """The number that follows the message. Digits of the next line may touch it."""
+        digits = re.split(r"\D", re.sub(r"\d\d:\d\d", " ", self.tail))[0]  # less a time of day
+        whole = {word for word in re.findall(r"\d+", self.text) if digits.startswith(word)}
+        shortest = max(map(len, whole), default=0)  # so that 250 is not taken for 2
+        fitting = [n for n in known if digits.startswith(str(n)) and len(str(n)) >= shortest]
+        return max(fitting, default=None)
+
+    def __str__(self) -> str:
+        place = "" if self.line is None else f"line {self.line}: "
+        repeats = f" (and {self.count - 1} more like it)" if self.count > 1 else ""
+        return f"{place}{self.text}{repeats}"
+
+
+def find(seen: Snapshot, *wanted: str) -> list[Quote]:
+    found: dict[tuple[str, int | str], Quote] = {}
+    for message in wanted:
+        for quote in _quotes(seen, message):
+            found.setdefault((quote.source, quote.line or quote.text), quote)
+    # An excerpt can end in the next rank's telling of its message, which its count covers.
+    counted = {quote.text: quote for quote in found.values() if quote.count > 1}
+    return [quote for quote in found.values() if counted.get(quote.text, quote) is quote]
+
+
+def _quotes(seen: Snapshot, message: str) -> Iterator[Quote]:
+    for trial in seen.failures():
+        for said in (trial, *seen.trials_of(trial.backend, "question")):
+            for hit in messages.search(said.text, message)[:2]:
+                yield Quote(hit.shown, trial.backend, hit.tail)
+    # An excerpt that starts with the message knows its count, so those come first.
+    hits = [(hit, kept) for kept in seen.excerpts for hit in messages.search(kept.text, message)]
+    for hit, kept in sorted(hits, key=lambda pair: (pair[0].first_line, -len(pair[0].tail))):
+        count = 1 if hit.first_line else kept.count
+        yield Quote(hit.shown, INPUT, hit.tail, kept.line + hit.first_line, count)
