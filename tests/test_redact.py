@@ -171,11 +171,11 @@ SECRET_FORMS = st.sampled_from(
 )
 
 
-@given(SECRET_NAMES, SECRET_FORMS, st.from_regex(r"Q[a-z/,!@#]{1,8}QQ", fullmatch=True))
+@given(SECRET_NAMES, SECRET_FORMS, st.from_regex(r"J[a-z/,!@#]{1,8}JJ", fullmatch=True))
 def test_a_secret_in_any_form(catalogue, name, form, value):
     text = form.format(name=name, value=value)
     report = diagnose(machine("xpu", raised(text)), catalogue)
-    assert "Q" not in redact(report, catalogue).snapshot.trials[1].errors[0].message
+    assert "J" not in redact(report, catalogue).snapshot.trials[1].errors[0].message
 
 
 ESCAPES = {
