@@ -15,6 +15,7 @@ from .observe.inventory.machine import Machine
 from .remedies.changes import (
     drop,
     entries,
+    next_step,
     prepend,
     ranked,
     run_check,
@@ -61,6 +62,7 @@ __all__ = [
     "install_torch",
     "join_group",
     "message_check",
+    "next_step",
     "note",
     "pin",
     "prepend",

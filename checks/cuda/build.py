@@ -210,7 +210,7 @@ def build_without_cupti(seen: Snapshot) -> Finding | None:
     some conda and source builds are like this.
     """
     failed, quotes = seen.failure("cuda"), seen.find(*NO_CUPTI)
-    is_unlisted = failed and failed.facts.get("is_supported") is False and seen.silence("cuda")
+    is_unlisted = failed and failed.notes.get("is_supported") is False and seen.silence("cuda")
     if not quotes and not is_unlisted:
         return None
     unlisted = "torch sees the GPU, and supported_activities() does not list CUDA"

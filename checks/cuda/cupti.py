@@ -12,6 +12,7 @@ from profdoctor.extend import (
     error,
     finding,
     message_check,
+    next_step,
     ranked,
     release_of,
     run_check,
@@ -190,7 +191,7 @@ def other_error(seen: Snapshot) -> Finding | None:
         return None
     remedies = [
         run_check(seen, "cuda")
-        or Remedy("Report it to PyTorch, with:", ["profdoctor check --format markdown"])
+        or next_step("Report it to PyTorch, with:", "profdoctor check --format markdown")
     ]
     is_felt = not_started or seen.failure("cuda") or _silence(seen)
     return finding("error" if is_felt else "warning", [*quotes[:3], *not_started], remedies)
@@ -207,9 +208,9 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     evidence = _silence(seen)
     if seen.source == "check":
         remedies = [
-            Remedy(
+            next_step(
                 "Try the newest driver and torch. If that fails, report it, with:",
-                ["profdoctor check --format markdown"],
+                "profdoctor check --format markdown",
             )
         ]
     else:

@@ -10,6 +10,7 @@ from profdoctor.extend import (
     install,
     install_torch,
     message_check,
+    next_step,
     note,
     unset,
     warning,
@@ -60,9 +61,9 @@ def absent(seen: Snapshot) -> Finding | None:
 
     Either this is not the interpreter that your job uses, or torch has yet to be installed.
     """
-    elsewhere = Remedy(
+    elsewhere = next_step(
         "If torch is in another environment, name its interpreter.",
-        ["profdoctor check --python /path/to/env/bin/python"],
+        "profdoctor check --python /path/to/env/bin/python",
     )
     if seen.source != "check":
         quotes = seen.find("No module named 'torch'")
@@ -156,7 +157,7 @@ def no_kineto(seen: Snapshot) -> Finding | None:
     are in an old format that most tools reject.
     """
     lacking = [
-        t.backend for t in seen.trials if t.purpose == "verdict" and t.facts.get("kineto") is False
+        t.backend for t in seen.trials if t.purpose == "verdict" and t.notes.get("kineto") is False
     ]
     quotes = seen.find(NO_KINETO)
     if not lacking and not quotes:

@@ -9,6 +9,7 @@ from profdoctor.extend import (
     check,
     error,
     install_torch,
+    next_step,
     note,
     run,
     warning,
@@ -27,7 +28,7 @@ BUSY = (
 
 
 def _check_device(seen: Snapshot, text: str, device: str) -> Remedy:
-    return run(seen, text, "profdoctor", "check", "--device", device)
+    return next_step(text, *run(seen, text, "profdoctor", "check", "--device", device).commands)
 
 
 def _build_for(seen: Snapshot, backend: str) -> Remedy:
@@ -46,7 +47,7 @@ def not_built(seen: Snapshot) -> Iterator[Finding]:
     """
     for name in seen.request.named if seen.torch else ():
         trials = seen.trials_of(name)
-        is_unseen = all(t.outcome == "absent" and not t.facts.get("device_count") for t in trials)
+        is_unseen = all(t.outcome == "absent" and not t.notes.get("device_count") for t in trials)
         is_told = bool(trials) or name in ("xpu", "npu", "cuda", "rocm")  # by the files
         if name not in ("cpu", "mps") and is_unseen and is_told and not seen.inventory(name).built:
             evidence = f"torch {seen.version('torch')} has no {name} support"
@@ -65,7 +66,7 @@ def no_such_index(seen: Snapshot) -> Iterator[Finding]:
     Indices count the visible devices from 0, whatever their numbers on the machine.
     """
     for trial in seen.failures():
-        if trial.outcome == "absent" and (count := trial.facts.get("device_count")):
+        if trial.outcome == "absent" and (count := trial.notes.get("device_count")):
             remedy = _check_device(seen, "Name a lower index, or all.", f"{trial.device}:all")
             yield error(
                 [f"{trial.label} was named; torch sees {count}"], [remedy], explains=[trial.backend]
@@ -110,7 +111,7 @@ def unknown_events(seen: Snapshot) -> Iterator[Finding]:
     Its profiler ran, and the trace has no event of the category `kernel`. It may use another.
     """
     for trial in seen.failures():
-        if trial.facts.get("events_are_unknown") and seen.silence(trial.backend):
+        if trial.notes.get("events_are_unknown") and seen.silence(trial.backend):
             remedy = Remedy(
                 "Look at a trace yourself, or load a plugin with a backend for this device."
             )

@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator
 
-from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, error, set_variable, warning
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    Trial,
+    check,
+    error,
+    next_step,
+    set_variable,
+    warning,
+)
 
-REPORT_IT = Remedy(
-    "Report it to the device's vendor or to PyTorch, with:", ["profdoctor check --format markdown"]
+REPORT_IT = next_step(
+    "Report it to the device's vendor or to PyTorch, with:", "profdoctor check --format markdown"
 )
 
 
@@ -61,9 +71,9 @@ def stuck(seen: Snapshot) -> Iterator[Finding]:
     It may hang there, or only be slow: a first import from a shared file system can take minutes.
     """
     seconds = seen.request.timeout_s
-    longer = Remedy(
+    longer = next_step(
         f"--timeout was {seconds:g} s. Give it longer.",
-        [f"profdoctor check --timeout {max(600, 3 * seconds):.0f}"],
+        f"profdoctor check --timeout {max(600, 3 * seconds):.0f}",
     )
     return _ended(seen, "timed-out", [longer, REPORT_IT])
 

@@ -8,6 +8,7 @@ from profdoctor.extend import (
     check,
     error,
     message_check,
+    next_step,
     run_check,
 )
 
@@ -238,7 +239,7 @@ def table_without_device(seen: Snapshot) -> Finding | None:
     """
     evidence = seen.bare_table(*ACTIVITIES)
     return (
-        error(evidence, [Remedy("On that machine, run:", ["profdoctor check"])])
+        error(evidence, [next_step("On that machine, run:", "profdoctor check")])
         if evidence
         else None
     )
@@ -258,5 +259,5 @@ def crash_in_profiler(seen: Snapshot) -> Finding | None:
     if seen.source != "log" or not (fatal and frames):
         return None
     return error(
-        [*fatal, *frames], [Remedy("On that machine, run:", ["profdoctor check --features"])]
+        [*fatal, *frames], [next_step("On that machine, run:", "profdoctor check --features")]
     )

@@ -1,6 +1,17 @@
 """Traces that someone hands us: empty, host-only, truncated or invalid."""
 
-from profdoctor.extend import INPUT, Finding, Quote, Remedy, Snapshot, Trace, check, error, warning
+from profdoctor.extend import (
+    INPUT,
+    Finding,
+    Quote,
+    Remedy,
+    Snapshot,
+    Trace,
+    check,
+    error,
+    next_step,
+    warning,
+)
 
 SHOWN = 8
 
@@ -74,9 +85,10 @@ def ranks_without_kernels(seen: Snapshot) -> Finding | None:
         return None
     ranks = sorted({trace.rank for trace in silent if trace.rank is not None})
     which = [f"no kernel from rank {', '.join(map(str, ranks))}"] if ranks else []
-    remedy = Remedy(
+    remedy = next_step(
         "Check every node under your launcher, and compare them.",
-        ["profdoctor check --report-dir reports", "profdoctor compare reports"],
+        "profdoctor check --report-dir reports",
+        "profdoctor compare reports",
     )
     return error([*which, *_quotes(silent, "no kernel")], [remedy])
 
@@ -89,7 +101,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     """
     evidence = [quote for name in {t.backend for t in _whole(seen)} for quote in seen.silence(name)]
     return (
-        error(evidence, [Remedy("On that machine, run:", ["profdoctor check"])])
+        error(evidence, [next_step("On that machine, run:", "profdoctor check")])
         if evidence
         else None
     )
@@ -105,7 +117,7 @@ def host_only(seen: Snapshot) -> Finding | None:
     whole = [trace for trace in _whole(seen) if trace.operators]
     if not whole or any(trace.kernels or trace.launches for trace in seen.traces):
         return None
-    remedy = Remedy(
-        "To see whether the device can be recorded, run on that machine:", ["profdoctor check"]
+    remedy = next_step(
+        "To see whether the device can be recorded, run on that machine:", "profdoctor check"
     )
     return warning(_quotes(whole, "no kernel and no launch call"), [remedy])

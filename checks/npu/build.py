@@ -10,6 +10,7 @@ from profdoctor.extend import (
     install,
     install_torch,
     message_check,
+    next_step,
     note,
     pin,
     release_of,
@@ -243,7 +244,7 @@ def autoload_off(seen: Snapshot) -> Finding | None:
         return None
     remedies = [
         unset(name),
-        Remedy("To try the NPU all the same:", ["profdoctor check --device npu"]),
+        next_step("To try the NPU all the same:", "profdoctor check --device npu"),
     ]
     return finding(
         "note" if seen.expects("npu") else "warning", [f"{name}={seen.environment[name]}"], remedies

@@ -9,6 +9,7 @@ from profdoctor.extend import (
     error,
     finding,
     install,
+    next_step,
     prepend,
     ranked,
     run_check,
@@ -100,7 +101,7 @@ def cpu_profile_needs_pti(seen: Snapshot) -> Finding | None:
     if not blames_pti(seen.failure("cpu")) or seen.in_trouble("xpu") or _fails_only_cold(seen):
         return None
     remedies = [
-        Remedy("Check on a node that has the GPU.", ["profdoctor check --device xpu"]),
+        next_step("Check on a node that has the GPU.", "profdoctor check --device xpu"),
         Remedy("To profile the CPU here, use an environment with torch's CPU build."),
     ]
     return warning(seen.find(*KINETO_ERRORS, *ABORTS), remedies, explains=["cpu"])
@@ -239,8 +240,8 @@ def other_error(seen: Snapshot) -> Finding | None:
     names = [
         f"code {code} is {RESULTS[code]}" for q in quotes if (code := q.code(RESULTS)) is not None
     ]
-    remedy = Remedy(
+    remedy = next_step(
         "Report it at https://github.com/intel/torch-xpu-ops/issues, with:",
-        ["profdoctor check --format markdown"],
+        "profdoctor check --format markdown",
     )
     return error([*quotes, *names], [remedy]) if quotes else None

@@ -2,6 +2,7 @@
 
 from ..model.report import Finding, Remedy
 from ..model.snapshot import Snapshot
+from ..remedies.changes import next_step
 from .authoring import check, error, finding, warning
 
 
@@ -27,7 +28,7 @@ def check_failed(seen: Snapshot) -> Finding | None:
     may have been missed.
     """
     faults = _faults(seen, "check", "inventory")
-    remedy = Remedy("Report it, with this output:", ["profdoctor check --format markdown"])
+    remedy = next_step("Report it, with this output:", "profdoctor check --format markdown")
     return warning(faults, [remedy]) if faults else None
 
 

@@ -26,9 +26,9 @@ def silence(seen: Snapshot, backend: str) -> list[Quote]:
 def losses(seen: Snapshot, backend: str) -> list[Quote]:
     return [
         Quote(
-            f"{t.label}: {t.events} captured of at least {t.facts['launched']} launched",
+            f"{t.label}: {t.events} captured of at least {t.notes['launched']} launched",
             backend,
         )
         for t in seen.trials_of(backend)
-        if t.passed and t.events < t.facts.get("launched", 0)
+        if t.passed and t.events < t.notes.get("launched", 0)
     ]

@@ -12,6 +12,8 @@ SCHEMA_VERSION = 1
 Verdict = Literal["works", "degraded", "broken", "unknown"]
 Severity = Literal["error", "warning", "note"]
 Proof = Literal["verified", "helped", "no-effect", "untried"]
+# A `next` step finds out more. A `candidate` is one of several possible causes, with its fix.
+RemedyKind = Literal["fix", "next", "candidate"]
 
 WORST_FIRST: tuple[Verdict, ...] = ("broken", "unknown", "degraded", "works")
 
@@ -23,6 +25,7 @@ class Remedy(msgspec.Struct, frozen=True):
     proof: Proof = "untried"
     changes: list[Change] = []  # what a fix trial applies; `commands` are made from them
     result: str = ""  # how that trial ended
+    kind: RemedyKind = "fix"
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):

@@ -113,7 +113,7 @@ class Snapshot(Record, frozen=True):
     def sees_none(self, backend: str) -> bool:
         """Whether torch is built for an expected device, and counts none of it."""
         failed = self.failure(backend)
-        is_absent = failed and failed.outcome == "absent" and not failed.facts.get("device_count")
+        is_absent = failed and failed.outcome == "absent" and not failed.notes.get("device_count")
         return bool(is_absent) and self.inventory(backend).built
 
     def recordings(self, backend: str) -> list[Trace]:

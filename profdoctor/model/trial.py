@@ -1,5 +1,6 @@
 """One run of the probe in a child process."""
 
+import contextlib
 from typing import Any, Literal
 
 import msgspec
@@ -74,10 +75,11 @@ class Trial(Record, frozen=True):
     @property
     def notes(self) -> Notes:
         """Those of its facts that the engine knows."""
-        try:
-            return msgspec.convert(self.facts, Notes)
-        except msgspec.ValidationError:  # a plugin or a saved report can put anything there
-            return {}
+        notes: Notes = {}
+        for key, value in self.facts.items():
+            with contextlib.suppress(msgspec.ValidationError):  # a plugin can put anything there
+                notes.update(msgspec.convert({key: value}, Notes))
+        return notes
 
     @property
     def passed(self) -> bool:
@@ -92,9 +94,9 @@ class Trial(Record, frozen=True):
         """For a cell of the feature matrix; None if its turn never came."""
         if self.outcome == "skipped":
             return None
-        if "unsupported" in self.facts:
+        if "unsupported" in self.notes:
             return "unsupported"
-        return "works" if self.passed and self.facts.get("marks") else "broken"
+        return "works" if self.passed and self.notes.get("marks") else "broken"
 
     @property
     def label(self) -> str:
@@ -122,7 +124,7 @@ class Trial(Record, frozen=True):
         """How it ended, in a few words."""
         unit = "operator" if self.device == "cpu" else "kernel"
         if self.outcome == "finished":
-            if "unsupported" in self.facts:
+            if "unsupported" in self.notes:
                 return "unsupported"
             if self.events or (self.traces and all(t.status == "whole" for t in self.traces)):
                 return f"{count_of(self.events, unit)} recorded"

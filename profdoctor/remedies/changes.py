@@ -32,16 +32,21 @@ def start_device_first(text: str) -> Remedy:
     return Remedy(text, changes=[Change("start-device-first")])
 
 
+def next_step(text: str, *commands: str) -> Remedy:
+    """A step that fixes nothing, and finds out more. Quote any value that is put in a command."""
+    return Remedy(text, list(commands), kind="next")
+
+
 def run_check(seen: Snapshot, device: str) -> Remedy | None:
     """For a log or a trace that leaves several causes open."""
-    text = "This decides between the causes. Run it on that machine, in that environment."
+    text = "To find the cause, run this on that machine, in that environment:"
     line = command(["profdoctor", "check", "--device", device], seen.host.shell)
-    return None if seen.source == "check" else Remedy(text, [line])
+    return None if seen.source == "check" else next_step(text, line)
 
 
 def ranked(*causes: str) -> list[Remedy]:
-    """Candidate causes, each with its cure, the likeliest first."""
-    return [Remedy(f"{number}. {cause}") for number, cause in enumerate(causes, 1)]
+    """Candidate causes, each with its fix, the likeliest first."""
+    return [Remedy(f"{n}. {cause}", kind="candidate") for n, cause in enumerate(causes, 1)]
 
 
 def entries(seen: Snapshot, variable: str) -> list[str]:

@@ -1,6 +1,5 @@
 """The words that text and Markdown share."""
 
-import re
 from collections.abc import Container
 
 from msgspec.structs import replace
@@ -21,16 +20,15 @@ def versions(seen: Snapshot) -> dict[str, str]:
         if inventory.built or seen.expects(name):
             found |= inventory.versions
             for trial in [*seen.trials_of(name), *seen.trials_of(name, "question")]:
-                loaded = trial.facts.get("versions")
-                found |= {k: str(v) for k, v in loaded.items()} if isinstance(loaded, dict) else {}
+                found |= {k: str(v) for k, v in trial.notes.get("versions", {}).items()}
     return {name: version for name, version in found.items() if version}
 
 
 def remedy_label(remedy: Remedy, is_first: bool) -> str:
     """Empty for one of several numbered candidates."""
-    if re.match(r"\d+\. ", remedy.text):
+    if remedy.kind == "candidate":
         return ""
-    if remedy.commands and remedy.commands[0].startswith(CHECK_COMMAND):
+    if remedy.kind == "next":
         return "Next"
     if remedy.proof == "verified":
         return f"Fix (tried here: {remedy.result})"
@@ -38,9 +36,8 @@ def remedy_label(remedy: Remedy, is_first: bool) -> str:
         return f"Part of a fix (tried here; then: {remedy.result})"
     if remedy.proof == "no-effect":
         return "Tried here, with no effect"
-    return ("Fix" if is_first else "Or") + (
-        " (needs an administrator)" if remedy.needs_admin else ""
-    )
+    label = "Fix" if is_first else "Or"
+    return f"{label} (needs an administrator)" if remedy.needs_admin else label
 
 
 def closing_words(report: Report) -> str:

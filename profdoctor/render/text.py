@@ -94,7 +94,7 @@ def write_finding(page: Page, finding: Finding, verbose: bool) -> None:
 
 def _write_remedy(page: Page, remedy: Remedy, label: str) -> None:
     style = "bold green" if remedy.proof == "verified" else "bold"
-    if " " in label:
+    if remedy.kind == "fix" and (remedy.proof != "untried" or remedy.needs_admin):  # a long label
         page.paragraph(f"{label}:", "  ", style=style)
         page.paragraph(remedy.text, "  ")
     elif label:

@@ -118,8 +118,10 @@ class _Search:
 def _has_moved(attempt: Trial, last: Trial) -> bool:
     """Whether it came further, or met another fault at the same stage."""
 
-    def fault(trial: Trial) -> tuple[str, list[str]]:
-        return trial.ending, [str(error) for error in trial.errors]
+    def fault(trial: Trial) -> tuple[object, ...]:
+        statuses = [trace.status for trace in trial.traces]
+        errors = [(error.type, error.message) for error in trial.errors]
+        return trial.outcome, trial.signal, trial.exit_code, statuses, errors
 
     if attempt.progress != last.progress:
         return attempt.progress > last.progress
