@@ -16,7 +16,7 @@ from profdoctor.extend import (
     unset,
 )
 
-from .facts import OLDEST_CUPTI, OLDEST_DRIVER, Facts, failed_with
+from .facts import OLDEST_CUPTI, OLDEST_DRIVER, SUSPECTS, Facts, failed_with
 
 COMPATIBILITY = "https://docs.nvidia.com/deploy/cuda-compatibility/minor-version-compatibility.html"
 NO_DRIVER = "Found no NVIDIA driver on your system"
@@ -159,6 +159,7 @@ def cupti_shadowed(seen: Snapshot) -> Finding | None:
 @check(
     "cuda.cupti-too-old-for-gpu",
     messages=failed_with(2),
+    supersedes=SUSPECTS,
     references=["https://docs.nvidia.com/cupti/release_notes.html"],
 )
 def cupti_too_old(seen: Snapshot) -> Finding | None:

@@ -20,7 +20,7 @@ from profdoctor.extend import (
     warning,
 )
 
-from .facts import RESULTS, Facts, failed_with
+from .facts import RESULTS, SUSPECTS, Facts, failed_with
 
 COUNTERS = "https://developer.nvidia.com/nvidia-development-tools-solutions-ERR_NVGPUCTRPERM-permission-issue-performance-counters"
 TOOLS = ("nsys", "ncu", "nv-nsight-cu", "cuda-gdb", "compute-sanitiz", "nvprof")
@@ -45,7 +45,7 @@ def _silence(seen: Snapshot) -> list[Quote]:
     return [*seen.find(*EMPTY), *seen.bare_table(*CALLS[: 2 if is_meant and not is_absent else 1])]
 
 
-@check("cuda.another-subscriber", messages=failed_with(39))
+@check("cuda.another-subscriber", messages=failed_with(39), supersedes=SUSPECTS)
 def another_subscriber(seen: Snapshot) -> Finding | None:
     """Another tool is already using CUPTI.
 
@@ -68,7 +68,12 @@ def another_subscriber(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies)
 
 
-@check("cuda.insufficient-privileges", messages=failed_with(35), references=[COUNTERS])
+@check(
+    "cuda.insufficient-privileges",
+    messages=failed_with(35),
+    supersedes=SUSPECTS,
+    references=[COUNTERS],
+)
 def insufficient_privileges(seen: Snapshot) -> Finding | None:
     """CUPTI refuses to profile for lack of privileges.
 
@@ -106,8 +111,7 @@ def wsl(seen: Snapshot) -> Finding | None:
     The setting is on the Windows side. Some users get no kernels even with it on.
     """
     quotes = seen.find(*failed_with(45))
-    is_unexplained = not seen.find(*failed_with(*(code for code in EXPLAINED if code != 15)))
-    if not quotes and not (seen.host.wsl and seen.silence("cuda") and is_unexplained):
+    if not quotes and not (seen.host.wsl and seen.silence("cuda")):
         return None
     remedy = Remedy(
         "In the NVIDIA Control Panel, under Developer, open the performance counters to all "
@@ -122,6 +126,7 @@ virtual_gpu = message_check(
     "Profiling is not enabled for this virtual GPU",
     "A vGPU can be profiled only where the host allows it for that virtual machine.",
     messages=failed_with(33, 40),
+    supersedes=SUSPECTS,
     remedies=[
         Remedy(
             "Ask the host's administrator to enable profiling for this machine.", needs_admin=True
@@ -134,6 +139,7 @@ confidential_computing = message_check(
     "The GPU is in confidential computing mode",
     "That mode blocks all tracing.",
     messages=failed_with(41),
+    supersedes=SUSPECTS,
     remedies=[Remedy("Have the GPU's mode set to devtools or off.", needs_admin=True)],
     references=["https://github.com/NVIDIA/gpu-admin-tools"],
 )
@@ -143,6 +149,7 @@ mining_card = message_check(
     "CUPTI does not support CMP mining cards",
     "No setting changes that.",
     messages=failed_with(42),
+    supersedes=SUSPECTS,
     remedies=["Profile on another GPU, or time with CUDA events."],
 )
 
@@ -151,6 +158,7 @@ counters_busy = message_check(
     "Another program holds the GPU's performance counters",
     "It is usually DCGM. It gets in the way of counter mode; plain tracing is not known to suffer.",
     messages=failed_with(26),
+    supersedes=SUSPECTS,
     remedies=[Remedy("Pause it while you profile.", ["dcgmi profile --pause"], needs_admin=True)],
     references=["https://github.com/pytorch/pytorch/issues/125272"],
 )
@@ -160,6 +168,7 @@ counters_busy = message_check(
     "cuda.cupti-not-initialized",
     messages=failed_with(15),
     role="symptom",
+    supersedes=["cuda.cupti-error", "cuda.no-kernels"],
     references=[
         "https://github.com/pytorch/pytorch/issues/99615",
         "https://github.com/pytorch/pytorch/issues/118982",
@@ -180,14 +189,19 @@ def not_initialized(seen: Snapshot) -> Finding | None:
     return error(quotes[:1], [run_check(seen, "cuda"), *causes]) if quotes else None
 
 
-@check("cuda.cupti-error", messages=[*OTHERS, NOT_STARTED], role="symptom")
+@check(
+    "cuda.cupti-error",
+    messages=[*OTHERS, NOT_STARTED],
+    role="symptom",
+    supersedes=["cuda.no-kernels"],
+)
 def other_error(seen: Snapshot) -> Finding | None:
     """A call to CUPTI failed.
 
     profdoctor knows no cause for this code. 999 is what CUPTI 13 gives where there is no driver.
     """
     quotes, not_started = seen.find(*OTHERS), seen.find(NOT_STARTED)
-    if not quotes and (not not_started or seen.find(*failed_with(*EXPLAINED))):
+    if not quotes and not not_started:
         return None
     remedies = [
         run_check(seen, "cuda")
@@ -203,8 +217,6 @@ def no_kernels(seen: Snapshot) -> Finding | None:
 
     The cause is not certain. Kineto hides CUPTI's errors unless KINETO_LOG_LEVEL is 2 or less.
     """
-    if seen.find(*failed_with(15), *OTHERS, NOT_STARTED):
-        return None  # their own findings say more
     evidence = _silence(seen)
     if seen.source == "check":
         remedies = [

@@ -44,3 +44,7 @@ OLDEST_CUPTI = {
 def failed_with(*codes: int) -> list[str]:
     """Kineto's line for these codes. A name alone is no sign: its hint always names that of 35."""
     return [f"failed with error {RESULTS[code]} ({code})" for code in codes]
+
+
+# The checks that only guess why no kernel was recorded. A code of CUPTI says more.
+SUSPECTS = ("cuda.wsl",)

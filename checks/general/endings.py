@@ -1,5 +1,6 @@
 """How a trial ended. These stand alone only where no check knows the cause."""
 
+import re
 from collections.abc import Iterator
 
 from profdoctor.extend import (
@@ -37,12 +38,22 @@ def what_it_said(trial: Trial) -> list[str]:
 def _ended(seen: Snapshot, outcome: str, remedies: list[Remedy]) -> Iterator[Finding]:
     for trial in seen.failures():
         if trial.outcome == outcome and (outcome, trial.stage) != ("raised", "import"):
-            subject = (
-                "Python" if trial.stage in ("launch", "import") else f"The trial of {trial.label}"
+            who = "Python" if trial.stage in ("launch", "import") else f"The {trial.device} trial"
+            how = f"got {trial.ending}" if outcome == "timed-out" else trial.ending
+            yield error(
+                ["" if trial.errors else trial.ending, *what_it_said(trial)],
+                remedies,
+                title=f"{who} {how}",
+                explains=[trial.backend],
+                subject=_kind_of_failure(trial),
             )
-            title = f"{subject} {'got ' * (outcome == 'timed-out')}{trial.ending}"
-            evidence = ["" if trial.errors else trial.ending, *what_it_said(trial)]
-            yield error(evidence, remedies, title=title, explains=[trial.backend])
+
+
+def _kind_of_failure(trial: Trial) -> str:
+    """The same for devices whose errors differ only in an index, an address or a process id."""
+    root = str(trial.errors[0]) if trial.errors else ""
+    words = re.sub(r"0x[0-9a-fA-F]+|\d+", "", root)
+    return f"{trial.backend} {trial.stage} {trial.signal} {trial.exit_code} {words}"
 
 
 @check("trial.crashed", role="outcome")
@@ -96,7 +107,7 @@ def no_kernels(seen: Snapshot) -> Iterator[Finding]:
     for trial in seen.failures():
         if evidence := seen.silence(trial.backend):
             title = "The profiler runs, and records no operator" if trial.device == "cpu" else ""
-            yield error(evidence, [REPORT_IT], title=title)
+            yield error(evidence, [REPORT_IT], title=title, subject=trial.backend)
 
 
 @check("trial.kernels-dropped", role="outcome")

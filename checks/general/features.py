@@ -55,6 +55,7 @@ def broken(seen: Snapshot) -> Iterator[Finding]:
             remedies,
             title=f"{cell.name} does not work here",
             explains=[cell.backend],
+            subject=cell.name,
         )
 
 
@@ -99,4 +100,5 @@ def needs_extra_line(seen: Snapshot) -> Iterator[Finding]:
                 [f"{cell.label}: {cell.name} works only with that line"],
                 [Remedy(f"Add to your code: {line}")],
                 title=f"{cell.name} fails silently unless you add {line}",
+                subject=cell.name,
             )

@@ -72,7 +72,12 @@ def empty(seen: Snapshot) -> Finding | None:
     return error(_quotes(blank, "no operator and no kernel"), [remedy]) if blank else None
 
 
-@check("trace.ranks-without-kernels")
+@check(
+    "trace.ranks-without-kernels",
+    across_cases=True,
+    role="outcome",
+    supersedes=["*.no-kernels", "trace.host-only", "trace.empty"],
+)
 def ranks_without_kernels(seen: Snapshot) -> Finding | None:
     """Some ranks recorded no kernel, while others did.
 
@@ -90,7 +95,8 @@ def ranks_without_kernels(seen: Snapshot) -> Finding | None:
         "profdoctor check --report-dir reports",
         "profdoctor compare reports",
     )
-    return error([*which, *_quotes(silent, "no kernel")], [remedy])
+    backends = [trace.backend for trace in traces if trace.kernels]
+    return error([*which, *_quotes(silent, "no kernel")], [remedy], explains=backends)
 
 
 @check("trace.no-kernels", role="outcome")

@@ -19,6 +19,8 @@ from profdoctor.extend import (
 
 from .facts import HOME_PAGE, OBSERVER_WHEELS, PACKAGE, Facts, cann_of, order_of, train_of
 
+# No CANN helps while torch is the wrong one, though the missing CANN is what the error names.
+CANN_CHECKS = ("npu.cann-*",)
 WRONG_TORCH = ("libtorch_npu.so: undefined symbol: _Z",)
 TWO_DEVICES = (
     "Duplicated key 'pinned_reserve_segment_size_mb'",
@@ -48,6 +50,7 @@ def _cpu_torch(seen: Snapshot, text: str) -> Remedy:
 @check(
     "npu.torch-mismatch",
     messages=WRONG_TORCH,
+    comes_before=CANN_CHECKS,
     references=[f"{HOME_PAGE}/blob/master/COMPATIBILITY.en.md"],
 )
 def torch_mismatch(seen: Snapshot) -> Finding | None:
@@ -85,7 +88,7 @@ def torch_mismatch(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("npu.cuda-torch", messages=TWO_DEVICES)
+@check("npu.cuda-torch", messages=TWO_DEVICES, comes_before=CANN_CHECKS)
 def cuda_torch(seen: Snapshot) -> Finding | None:
     """torch_npu is installed beside a torch for another accelerator.
 

@@ -184,7 +184,12 @@ def parsing_failed(seen: Snapshot) -> Finding | None:
     return error(evidence, [remedy]) if evidence else None
 
 
-@check("npu.start-refused", messages=REFUSED, role="symptom")
+@check(
+    "npu.start-refused",
+    messages=REFUSED,
+    role="symptom",
+    supersedes=["npu.nothing-collected", "npu.no-kernels"],
+)
 def start_refused(seen: Snapshot) -> Finding | None:
     """Collection failed: CANN refused to start profiling.
 
@@ -219,8 +224,6 @@ def nothing_collected(seen: Snapshot) -> Finding | None:
         *seen.find(*NOT_STARTED),
         *_left(seen, has_device_data=False, is_whole=False),
     ]
-    if seen.find(*REFUSED):
-        return None
     remedy = Remedy("Start from what it printed, and do not nest it in torch.profiler.")
     return error(evidence, [run_check(seen, "npu"), remedy]) if evidence else None
 
@@ -231,7 +234,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
 
     The trace is valid and has host events only; those with kernel-like names are not kernels.
     """
-    if seen.find(*REFUSED) or _left(seen, has_device_data=False):
+    if _left(seen, has_device_data=False):
         return None
     evidence = [*seen.find(NO_FLOWS), *seen.silence("npu")]
     remedies = [

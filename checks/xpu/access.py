@@ -106,7 +106,7 @@ def driver_missing(seen: Snapshot) -> Finding | None:
     return start_failure(seen, [*evidence, *quotes], [install_driver(seen), access])
 
 
-@check("xpu.driver-lists-no-gpu", role="symptom")
+@check("xpu.driver-lists-no-gpu", role="symptom", supersedes=["xpu.pti-error-52"])
 def driver_lists_no_gpu(seen: Snapshot) -> Finding | None:
     """The GPU driver starts, and lists no GPU.
 

@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from profdoctor.extend import Backend, Event, Inventory, Machine, Snapshot
+from profdoctor.extend import Backend, Event, Inventory, Machine, Snapshot, Trial
 
+from .clues import blames_pti
 from .facts import IPEX, Facts
 
 INTEL = 0x8086
@@ -151,6 +152,12 @@ def questions(seen: Snapshot) -> dict[str, dict[str, Any]]:
     return asked
 
 
+def cpu_proof(seen: Snapshot) -> Trial | None:
+    """PTI can fail in a CPU-only profile, which is always cold, and work once the XPU is in use."""
+    passed = [trial for trial in seen.trials_of("xpu") if trial.passed]
+    return passed[0] if passed and blames_pti(seen.failure("cpu")) else None
+
+
 def is_launch(event: Event) -> bool:
     return event.category in ("xpu_runtime", "xpu_driver") and "launch" in event.name.lower()
 
@@ -180,6 +187,7 @@ XPU = Backend(
     trial_environment={"PTILOG_LEVEL": "warn"},  # otherwise it hides why its core did not load
     try_cold=True,
     questions=questions,
+    cpu_proof=cpu_proof,
     is_kernel=lambda event: event.category == "kernel" and event.has_duration,
     is_launch=is_launch,
     owns_trace=lambda keys, events: (

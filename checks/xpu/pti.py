@@ -34,6 +34,9 @@ NO_XPTI = "because libxptifw.so: cannot open"
 NO_CORE = "because libpti.so: cannot open"
 NO_TRACER = "Unable to create Level Zero tracer"
 SUBSCRIBED = "Another subscriber already subscribed"
+USE_IT_FIRST = start_device_first(
+    "Use the device before the first profile: torch.ones(1, device='xpu')."
+)
 
 
 def _fails_only_cold(seen: Snapshot) -> bool:
@@ -54,9 +57,10 @@ def cold_start(seen: Snapshot) -> Finding | None:
     facts = seen.facts("xpu", Facts)
     folder = folder_of(facts.front) or facts.libraries
     text = "Put the environment's lib folder on LD_LIBRARY_PATH."
+    has_not_helped = seen.source == "check" and not _fails_only_cold(seen)
     remedies = [
         prepend("LD_LIBRARY_PATH", folder, text) if folder else Remedy(text),
-        start_device_first("Use the device before the first profile: torch.ones(1, device='xpu')."),
+        None if has_not_helped else USE_IT_FIRST,
         Remedy("Move to a torch that comes with intel-pti 1.1.0 or later."),
     ]
     if _fails_only_cold(seen):
@@ -67,8 +71,6 @@ def cold_start(seen: Snapshot) -> Finding | None:
         return warning([*map(str, cold.errors), reason], remedies, explains=also_cpu)
     # A CPU-only profile is always cold, so only the device's own trial counts here.
     quotes = [quote for quote in said(seen, NO_XPTI) if quote.source != "cpu"]
-    if seen.source == "check":
-        del remedies[1]  # the device had been started, and that did not help
     return start_failure(seen, quotes, remedies) if quotes else None
 
 
@@ -81,10 +83,7 @@ def other_cold_failure(seen: Snapshot) -> Finding | None:
     cold = [trial for trial in seen.trials_of("xpu", "cold") if trial.failed]
     if not cold or not seen.works("xpu") or _fails_only_cold(seen):
         return None
-    remedy = start_device_first(
-        "Use the device before the first profile: torch.ones(1, device='xpu')."
-    )
-    return warning([cold[0].ending, *map(str, cold[0].errors)], [remedy])
+    return warning([cold[0].ending, *map(str, cold[0].errors)], [USE_IT_FIRST])
 
 
 @check(

@@ -1,37 +1,92 @@
-"""From a snapshot to a report. Nothing here does I/O."""
+"""From a snapshot to a report. Nothing here does I/O.
+
+The snapshot is split into cases. In each, the checks run and symptoms fold under their causes.
+Then equal findings merge, and the worst verdict counts.
+"""
 
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
+from ..model.check import Draft
 from ..model.report import SCHEMA_VERSION, Finding, Report
 from ..model.snapshot import Snapshot
-from .findings import fold, rank, run_checks
+from .cases import Case, split_into_cases
+from .devices import Diagnosed, devices_of_input, devices_of_trials
+from .folding import fold, merge_cases
 from .hurried import skip_hurried_trials
 from .proofs import add_proofs, spell_commands
-from .verdicts import judge_devices, overall_verdict
+from .ranking import rank
+from .running import as_draft, as_finding, run_checks
+from .verdicts import overall_verdict
 
 
-def diagnose(seen: Snapshot, catalogue: Catalogue, saved: Sequence[Finding] = ()) -> Report:
+def diagnose(observed: Snapshot, catalogue: Catalogue, saved: Sequence[Finding] = ()) -> Report:
     """`saved` are a saved report's findings: those of a plugin that is absent here are kept."""
-    observed, seen = seen, skip_hurried_trials(seen)
-    found = run_checks(replace(seen, excerpts=[]) if seen.source == "check" else seen, catalogue)
-    found += [finding for finding in saved if finding.id not in catalogue.checks]
-    found = rank(fold(found, catalogue), catalogue)
-    found = rank(add_proofs(seen, found, catalogue), catalogue)
-    devices = judge_devices(seen, found, catalogue)
-    if seen.source == "check" and seen.excerpts:
-        found = rank([*found, *_of_the_log(seen, found, catalogue)], catalogue)
-    shown = [spell_commands(f, seen.host) for f in found if f.id not in seen.request.ignore]
+    seen = skip_hurried_trials(observed)
+    is_check = seen.source == "check"
+    cases = _diagnose_cases(replace(seen, excerpts=[]) if is_check else seen, catalogue, saved)
+    found = rank(merge_cases([found for _, found in cases]), catalogue)
+    found = add_proofs(seen, found, catalogue)
+    if is_check:
+        devices = devices_of_trials(seen, cases, catalogue)
+        found += _of_the_pasted_log(seen, found, catalogue)
+    else:
+        devices = devices_of_input(seen, found, catalogue)
+    shown = [
+        spell_commands(as_finding(finding), seen.host)
+        for finding in rank(found, catalogue)
+        if finding.id not in seen.request.ignore
+    ]
     return Report(SCHEMA_VERSION, overall_verdict(seen, devices, shown), devices, shown, observed)
 
 
-def _of_the_log(seen: Snapshot, known: list[Finding], catalogue: Catalogue) -> list[Finding]:
-    """What a log that was pasted beside the report adds to it."""
+def _diagnose_cases(
+    seen: Snapshot, catalogue: Catalogue, saved: Sequence[Finding]
+) -> list[Diagnosed]:
+    cases = split_into_cases(seen)
+    own = [_findings_of(case, catalogue) for case in cases]
+    shared = _findings_of_all(seen, own, catalogue) + _kept(saved, catalogue)
+    names = {case.name for case in cases}
+    diagnosed = []
+    for case, found in zip(cases, own, strict=True):
+        here = [f for f in shared if case.name in f.cases or names.isdisjoint(f.cases)]
+        diagnosed.append((case, rank(fold([*found, *here], catalogue), catalogue)))
+    return diagnosed
+
+
+def _findings_of(case: Case, catalogue: Catalogue) -> list[Draft]:
+    checks = [check for check in catalogue.checks.values() if not check.across_cases]
+    return [
+        replace(found, cases=[case.name]) if case.name and case.is_explained_by(found) else found
+        for found in run_checks(case.seen, checks, catalogue)
+    ]
+
+
+def _findings_of_all(seen: Snapshot, own: list[list[Draft]], catalogue: Catalogue) -> list[Draft]:
+    """What shows only when cases are compared. A plugin may compare them without saying so."""
+    fired = {finding.id for found in own for finding in found}
+    checks = [
+        check
+        for check in catalogue.checks.values()
+        if check.across_cases or (len(own) > 1 and check.id not in fired)
+    ]
+    return run_checks(seen, checks, catalogue)
+
+
+def _kept(saved: Sequence[Finding], catalogue: Catalogue) -> list[Draft]:
+    foreign = [finding for finding in saved if finding.id not in catalogue.checks]
+    return [replace(as_draft(f), subject=str(number)) for number, f in enumerate(foreign)]
+
+
+def _of_the_pasted_log(seen: Snapshot, known: list[Draft], catalogue: Catalogue) -> list[Draft]:
+    """A log beside a report is a case of its own. It changes no device's verdict."""
+    if not seen.excerpts:
+        return []
     log = Snapshot(
         "log", host=seen.host, python=seen.python, packages=seen.packages, excerpts=seen.excerpts
     )
     ids = {finding.id for finding in known}
-    found = fold(run_checks(log, catalogue), catalogue)
+    found = fold(_findings_of(Case(log), catalogue), catalogue)
     return [finding for finding in found if finding.severity != "note" and finding.id not in ids]

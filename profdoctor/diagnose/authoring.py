@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from ..docstrings import docstring_of
 from ..evidence.messages import gist
 from ..evidence.quotes import Quote
-from ..model.check import Check, Judge, Leaves, Role
-from ..model.report import Finding, Remedy, Severity
+from ..model.check import Check, Draft, Judge
+from ..model.report import Finding, Leaves, Remedy, Role, Severity
 from ..model.snapshot import Snapshot
 
 Evidence = Iterable[object]  # quotes, and whatever else reads well as a line
-Remedies = Sequence[Remedy | None]
+Remedies = str | Sequence[Remedy | str | None]
 TRACEBACK, IN_A_PROFILER = "Traceback (most recent call last)", "profiler.py"
 
 
@@ -19,17 +19,42 @@ def check(
     *,
     references: Sequence[str] = (),
     messages: Sequence[str] = (),
+    variables: Sequence[str] = (),
+    packages: Sequence[str] = (),
     role: Role = "cause",
     leaves: Leaves = None,
+    supersedes: Sequence[str] = (),
+    comes_before: Sequence[str] = (),
+    across_cases: bool = False,
+    with_backends: bool = False,
 ) -> Callable[[Judge], Check]:
     """Make a check of a function. Its docstring gives the title, then the explanation."""
 
     def make(judge: Judge) -> Check:
         title, _, rest = (docstring_of(judge) or id).partition("\n\n")
-        title, explanation = " ".join(title.split()).rstrip("."), " ".join(rest.split())
-        return Check(id, title, explanation, judge, references, messages, role, leaves)
+        return Check(
+            id,
+            title=" ".join(title.split()).rstrip("."),
+            explanation=" ".join(rest.split()),
+            judge=judge,
+            references=_listed(references),
+            messages=_listed(messages),
+            variables=_listed(variables),
+            packages=_listed(packages),
+            role=role,
+            leaves=leaves,
+            supersedes=_listed(supersedes),
+            comes_before=_listed(comes_before),
+            across_cases=across_cases,
+            with_backends=with_backends,
+        )
 
     return make
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    """One string alone means a list of one, not a list of its letters."""
+    return [texts] if isinstance(texts, str) else list(dict.fromkeys(texts))
 
 
 def message_check(
@@ -44,24 +69,34 @@ def message_check(
     references: Sequence[str] = (),
     role: Role = "cause",
     leaves: Leaves = None,
+    supersedes: Sequence[str] = (),
 ) -> Check:
     """A check for a cause that one of its messages proves. A note is only given for a log.
 
     Other programs print the `vague` ones too, so they do not count in another's traceback.
     """
+    messages, vague = _listed(messages), _listed(vague)
+    remedies = [remedies] if isinstance(remedies, str) else remedies
 
     def judge(seen: Snapshot) -> Finding | None:
         is_anothers = vague and seen.find(TRACEBACK) and not seen.find(IN_A_PROFILER)
         quotes = seen.find(*messages, *([] if is_anothers else vague))
         if not quotes or (severity == "note" and seen.source != "log"):
             return None
-        made = [
-            r(seen) if callable(r) else Remedy(r) if isinstance(r, str) else r for r in remedies
-        ]
-        return finding(severity, quotes, made)
+        return finding(severity, quotes, [r(seen) if callable(r) else r for r in remedies])
 
     wanted = [*messages, *vague, *([TRACEBACK, IN_A_PROFILER] if vague else [])]
-    return Check(id, title, explanation, judge, references, wanted, role, leaves)
+    return Check(
+        id,
+        title,
+        explanation,
+        judge,
+        _listed(references),
+        wanted,
+        role,
+        leaves,
+        supersedes=_listed(supersedes),
+    )
 
 
 def finding(
@@ -71,23 +106,27 @@ def finding(
     *,
     title: str = "",
     explains: Iterable[str] = (),
+    subject: str = "",
 ) -> Finding:
     """What a check returns. The id, explanation and references come from the check.
 
     A finding explains the failures that its quotes came from, those in `explains`, and, if it is
-    an error, that of the backend that its id starts with.
+    an error, that of the backend that its id starts with. Findings of one check are merged, unless
+    they differ in `subject` or, without one, in `title`.
     """
-    evidence = list(evidence)
+    evidence = [evidence] if isinstance(evidence, str) else list(evidence)
+    remedies = [remedies] if isinstance(remedies, str) else remedies
     quoted = [item.source for item in evidence if isinstance(item, Quote)]
     lines: dict[str, str] = {}
     for line in map(str, filter(None, evidence)):
         lines.setdefault(gist(line), line)
-    return Finding(
+    return Draft(
         severity=severity,
         title=title,
         evidence=list(lines.values()),
-        remedies=[remedy for remedy in remedies if remedy],
-        explains=list(dict.fromkeys([*explains, *quoted])),
+        remedies=[Remedy(r) if isinstance(r, str) else r for r in remedies if r],
+        explains=_listed([*_listed(explains), *quoted]),
+        subject=subject,
     )
 
 
@@ -97,9 +136,10 @@ def error(
     *,
     title: str = "",
     explains: Iterable[str] = (),
+    subject: str = "",
 ) -> Finding:
     """Something is certainly wrong: the verdict becomes `broken`."""
-    return finding("error", evidence, remedies, title=title, explains=explains)
+    return finding("error", evidence, remedies, title=title, explains=explains, subject=subject)
 
 
 def warning(
@@ -108,11 +148,14 @@ def warning(
     *,
     title: str = "",
     explains: Iterable[str] = (),
+    subject: str = "",
 ) -> Finding:
-    """Something may bite, or is only suspected."""
-    return finding("warning", evidence, remedies, title=title, explains=explains)
+    """Something may cause trouble, or is only suspected."""
+    return finding("warning", evidence, remedies, title=title, explains=explains, subject=subject)
 
 
-def note(evidence: Evidence = (), remedies: Remedies = (), *, title: str = "") -> Finding:
+def note(
+    evidence: Evidence = (), remedies: Remedies = (), *, title: str = "", subject: str = ""
+) -> Finding:
     """Something worth knowing that is no fault."""
-    return finding("note", evidence, remedies, title=title)
+    return finding("note", evidence, remedies, title=title, subject=subject)

@@ -3,30 +3,20 @@
 from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
+from ..model.check import Draft
 from ..model.report import Finding, Proof, Remedy
 from ..model.snapshot import Snapshot
 from ..model.system import Host
 from ..model.trial import Trial
 from ..remedies.shell import spell
-from .findings import area_of
 
 
-def add_proofs(seen: Snapshot, found: list[Finding], catalogue: Catalogue) -> list[Finding]:
+def add_proofs(seen: Snapshot, found: list[Draft], catalogue: Catalogue) -> list[Draft]:
     for control in (t for t in seen.trials if t.purpose == "control" and t.failed):
-        attempts = [
-            attempt
-            for attempt in seen.trials_of(control.backend, "attempt")
-            if attempt.index == control.index
-            and attempt.outcome != "skipped"
-            and not attempt.is_foreign
-        ]
+        attempts = _attempts_after(control, seen)
         recipe = min((a for a in attempts if a.passed), key=lambda a: len(a.changes), default=None)
         found = [
-            replace(
-                f, remedies=_best_first([_prove(r, control, attempts, recipe) for r in f.remedies])
-            )
-            if bears_on(f, control.backend, catalogue)
-            else f
+            _proven(f, control, attempts, recipe) if bears_on(f, control, catalogue) else f
             for f in found
         ]
         if recipe:
@@ -34,11 +24,28 @@ def add_proofs(seen: Snapshot, found: list[Finding], catalogue: Catalogue) -> li
     return found
 
 
-def bears_on(finding: Finding, backend: str, catalogue: Catalogue) -> bool:
-    """Whether this is the backend on whose device the finding's remedies are tried."""
-    if area_of(finding) in catalogue.backends:
-        return area_of(finding) == backend and bool(finding.explains)
-    return backend in finding.explains
+def bears_on(finding: Finding, trial: Trial, catalogue: Catalogue) -> bool:
+    """Whether this is a device on which the finding's remedies are tried."""
+    if finding.cases and trial.label not in finding.cases:
+        return False
+    if finding.area in catalogue.backends:
+        return finding.area == trial.backend and bool(finding.explains)
+    return trial.backend in finding.explains
+
+
+def _attempts_after(control: Trial, seen: Snapshot) -> list[Trial]:
+    return [
+        attempt
+        for attempt in seen.trials_of(control.backend, "attempt")
+        if attempt.index == control.index
+        and attempt.outcome != "skipped"
+        and not attempt.is_foreign
+    ]
+
+
+def _proven(finding: Draft, control: Trial, attempts: list[Trial], recipe: Trial | None) -> Draft:
+    remedies = [_prove(remedy, control, attempts, recipe) for remedy in finding.remedies]
+    return replace(finding, remedies=_best_first(remedies))
 
 
 def _best_first(remedies: list[Remedy]) -> list[Remedy]:
@@ -59,10 +66,10 @@ def _prove(remedy: Remedy, control: Trial, attempts: list[Trial], recipe: Trial 
 
 
 def _place(
-    recipe: Trial, attempts: list[Trial], found: list[Finding], catalogue: Catalogue
-) -> list[Finding]:
+    recipe: Trial, attempts: list[Trial], found: list[Draft], catalogue: Catalogue
+) -> list[Draft]:
     """Give a recipe that no single remedy holds to the finding behind its first step."""
-    related = [finding for finding in found if bears_on(finding, recipe.backend, catalogue)]
+    related = [finding for finding in found if bears_on(finding, recipe, catalogue)]
     if not related or any(r.changes == recipe.changes for f in related for r in f.remedies):
         return found
     owners = [f for f in related if any(recipe.changes[0] in r.changes for r in f.remedies)]
@@ -74,7 +81,7 @@ def _place(
         if name != owner.id and name in catalogue.checks
     ]
     text = "Take these steps together."
-    text += f" They also cure what lies behind this fault: {'; '.join(behind)}." if behind else ""
+    text += f" They also fix what lies behind this fault: {'; '.join(behind)}." if behind else ""
     if any(change.action == "start-device-first" for change in recipe.changes):
         text += " In your script, use the device before you start the profiler."
     whole = Remedy(text, proof="verified", changes=recipe.changes, result=recipe.ending)

@@ -3,11 +3,12 @@
 from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
-from ..model.report import Report
+from ..model.report import Finding, Report
 from ..model.snapshot import Snapshot
 from ..model.trial import Change, Trial
 from . import diagnose
-from .findings import run_checks
+from .cases import split_into_cases
+from .running import run_checks
 
 MOST_ATTEMPTS_FOLLOWED = 32
 
@@ -20,7 +21,25 @@ def diagnose_again(report: Report, catalogue: Catalogue) -> Report:
     states = [seen, *(_state_after(attempt, seen) for attempt in failed)] if attempts else []
     ours = {change for state in states for change in _proposed(state, catalogue)}
     trials = [replace(t, is_foreign=not ours.issuperset(t.changes)) for t in seen.trials]
-    return diagnose(replace(seen, trials=trials), catalogue, report.findings)
+    findings = [_with_what_it_left(finding, report, catalogue) for finding in report.findings]
+    return diagnose(replace(seen, trials=trials), catalogue, findings)
+
+
+def _with_what_it_left(finding: Finding, report: Report, catalogue: Catalogue) -> Finding:
+    """A report may lack `leaves`. A verdict that no other finding accounts for shows it."""
+    if finding.severity != "warning" or finding.id in catalogue.checks:
+        return finding
+    leaving = [f for f in report.findings if f.leaves or _loaded_check_leaves(f, catalogue)]
+    accounted_for = {backend for other in leaving for backend in other.explains}
+    for device in report.devices.values():
+        is_ours = device.backend in finding.explains and device.backend not in accounted_for
+        if is_ours and device.verdict in ("unknown", "degraded"):
+            return replace(finding, leaves=device.verdict)
+    return finding
+
+
+def _loaded_check_leaves(finding: Finding, catalogue: Catalogue) -> bool:
+    return finding.id in catalogue.checks and catalogue.checks[finding.id].leaves is not None
 
 
 def _state_after(attempt: Trial, seen: Snapshot) -> Snapshot:
@@ -31,5 +50,7 @@ def _state_after(attempt: Trial, seen: Snapshot) -> Snapshot:
 
 
 def _proposed(seen: Snapshot, catalogue: Catalogue) -> list[Change]:
-    remedies = [remedy for found in run_checks(seen, catalogue) for remedy in found.remedies]
+    checks = catalogue.checks.values()
+    found = [f for case in split_into_cases(seen) for f in run_checks(case.seen, checks, catalogue)]
+    remedies = [remedy for finding in found for remedy in finding.remedies]
     return [change for remedy in remedies for change in remedy.changes]

@@ -1,109 +1,109 @@
-"""Trials decide; findings only say how much a failure counts."""
+"""The rules for a verdict. Trials decide; findings only say how much a failure counts."""
 
-from msgspec.structs import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..model.catalogue import Catalogue
 from ..model.report import WORST_FIRST, Device, Finding, Verdict
 from ..model.snapshot import Snapshot
 from ..model.trial import Trial, count_of
-from .findings import area_of
 
 
-def judge_devices(seen: Snapshot, found: list[Finding], catalogue: Catalogue) -> dict[str, Device]:
-    if seen.source != "check":
-        return _from_input(seen, found, catalogue)
-    names = dict.fromkeys(["cpu", *seen.backends, *(trial.backend for trial in seen.trials)])
-    devices: dict[str, Device] = {}
-    for name in (name for name in names if name == "cpu" or seen.expects(name)):
-        device = seen.inventory(name).device or name
-        key = device if catalogue.owner(device, seen.backends) == name else name
-        explaining = [f for f in found if name in f.explains and f.severity != "note"]
-        devices[key] = _judge(
-            seen, name, explaining, catalogue, devices["cpu"].verdict if devices else "unknown"
-        )
-    return devices
+@dataclass(frozen=True)
+class Standing:
+    """What bears on the verdict of one backend, in one case."""
+
+    trial: Trial | None  # None if it had none
+    findings: Sequence[Finding]  # the errors and warnings that explain it, the best first
+    ignored: Sequence[str] = ()
+    verdict_of_import: Verdict | None = None  # if torch could not be imported
+    operators_elsewhere: int = 0  # for the CPU: those in a trial that a backend offers as proof
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.trial and self.trial.failed)
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def left(self) -> list[Verdict]:
+        return [finding.leaves for finding in self.findings if finding.leaves]
 
 
-def _judge(
-    seen: Snapshot, name: str, explaining: list[Finding], catalogue: Catalogue, cpu_verdict: Verdict
-) -> Device:
-    trials = seen.trials_of(name)
-    failed = [trial for trial in trials if trial.failed]
-    device = Device(
-        "unknown",
-        events=min((trial.events for trial in trials), default=0),
-        features={
-            t.name: t.feature_state for t in seen.trials_of(name, "feature") if t.feature_state
-        },
-        backend=name,
-        name=_name(seen, name, trials),
-        summary=_summary(trials),
-        indices=[t.index for t in trials if name != "cpu" and t.outcome != "skipped"],
-        failed_indices=[trial.index for trial in failed if name != "cpu"],
-    )
-    errors = [f for f in explaining if f.severity == "error" and f.id not in seen.request.ignore]
-    checks = [catalogue.checks[f.id] for f in explaining if f.id in catalogue.checks]
-    left: list[Verdict] = [check.leaves for check in checks if check.leaves]
-    if name != "cpu" and seen.import_failure() and not trials:
-        return replace(device, verdict=cpu_verdict, summary="not tried: torch cannot be imported")
-    if errors and not failed:
-        return replace(device, verdict="broken", summary=errors[0].title)
-    if failed and (not left or any(f.severity == "error" for f in explaining)):
-        return replace(device, verdict="broken")
-    if failed and name == "cpu" and (operators := _operators_beside_a_device(seen)):
-        summary = f"{count_of(operators, 'operator')} recorded, once the device had been used"
-        return replace(device, verdict="works", events=operators, summary=summary)
-    if left:
-        return replace(device, verdict=min(left, key=WORST_FIRST.index))
-    return replace(device, verdict="works" if seen.works(name) else "unknown")
+class Ruling(NamedTuple):
+    verdict: Verdict
+    summary: str = ""  # in place of how the trials ended
+    events: int = 0  # in place of what they counted
 
 
-def _operators_beside_a_device(seen: Snapshot) -> int:
-    passed = [trial for trial in seen.trials if trial.purpose == "verdict" and trial.passed]
-    return max((trace.operators for trial in passed for trace in trial.traces), default=0)
+def untried_device_shares_the_failed_import(standing: Standing) -> Ruling | None:
+    if standing.verdict_of_import and not standing.trial:
+        return Ruling(standing.verdict_of_import, "not tried: torch cannot be imported")
+    return None
 
 
-def _name(seen: Snapshot, backend: str, trials: list[Trial]) -> str:
-    told = [str(trial.facts["device_name"]) for trial in trials if trial.facts.get("device_name")]
-    return next(iter([*told, *seen.inventory(backend).hardware]), "")
+def error_needs_no_failed_trial(standing: Standing) -> Ruling | None:
+    errors = [error for error in standing.errors if error.id not in standing.ignored]
+    return Ruling("broken", errors[0].title) if errors and not standing.failed else None
 
 
-def _summary(trials: list[Trial]) -> str:
-    if not trials:
-        return "not tried"
-    odd = [t for t in trials if t.failed] or [t for t in trials if not t.passed]
-    if len(trials) == 1:
-        return f"{trials[0].label}: {trials[0].ending}" if trials[0].index else trials[0].ending
-    if odd:
-        passed = sum(trial.passed for trial in trials)
-        return (
-            f"{', '.join(t.label for t in odd)}: {odd[0].ending} ({passed} of {len(trials)} work)"
-        )
-    return f"{min(trials, key=lambda t: t.events).ending} on each of {len(trials)} devices"
+def failure_is_broken_unless_only_excused(standing: Standing) -> Ruling | None:
+    is_excused = standing.left and not standing.errors
+    return Ruling("broken") if standing.failed and not is_excused else None
 
 
-def _from_input(seen: Snapshot, found: list[Finding], catalogue: Catalogue) -> dict[str, Device]:
-    devices = {}
-    if operators := sum(trace.operators for trace in seen.traces):
-        summary = f"{count_of(operators, 'operator')} recorded"
-        devices["cpu"] = Device("works", operators, backend="cpu", summary=summary)
-    for name, key in {t.backend: t.device for t in seen.traces if t.backend}.items():
-        kernels = sum(trace.kernels for trace in seen.traces if trace.backend == name)
-        summary = f"{count_of(kernels, 'kernel')} recorded"
-        devices[key] = Device("works" if kernels else "unknown", kernels, {}, name, summary=summary)
-    for finding in reversed([f for f in found if f.severity == "error"]):
-        for name in set(finding.explains) & set(catalogue.backends):
-            key = catalogue.backend(name).device
-            known = devices.get(key, Device("broken", backend=name, summary=finding.title))
-            devices[key] = replace(known, verdict="broken")
-    return devices
+def another_trial_can_prove_the_cpu(standing: Standing) -> Ruling | None:
+    if not (standing.failed and standing.operators_elsewhere):
+        return None
+    counted = count_of(standing.operators_elsewhere, "operator")
+    summary = f"{counted} recorded, once the device had been used"
+    return Ruling("works", summary, standing.operators_elsewhere)
 
 
-def overall_verdict(seen: Snapshot, devices: dict[str, Device], found: list[Finding]) -> Verdict:
+def warnings_leave_their_worst(standing: Standing) -> Ruling | None:
+    return Ruling(worst(standing.left)) if standing.left else None
+
+
+def passed_trial_works(standing: Standing) -> Ruling | None:
+    return Ruling("works") if standing.trial and standing.trial.passed else None
+
+
+# The first rule that applies decides. If none does, the verdict is `unknown`.
+RULES: tuple[Callable[[Standing], Ruling | None], ...] = (
+    untried_device_shares_the_failed_import,
+    error_needs_no_failed_trial,
+    failure_is_broken_unless_only_excused,
+    another_trial_can_prove_the_cpu,
+    warnings_leave_their_worst,
+    passed_trial_works,
+)
+
+
+def rule_on(standing: Standing) -> Ruling:
+    return next((ruling for rule in RULES if (ruling := rule(standing))), Ruling("unknown"))
+
+
+def verdict_of_traces(kernels: int, findings: Sequence[Finding]) -> Verdict:
+    """For a device in traces, from the errors and warnings that explain it."""
+    if any(finding.severity == "error" for finding in findings):
+        return "broken"
+    left: list[Verdict] = [finding.leaves for finding in findings if finding.leaves]
+    return worst(["works" if kernels else "unknown", *left])
+
+
+def overall_verdict(
+    seen: Snapshot, devices: dict[str, Device], found: Sequence[Finding]
+) -> Verdict:
     verdicts: list[Verdict] = [device.verdict for device in devices.values()]
     for finding in found:
         if finding.severity == "error":
-            verdicts.append("unknown" if area_of(finding) == "doctor" else "broken")
+            verdicts.append("unknown" if finding.area == "doctor" else "broken")
     if seen.source == "trace" and set(devices) <= {"cpu"}:
         verdicts.append("unknown")  # a host-only trace says nothing of a device
+    return worst(verdicts)
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=WORST_FIRST.index, default="unknown")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .snapshot import Snapshot
 from .system import Inventory
 from .trace import Event
-from .trial import TORCH_PROFILER
+from .trial import TORCH_PROFILER, Trial
 
 if TYPE_CHECKING:
     from ..observe.inventory.machine import Machine
@@ -41,6 +41,8 @@ class Backend:
     try_cold: bool = False  # also start the profiler before the device
     features: Sequence[str] = ()  # its own cells, beside the general ones
     questions: Callable[[Snapshot], Mapping[str, Mapping[str, Any]]] = lambda seen: {}
+    # Where its build cannot profile the CPU alone: a trial whose operators show that the CPU works.
+    cpu_proof: Callable[[Snapshot], Trial | None] = lambda seen: None
 
     # Reading its traces. With no `is_kernel`, a trial without kernels is unknown, not broken.
     is_kernel: Callable[[Event], bool] | None = is_kineto_kernel

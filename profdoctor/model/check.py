@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from .report import Finding
-from .snapshot import Snapshot
+from .report import Finding, Leaves, Role
 
-Judge = Callable[[Snapshot], Finding | Iterable[Finding] | None]
-Role = Literal["cause", "symptom", "outcome"]
-Leaves = Literal["degraded", "unknown"] | None
+Judge = Callable[..., Finding | Iterable[Finding] | None]
+
+
+class Draft(Finding, frozen=True, kw_only=True):
+    """A finding on its way from a check to the report."""
+
+    subject: str = ""  # findings with one id and one subject become one
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,19 @@ class Check:
     id: str
     title: str
     explanation: str
-    judge: Judge
+    judge: Judge  # takes a Snapshot
     references: Sequence[str] = ()
     messages: Sequence[str] = ()  # what it looks for; a log's other lines are not kept
     role: Role = "cause"  # an outcome folds under a symptom, and both under a cause
     leaves: Leaves = None  # the verdict of a device that it explains with a mere warning
+
+    # Names and ids may hold shell-style wildcards.
+    variables: Sequence[str] = ()  # what it reads; that is then collected
+    packages: Sequence[str] = ()
+    supersedes: Sequence[str] = ()  # the checks whose findings fold under its own, in any role
+    comes_before: Sequence[str] = ()  # those that it outranks where nothing else decides
+    across_cases: bool = False  # it sees all devices and traces at once, not each by itself
+    with_backends: bool = False  # its judge also takes the loaded backends, by name
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)+", self.id):

@@ -14,6 +14,8 @@ Severity = Literal["error", "warning", "note"]
 Proof = Literal["verified", "helped", "no-effect", "untried"]
 # A `next` step finds out more. A `candidate` is one of several possible causes, with its fix.
 RemedyKind = Literal["fix", "next", "candidate"]
+Role = Literal["cause", "symptom", "outcome"]
+Leaves = Literal["degraded", "unknown"] | None
 
 WORST_FIRST: tuple[Verdict, ...] = ("broken", "unknown", "degraded", "works")
 
@@ -38,6 +40,14 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     remedies: list[Remedy] = []
     explains: list[str] = []  # the backends whose failure it accounts for
     folded: list[str] = []  # the ids of the symptoms that it stands for
+    cases: list[str] = []  # where there are several devices or traces: those that it is about
+    # From its check. They are saved, as a later reader may not have that check.
+    role: Role = "cause"
+    leaves: Leaves = None
+
+    @property
+    def area(self) -> str:
+        return self.id.partition(".")[0]
 
 
 class Device(msgspec.Struct, frozen=True):

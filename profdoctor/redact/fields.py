@@ -8,7 +8,9 @@ def _under(parent: str, fields: str) -> set[str]:
 
 
 _TRACE = "status kind backend device"
-_FINDING = "id severity explains folded remedies.proof remedies.kind remedies.changes.action"
+_FINDING = (
+    "id severity explains folded role leaves remedies.proof remedies.kind remedies.changes.action"
+)
 _IDENTIFIERS = {
     *_under("snapshot", "source request.named request.ignore task.launcher task.setup"),
     *_under("snapshot", "python.manager shadow.through faults.kind"),

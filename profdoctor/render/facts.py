@@ -9,6 +9,7 @@ from ..model.snapshot import Snapshot
 from ..model.trial import count_of
 
 CHECK_COMMAND = "profdoctor check"
+CASES_SHOWN = 8
 
 
 def versions(seen: Snapshot) -> dict[str, str]:
@@ -38,6 +39,13 @@ def remedy_label(remedy: Remedy, is_first: bool) -> str:
         return "Tried here, with no effect"
     label = "Fix" if is_first else "Or"
     return f"{label} (needs an administrator)" if remedy.needs_admin else label
+
+
+def where_seen(finding: Finding) -> str:
+    """For a report with several devices or traces. Empty otherwise."""
+    hidden = len(finding.cases) - CASES_SHOWN
+    more = f" and {hidden} more" if hidden > 0 else ""
+    return f"Seen in: {', '.join(finding.cases[:CASES_SHOWN])}{more}" if finding.cases else ""
 
 
 def closing_words(report: Report) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..model.report import Finding, Report
 from .data import to_plain
-from .facts import closing_words, remedy_label, shown_findings, versions
+from .facts import closing_words, remedy_label, shown_findings, versions, where_seen
 from .page import shouted
 from .safe import code, fenced, one_line, prose
 
@@ -100,6 +100,8 @@ def finding_blocks(finding: Finding) -> Iterator[str]:
         return
     yield f"#### {finding.severity.title()}: {prose(finding.title)} ({code(finding.id)})"
     yield prose(finding.explanation)
+    if where := where_seen(finding):
+        yield prose(where)
     if finding.evidence:
         yield fenced("\n".join(one_line(line, 500) for line in finding.evidence[:10]))
     for number, remedy in enumerate(finding.remedies):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..model.report import Finding, Remedy, Report
 from ..model.snapshot import Snapshot
-from .facts import CHECK_COMMAND, closing_words, remedy_label, shown_findings, versions
+from .facts import CHECK_COMMAND, closing_words, remedy_label, shown_findings, versions, where_seen
 from .page import STYLES, Page, shouted
 from .safe import one_line
 
@@ -77,6 +77,8 @@ def write_finding(page: Page, finding: Finding, verbose: bool) -> None:
         page.paragraph(title, style=style)
         page.line("  ", (one_line(finding.id), "dim"))
     page.paragraph(finding.explanation, "  ")
+    if where := where_seen(finding):
+        page.paragraph(where, "  ")
     evidence = finding.evidence if verbose else finding.evidence[:EVIDENCE_SHOWN]
     for item in evidence:
         page.paragraph(one_line(item, 2000 if verbose else 320), ("  | ", "dim"), hang="      ")

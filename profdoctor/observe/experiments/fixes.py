@@ -1,6 +1,6 @@
 """Try the remedies that are a change of environment, in children only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -28,11 +28,24 @@ def try_fixes(exam: Examination, seen: Snapshot) -> Snapshot:
 def _failures(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
     for name in dict.fromkeys([*(trial.backend for trial in seen.trials), *seen.backends]):
         cold = next((trial for trial in seen.trials_of(name, "cold") if trial.failed), None)
-        if failed := seen.failure(name) or cold:
-            yield failed
+        if seen.failure(name):
+            yield from _one_for_each_cause(exam, seen, name)
+        elif cold:
+            yield cold
         elif (failed := seen.import_failure()) and exam.catalogue.backend(name).activity:
             # A vendor's remedy for the import proves nothing until its device records.
             yield replace(failed, backend=name, device=exam.catalogue.backend(name).device)
+
+
+def _one_for_each_cause(exam: Examination, seen: Snapshot, backend: str) -> Iterable[Trial]:
+    """Of devices that have the same findings, the first is enough."""
+    found = diagnose(seen, exam.catalogue).findings
+    first: dict[tuple[str, ...], Trial] = {}
+    for trial in seen.trials_of(backend):
+        if trial.failed:
+            ids = tuple(f.id for f in found if bears_on(f, trial, exam.catalogue))
+            first.setdefault(ids, trial)
+    return first.values()
 
 
 class _Search:
@@ -66,15 +79,17 @@ class _Search:
         return [
             (finding.id, remedy.changes)
             for finding in diagnose(seen, catalogue).findings
-            if finding.severity != "note" and bears_on(finding, backend, catalogue)
+            if finding.severity != "note" and bears_on(finding, self._plan, catalogue)
             for remedy in finding.remedies
             if set(remedy.changes) - set(applied) and may_try(remedy.changes, scripts, catalogue)
         ]
 
     def _advance(self, steps: list[Step], last: Trial) -> Trial | None:
         """The first attempt that gets anywhere: each remedy alone, then one of each finding."""
-        firsts = dict(reversed(steps))
-        together = [change for changes in reversed(firsts.values()) for change in changes]
+        firsts: dict[str, list[Change]] = {}
+        for name, changes in steps:
+            firsts.setdefault(name, changes)
+        together = [change for changes in firsts.values() for change in changes]
         for name, changes in [*steps, *([(steps[-1][0], together)] if len(firsts) > 1 else [])]:
             attempt = self._attempt(name, list(dict.fromkeys([*last.changes, *changes])))
             if attempt and _has_moved(attempt, last):

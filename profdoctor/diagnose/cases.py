@@ -1,0 +1,52 @@
+"""A case is one thing that can fail: one device's trial, one trace, or one log.
+
+Each is a narrowed snapshot, so a check is written as if there were only one device or trace.
+"""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ..model.report import Finding
+from ..model.snapshot import Snapshot
+from ..model.trial import Trial
+
+
+@dataclass(frozen=True)
+class Case:
+    seen: Snapshot
+    name: str = ""  # of the device or the trace; empty if this is the only case
+    backend: str = ""  # of the device
+
+    def is_explained_by(self, finding: Finding) -> bool:
+        return self.backend in finding.explains if self.backend else bool(finding.explains)
+
+
+def split_into_cases(seen: Snapshot) -> list[Case]:
+    if len(seen.traces) > 1:
+        return [Case(replace(seen, traces=[trace]), trace.name) for trace in seen.traces]
+    devices: dict[str, list[Trial]] = {}
+    for trial in seen.trials:
+        if trial.purpose == "verdict":
+            devices.setdefault(trial.backend, []).append(trial)
+    several = {backend: trials for backend, trials in devices.items() if len(trials) > 1}
+    # Beside one backend's device, every other backend is shown by its worst.
+    worst = {backend: seen.failure(backend) or trials[0] for backend, trials in several.items()}
+    cases = [
+        Case(_narrowed(seen, {**worst, backend: trial}), trial.label, backend)
+        for backend, trials in several.items()
+        for trial in trials
+    ]
+    return cases or [Case(seen)]
+
+
+def _narrowed(seen: Snapshot, chosen: dict[str, Trial]) -> Snapshot:
+    """Questions and experiments stay: they are made on one device, and tell about all."""
+
+    def stays(trial: Trial) -> bool:
+        device = chosen.get(trial.backend)
+        if device is None or trial.purpose not in ("verdict", "feature"):
+            return True
+        return trial is device or (trial.purpose == "feature" and trial.index == device.index)
+
+    return replace(seen, trials=[trial for trial in seen.trials if stays(trial)])

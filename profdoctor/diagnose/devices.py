@@ -1,0 +1,110 @@
+"""The report's entry for each device type. The worst verdict of its cases counts."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..model.catalogue import Catalogue
+from ..model.check import Draft
+from ..model.report import WORST_FIRST, Device, Verdict
+from ..model.snapshot import Snapshot
+from ..model.trial import Trial, count_of
+from .cases import Case
+from .verdicts import Ruling, Standing, rule_on, verdict_of_traces
+
+Diagnosed = tuple[Case, list[Draft]]
+
+
+def devices_of_trials(
+    seen: Snapshot, cases: Sequence[Diagnosed], catalogue: Catalogue
+) -> dict[str, Device]:
+    cpu = _worst_ruling("cpu", cases, operators_elsewhere=_operators_elsewhere(seen, catalogue))
+    devices = {"cpu": _device(seen, "cpu", cpu)}
+    verdict_of_import = cpu.verdict if seen.import_failure() else None
+    for backend in dict.fromkeys([*seen.backends, *(trial.backend for trial in seen.trials)]):
+        if backend != "cpu" and seen.expects(backend):
+            device = seen.inventory(backend).device or backend
+            key = device if catalogue.owner(device, seen.backends) == backend else backend
+            devices[key] = _device(seen, backend, _worst_ruling(backend, cases, verdict_of_import))
+    return devices
+
+
+def _worst_ruling(
+    backend: str,
+    cases: Sequence[Diagnosed],
+    verdict_of_import: Verdict | None = None,
+    operators_elsewhere: int = 0,
+) -> Ruling:
+    own = [(case, found) for case, found in cases if case.backend == backend]
+    standings = [
+        Standing(
+            next(iter(case.seen.trials_of(backend)), None),
+            _explaining(backend, found),
+            case.seen.request.ignore,
+            verdict_of_import,
+            operators_elsewhere,
+        )
+        for case, found in own or cases
+    ]
+    return min(map(rule_on, standings), key=lambda ruling: WORST_FIRST.index(ruling.verdict))
+
+
+def _explaining(backend: str, found: Sequence[Draft]) -> list[Draft]:
+    return [f for f in found if backend in f.explains and f.severity != "note"]
+
+
+def _operators_elsewhere(seen: Snapshot, catalogue: Catalogue) -> int:
+    proofs = [backend.cpu_proof(seen) for backend in catalogue.backends.values()]
+    return max((trace.operators for trial in proofs if trial for trace in trial.traces), default=0)
+
+
+def _device(seen: Snapshot, backend: str, ruling: Ruling) -> Device:
+    trials, cells = seen.trials_of(backend), seen.trials_of(backend, "feature")
+    numbered = [] if backend == "cpu" else trials
+    names = [name for trial in trials if (name := trial.notes.get("device_name"))]
+    return Device(
+        ruling.verdict,
+        events=ruling.events or min((trial.events for trial in trials), default=0),
+        features={cell.name: cell.feature_state for cell in cells if cell.feature_state},
+        backend=backend,
+        name=next(iter([*names, *seen.inventory(backend).hardware]), ""),
+        summary=ruling.summary or _summary(trials),
+        indices=[trial.index for trial in numbered if trial.outcome != "skipped"],
+        failed_indices=[trial.index for trial in numbered if trial.failed],
+    )
+
+
+def _summary(trials: list[Trial]) -> str:
+    if not trials:
+        return "not tried"
+    if len(trials) == 1:
+        return f"{trials[0].label}: {trials[0].ending}" if trials[0].index else trials[0].ending
+    labels: dict[str, list[str]] = {}
+    for trial in trials:
+        if not trial.passed:
+            labels.setdefault(trial.ending, []).append(trial.label)
+    if not labels:
+        return f"{min(trials, key=lambda t: t.events).ending} on each of {len(trials)} devices"
+    endings = "; ".join(f"{', '.join(each)}: {ending}" for ending, each in labels.items())
+    return f"{endings} ({sum(trial.passed for trial in trials)} of {len(trials)} work)"
+
+
+def devices_of_input(
+    seen: Snapshot, found: Sequence[Draft], catalogue: Catalogue
+) -> dict[str, Device]:
+    """Those that the traces were recorded for, and those that an error is about."""
+    devices = {}
+    if operators := sum(trace.operators for trace in seen.traces):
+        summary = f"{count_of(operators, 'operator')} recorded"
+        devices["cpu"] = Device("works", operators, backend="cpu", summary=summary)
+    for backend, key in {t.backend: t.device for t in seen.traces if t.backend}.items():
+        kernels = sum(trace.kernels for trace in seen.traces if trace.backend == backend)
+        verdict = verdict_of_traces(kernels, _explaining(backend, found))
+        summary = f"{count_of(kernels, 'kernel')} recorded"
+        devices[key] = Device(verdict, kernels, backend=backend, summary=summary)
+    for error in (finding for finding in found if finding.severity == "error"):
+        for backend in (name for name in error.explains if name in catalogue.backends):
+            key = catalogue.backend(backend).device
+            known = devices.get(key, Device("broken", backend=backend, summary=error.title))
+            devices[key] = replace(known, verdict="broken")
+    return devices

@@ -1,0 +1,128 @@
+"""Within a case, fold symptoms under their cause. Across cases, merge equal findings."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from ..evidence.messages import gist
+from ..evidence.quotes import INPUT
+from ..model.catalogue import Catalogue
+from ..model.check import Draft
+from .ranking import depth, mildness, rank
+
+MOST_EVIDENCE = 16
+
+
+def fold(found: list[Draft], catalogue: Catalogue) -> list[Draft]:
+    found = rank(_merge_equal(found), catalogue)
+    return _fold_under_causes(_fold_superseded(found, catalogue), catalogue)
+
+
+def merge_cases(of_each_case: list[list[Draft]]) -> list[Draft]:
+    """A finding that is an error in one case is not repeated as the warning of another."""
+    if len(of_each_case) == 1:
+        return of_each_case[0]
+    merged = _merge_equal(finding for found in of_each_case for finding in found)
+    gravest: dict[tuple[str, str], Draft] = {}
+    for finding in sorted(merged, key=mildness):
+        gravest.setdefault((finding.id, finding.subject), finding)
+    return list(gravest.values())
+
+
+def _merge_equal(found: Iterable[Draft]) -> list[Draft]:
+    equal: dict[tuple[str, str, str], list[Draft]] = {}
+    for finding in found:
+        equal.setdefault((finding.id, finding.subject, finding.severity), []).append(finding)
+    return [_merged(findings) for findings in equal.values()]
+
+
+def _merged(findings: list[Draft]) -> Draft:
+    first = findings[0]
+    evidence, remedies = first.evidence, first.remedies
+    for finding in findings[1:]:
+        evidence = _with_new_lines(evidence, finding.evidence)
+        remedies = remedies + [remedy for remedy in finding.remedies if remedy not in remedies]
+    return replace(
+        first,
+        evidence=evidence,
+        remedies=remedies,
+        explains=_unique(*(finding.explains for finding in findings)),
+        folded=_unique(*(finding.folded for finding in findings)),
+        cases=_unique(*(finding.cases for finding in findings)),
+    )
+
+
+def _fold_superseded(ranked: list[Draft], catalogue: Catalogue) -> list[Draft]:
+    kept = list(ranked)
+    for place in reversed(range(len(ranked))):
+        others = (n for n, other in enumerate(kept) if _supersedes(other, kept[place], catalogue))
+        if (better := next(others, None)) is not None:
+            kept[better] = _absorb(kept[better], kept[place])
+            del kept[place]
+    return kept
+
+
+def _supersedes(better: Draft, other: Draft, catalogue: Catalogue) -> bool:
+    """A finding also supersedes what those folded under it do."""
+    checks = [catalogue.checks[id] for id in [better.id, *better.folded] if id in catalogue.checks]
+    is_named = other.id in better.folded or any(
+        fnmatchcase(other.id, pattern) for check in checks for pattern in check.supersedes
+    )
+    return is_named and better.id != other.id and _may_hide(better, other)
+
+
+def _fold_under_causes(ranked: list[Draft], catalogue: Catalogue) -> list[Draft]:
+    kept: list[Draft] = []
+    for finding in sorted(ranked, key=depth):
+        causes = (n for n, other in enumerate(kept) if _is_cause_of(other, finding, catalogue))
+        if (cause := next(causes, None)) is None:
+            kept.append(finding)
+        else:
+            kept[cause] = _absorb(kept[cause], finding)
+    return kept
+
+
+def _is_cause_of(cause: Draft, symptom: Draft, catalogue: Catalogue) -> bool:
+    return (
+        depth(cause) < depth(symptom)
+        and _explain_the_same_failure(cause, symptom)
+        and _may_hide(cause, symptom)
+        and not _is_another_vendors(symptom, cause, catalogue)
+    )
+
+
+def _explain_the_same_failure(cause: Draft, symptom: Draft) -> bool:
+    are_faults = "note" not in (cause.severity, symptom.severity)
+    return are_faults and not set(cause.explains).isdisjoint(symptom.explains)
+
+
+def _may_hide(cause: Draft, symptom: Draft) -> bool:
+    """A mere suspicion hides no error, unless it excuses a trial, as a busy device does."""
+    excuses_a_trial = cause.leaves is not None and INPUT not in cause.explains
+    return mildness(cause) <= mildness(symptom) or excuses_a_trial
+
+
+def _is_another_vendors(symptom: Draft, cause: Draft, catalogue: Catalogue) -> bool:
+    return symptom.area in catalogue.backends and symptom.area not in (cause.area, *cause.explains)
+
+
+def _absorb(cause: Draft, symptom: Draft) -> Draft:
+    return replace(
+        cause,
+        evidence=_with_new_lines(cause.evidence, symptom.evidence),
+        explains=_unique(cause.explains, symptom.explains),
+        folded=_unique(cause.folded, [symptom.id], symptom.folded),
+    )
+
+
+def _with_new_lines(evidence: list[str], more: list[str]) -> list[str]:
+    if len(evidence) >= MOST_EVIDENCE:
+        return evidence
+    said = [gist(line) for line in evidence]
+    news = [line for line in more if not any(gist(line) in each for each in said)]
+    return [*evidence, *news][:MOST_EVIDENCE]
+
+
+def _unique(*lists: list[str]) -> list[str]:
+    return list(dict.fromkeys(item for each in lists for item in each))

@@ -1,0 +1,59 @@
+"""Put the likeliest root cause first. The order in which checks were loaded decides nothing."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from ..model.catalogue import Catalogue
+from ..model.check import Draft
+from ..model.report import Finding
+
+SEVERITIES = ("error", "warning", "note")
+ROLES = ("cause", "symptom", "outcome")
+
+
+class Place(NamedTuple):
+    """The first field that differs decides, and the smaller value comes first."""
+
+    mildness: int
+    is_about_the_doctor: bool
+    lack_of_proof: int
+    depth: int
+    is_outranked: bool
+    is_a_vendors: bool  # what is wrong for every device comes before what is wrong for one
+    id: str
+
+
+def rank(found: Sequence[Draft], catalogue: Catalogue) -> list[Draft]:
+    ids = {finding.id for finding in found} & catalogue.checks.keys()
+    outranked = [pattern for id in ids for pattern in catalogue.checks[id].comes_before]
+
+    def place(finding: Draft) -> Place:
+        return Place(
+            mildness=mildness(finding),
+            is_about_the_doctor=finding.area == "doctor",
+            lack_of_proof=_lack_of_proof(finding),
+            depth=depth(finding),
+            is_outranked=any(fnmatchcase(finding.id, pattern) for pattern in outranked),
+            is_a_vendors=finding.area in catalogue.backends,
+            id=finding.id,
+        )
+
+    return sorted(found, key=place)
+
+
+def mildness(finding: Finding) -> int:
+    return SEVERITIES.index(finding.severity)
+
+
+def depth(finding: Finding) -> int:
+    return ROLES.index(finding.role)
+
+
+def _lack_of_proof(finding: Finding) -> int:
+    proofs = {remedy.proof for remedy in finding.remedies}
+    if "verified" in proofs:
+        return 0
+    if "helped" in proofs:
+        return 1
+    return 3 if "no-effect" in proofs else 2

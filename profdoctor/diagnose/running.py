@@ -1,0 +1,66 @@
+"""Run the checks on one snapshot, and complete what they return."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import replace
+
+from ..model.catalogue import Catalogue
+from ..model.check import Check, Draft
+from ..model.report import Finding
+from ..model.snapshot import Snapshot
+from ..model.system import Fault
+from .own_checks import check_failed
+
+
+def run_checks(seen: Snapshot, checks: Iterable[Check], catalogue: Catalogue) -> list[Draft]:
+    """A check that raises becomes a finding, and spoils no other."""
+    found: list[Draft] = []
+    faults = list(seen.faults)
+    for check in checks:
+        try:
+            found += [] if check.id == check_failed.id else _run(check, seen, catalogue)
+        except (Exception, SystemExit) as error:
+            faults.append(Fault("check", check.id, f"{type(error).__name__}: {error}"))
+    return found + _run(check_failed, replace(seen, faults=faults), catalogue)
+
+
+def _run(check: Check, seen: Snapshot, catalogue: Catalogue) -> list[Draft]:
+    result = check.judge(seen, catalogue.backends) if check.with_backends else check.judge(seen)
+    results = [result] if isinstance(result, Finding) else list(result or ())
+    drafts = [_filled_in(as_draft(finding), check) for finding in results]
+    return [_set_against_trials(draft, seen, catalogue) for draft in drafts]
+
+
+def as_draft(finding: Finding) -> Draft:
+    """This also refuses a plugin's finding whose fields have the wrong types."""
+    return msgspec.convert(msgspec.to_builtins(finding), Draft)
+
+
+def as_finding(draft: Draft) -> Finding:
+    return Finding(**{field: getattr(draft, field) for field in Finding.__struct_fields__})
+
+
+def _filled_in(draft: Draft, check: Check) -> Draft:
+    return replace(
+        draft,
+        id=check.id,
+        subject=draft.subject or draft.title,  # a plugin may set findings apart by title alone
+        title=draft.title or check.title,
+        explanation=draft.explanation or check.explanation,
+        references=list(check.references),
+        role=check.role,
+        leaves=check.leaves,
+    )
+
+
+def _set_against_trials(draft: Draft, seen: Snapshot, catalogue: Catalogue) -> Draft:
+    """A vendor's error explains the failure of its device, if one is expected and did not pass."""
+    backend = draft.area
+    if draft.severity != "error" or backend not in catalogue.backends:
+        return draft
+    if seen.works(backend):
+        return replace(draft, severity="warning")  # trials decide
+    if seen.source == "check" and not seen.expects(backend):
+        return draft
+    return replace(draft, explains=list(dict.fromkeys([backend, *draft.explains])))
