@@ -3,7 +3,7 @@
 from .diagnose.authoring import check, error, finding, message_check, note, warning
 from .evidence.quotes import INPUT, Quote
 from .evidence.tables import TABLE_HEADS
-from .model.backend import Backend
+from .model.backend import Backend, Build
 from .model.check import Check
 from .model.record import Record
 from .model.report import Finding, Remedy, Severity
@@ -39,6 +39,7 @@ __all__ = [
     "INPUT",
     "TABLE_HEADS",
     "Backend",
+    "Build",
     "Check",
     "DeviceNode",
     "Event",

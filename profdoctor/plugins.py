@@ -4,7 +4,6 @@ import importlib
 import importlib.metadata
 import importlib.util
 import os
-import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -24,7 +23,7 @@ PathLike = str | os.PathLike[str]
 
 def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
     catalogue = Catalogue()
-    _add(catalogue, [own_checks, *_built_in()])
+    add_records(catalogue, [own_checks, *_built_in()])
     for entry in importlib.metadata.entry_points(group=GROUP):
         _add_plugin(catalogue, entry.name, entry.load)
     for path in dict.fromkeys(Path(file).absolute() for file in files):
@@ -38,12 +37,22 @@ def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
 def _built_in() -> Iterator[ModuleType]:
     if GROUP not in sys.modules and importlib.util.find_spec(GROUP) is None:
         _execute(GROUP, Path(__file__).parent.parent / "checks" / "__init__.py")  # a clone
-    areas = [area.name for area in pkgutil.iter_modules(importlib.import_module(GROUP).__path__)]
-    for area in sorted(areas, key=lambda name: name != "general"):
-        package = importlib.import_module(f"{GROUP}.{area}")
-        for module in pkgutil.iter_modules(package.__path__):
-            if module.name != "probe":  # that one runs in the target
-                yield importlib.import_module(f"{package.__name__}.{module.name}")
+    return _modules_in(GROUP, Path(importlib.import_module(GROUP).__path__[0]))
+
+
+def _modules_in(package: str, folder: Path) -> Iterator[ModuleType]:
+    """Every Python file below a folder, with or without `__init__.py`."""
+    for entry in sorted(folder.iterdir(), key=lambda entry: (entry.name != "general", entry.name)):
+        name = entry.name.removesuffix(".py")
+        if not name.isidentifier() or name in (
+            "__pycache__",
+            "probe",
+        ):  # a probe runs in the target
+            continue
+        if entry.is_dir():
+            yield from _modules_in(f"{package}.{name}", entry)
+        elif entry.name.endswith(".py"):
+            yield importlib.import_module(package if name == "__init__" else f"{package}.{name}")
 
 
 def _execute(name: str, path: Path) -> ModuleType:
@@ -58,12 +67,12 @@ def _execute(name: str, path: Path) -> ModuleType:
 def _add_plugin(catalogue: Catalogue, name: str, load: Callable[[], object]) -> None:
     catalogue.plugins.append(name)
     try:
-        _add(catalogue, load())
+        add_records(catalogue, load())
     except (Exception, SystemExit) as error:
         catalogue.faults.append(Fault("plugin", name, f"{type(error).__name__}: {error}"))
 
 
-def _add(catalogue: Catalogue, loaded: object) -> None:
+def add_records(catalogue: Catalogue, loaded: object) -> None:
     """Add all that it holds, or nothing."""
     checks, backends = dict(catalogue.checks), dict(catalogue.backends)
     records = list(_records(loaded))

@@ -24,7 +24,8 @@ MAY_IMPORT = {
 }
 PURE = {"collections", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(
-    r"(?i)\b(xpu|npu|cuda|rocm|hip|intel|nvidia|amd|huawei|ascend|cann|pti|cupti|ipex|oneapi)\b"
+    r"(?i)\b(xpu|npu|cuda|rocm|hip|intel|nvidia|amd|huawei|ascend|cann|pti|cupti|ipex|oneapi"
+    r"|mkl|hpu|habana|gaudi|mtia|mps|apple|nccl|hccl)\b"
 )
 
 
@@ -61,10 +62,11 @@ def test_data_flows_one_way(part):
     assert paths and used - {part, "docstrings", "errors", "version"} <= MAY_IMPORT[part]
 
 
-def test_the_engine_names_no_vendor():
-    assert [
-        name_of(p) for p in ENGINE if VENDORS.search(p.read_text("utf-8").replace("_", " "))
-    ] == []
+def test_the_engine_and_the_general_checks_name_no_vendor():
+    paths = [*ENGINE, *(path for path in CHECKS if path.parent.name == "general")]
+    for path in paths:
+        words = re.sub(r"https://\S+", "", path.read_text("utf-8")).replace("_", " ")
+        assert not VENDORS.search(words), name_of(path)
 
 
 def test_only_observe_starts_processes():

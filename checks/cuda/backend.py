@@ -3,7 +3,7 @@
 import os
 import re
 
-from profdoctor.extend import Backend, Event, Inventory, Machine
+from profdoctor.extend import Backend, Build, Event, Inventory, Machine
 
 from .facts import Facts
 
@@ -62,6 +62,7 @@ CUDA = Backend(
     device="cuda",
     activity="CUDA",
     inventory=take_stock,
+    build=Build(is_default=True),
     variables=("CUDA_HOME", "TEARDOWN_CUPTI", "DISABLE_CUPTI_LAZY_REINIT", "CUDA_INJECTION64_PATH"),
     masks=MASKS,
     packages=("nvidia-cuda-cupti*", "cuda-cupti", "nvidia-cuda-runtime*"),

@@ -1,6 +1,9 @@
 """torch itself: absent, hidden, damaged, or built without a profiler."""
 
+from collections.abc import Mapping
+
 from profdoctor.extend import (
+    Backend,
     Finding,
     Remedy,
     Snapshot,
@@ -19,7 +22,6 @@ from profdoctor.extend import (
 from .endings import what_it_said
 
 INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
-INDEXES = {"xpu": "xpu", "npu": "cpu"}  # torch_npu wants the CPU build
 
 
 @check("torch.shadowed")
@@ -55,8 +57,13 @@ def module_shadowed(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("torch.absent", references=[INSTALL_PAGE], messages=["No module named 'torch'"])
-def absent(seen: Snapshot) -> Finding | None:
+@check(
+    "torch.absent",
+    references=[INSTALL_PAGE],
+    messages=["No module named 'torch'"],
+    with_backends=True,
+)
+def absent(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | None:
     """torch is not installed for this interpreter.
 
     Either this is not the interpreter that your job uses, or torch has yet to be installed.
@@ -75,21 +82,27 @@ def absent(seen: Snapshot) -> Finding | None:
     was_found = seen.torch or (seen.shadow and seen.shadow.through == "import-path")
     if was_found or not seen.python.version or seen.works("cpu"):
         return None
-    present = [
-        name for name in INDEXES if name in seen.request.named or seen.inventory(name).hardware
-    ]
-    if present and not seen.inventory("cuda").hardware:
-        fresh = install_torch(
-            seen, "Install the build for this machine.", variant=INDEXES[present[0]]
-        )
-    else:
-        fresh = install(
-            seen, f"Install torch. For another build than the default, see {INSTALL_PAGE}", "torch"
-        )
     evidence = (
         f"{seen.python.executable} (Python {seen.python.version}) has no torch on its import path"
     )
-    return error([evidence], [elsewhere, fresh], explains=["cpu"])
+    return error(
+        [evidence], [elsewhere, _install_for_this_machine(seen, backends)], explains=["cpu"]
+    )
+
+
+def _install_for_this_machine(seen: Snapshot, backends: Mapping[str, Backend]) -> Remedy:
+    builds = [
+        backend.build
+        for name, backend in sorted(backends.items())
+        if backend.build and (name in seen.request.named or seen.inventory(name).hardware)
+    ]
+    # A build with an extension is for a server's card. The others may be for built-in graphics.
+    special = sorted((b for b in builds if b.variant), key=lambda build: not build.extension)
+    if special and not any(build.is_default for build in builds):
+        text = "Install the build for this machine."
+        return install_torch(seen, text, variant=special[0].variant)
+    text = f"Install torch. For another build than the default, see {INSTALL_PAGE}"
+    return install(seen, text, "torch")
 
 
 @check("torch.file-missing")
@@ -180,15 +193,6 @@ dll_missing = message_check(
         "build requires."
     ],
     role="symptom",
-)
-
-itt_symbol = message_check(
-    "torch.mkl-too-new",
-    "torch needs a symbol that the installed oneAPI or MKL no longer has",
-    "Older torch builds expect MKL to provide iJIT_NotifyEvent. Releases after 2024.0 do not.",
-    messages=["undefined symbol: iJIT_NotifyEvent"],
-    remedies=["Use oneAPI or MKL 2024.0 with this torch, or move to a current torch."],
-    references=["https://github.com/intel/ipex-llm/issues/12141"],
 )
 
 bad_config = message_check(

@@ -1,8 +1,10 @@
 """Which devices are there, which are meant to be, and which are only busy."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from profdoctor.extend import (
+    Backend,
     Finding,
     Remedy,
     Snapshot,
@@ -18,44 +20,45 @@ from profdoctor.extend import (
 from .endings import what_it_said
 
 INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
-BUSY = (
-    "out of memory",
-    "OUT_OF_DEVICE_MEMORY",
-    "busy or unavailable",
-    "Resource_Busy",
-    "resources are busy",
-)
+BUSY = re.compile(r"out of (device )?memory|busy or unavailable|resources? (are )?busy")
 
 
 def _check_device(seen: Snapshot, text: str, device: str) -> Remedy:
     return next_step(text, *run(seen, text, "profdoctor", "check", "--device", device).commands)
 
 
-def _build_for(seen: Snapshot, backend: str) -> Remedy:
-    if backend == "xpu":
-        return install_torch(seen, "Install torch's XPU build.", variant="xpu")
-    if backend == "npu":
-        return Remedy("Install the torch_npu of the same version as torch.")
-    return Remedy(f"Install a torch for {backend}: {INSTALL_PAGE}")
+def _build_for(seen: Snapshot, name: str, backends: Mapping[str, Backend]) -> Remedy:
+    build = backends[name].build if name in backends else None
+    if build and build.extension:
+        return Remedy(f"Install the {build.extension} of the same version as torch.")
+    if build and build.variant:
+        return install_torch(seen, f"Install torch's {name.upper()} build.", variant=build.variant)
+    return Remedy(f"Install a torch for {name}: {INSTALL_PAGE}")
 
 
-@check("device.not-built", references=[INSTALL_PAGE])
-def not_built(seen: Snapshot) -> Iterator[Finding]:
+def _has_no_activity(name: str, backends: Mapping[str, Backend]) -> bool:
+    return name in backends and backends[name].activity is None
+
+
+@check("device.not-built", references=[INSTALL_PAGE], with_backends=True)
+def not_built(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
     """This torch does not support the device that you named.
 
     A CPU build, or one for another vendor, cannot see it, whatever the hardware and driver.
     """
     for name in seen.request.named if seen.torch else ():
+        if name == "cpu" or _has_no_activity(name, backends) or seen.inventory(name).built:
+            continue
         trials = seen.trials_of(name)
         is_unseen = all(t.outcome == "absent" and not t.notes.get("device_count") for t in trials)
-        is_told = bool(trials) or name in ("xpu", "npu", "cuda", "rocm")  # by the files
-        if name not in ("cpu", "mps") and is_unseen and is_told and not seen.inventory(name).built:
-            evidence = f"torch {seen.version('torch')} has no {name} support"
+        files_can_tell = name in backends and backends[name].build
+        if is_unseen and (trials or files_can_tell):
             yield error(
-                [evidence],
-                [_build_for(seen, name)],
+                [f"torch {seen.version('torch')} has no {name} support"],
+                [_build_for(seen, name, backends)],
                 title=f"This torch is not built for {name}",
                 explains=[name],
+                subject=name,
             )
 
 
@@ -98,8 +101,8 @@ def busy(seen: Snapshot) -> Iterator[Finding]:
     That says nothing for or against the profiler.
     """
     for trial in seen.failures():
-        said = " ".join(map(str, trial.errors)).lower()
-        if trial.device != "cpu" and any(phrase.lower() in said for phrase in BUSY):
+        said = " ".join(map(str, trial.errors)).lower().replace("_", " ")
+        if trial.device != "cpu" and BUSY.search(said):
             remedy = Remedy("Try again when it is free, or name another with --device TYPE:INDEX.")
             yield warning(what_it_said(trial), [remedy], explains=[trial.backend])
 
@@ -128,12 +131,15 @@ def no_hardware(seen: Snapshot) -> Iterator[Finding]:
         if found.built and not (found.hardware or seen.expects(name) or seen.import_failure()):
             remedy = _check_device(seen, "Run this where the device is.", found.device)
             yield note(
-                [], [remedy], title=f"torch is built for {name}, but no such hardware is seen here"
+                [],
+                [remedy],
+                title=f"torch is built for {name}, but no such hardware is seen here",
+                subject=name,
             )
 
 
-@check("device.no-build", references=[INSTALL_PAGE])
-def no_build(seen: Snapshot) -> Iterator[Finding]:
+@check("device.no-build", references=[INSTALL_PAGE], with_backends=True)
+def no_build(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
     """This machine has an accelerator that this torch is not built for.
 
     That is usual for a laptop's graphics. It was not tried.
@@ -142,12 +148,14 @@ def no_build(seen: Snapshot) -> Iterator[Finding]:
         if (
             seen.torch
             and found.hardware
-            and name != "mps"
+            and not _has_no_activity(name, backends)
             and not found.built
             and not seen.expects(name)
         ):
             title = f"There is {name} hardware here, but this torch is not built for it"
-            yield note(found.hardware[:1], [_build_for(seen, name)], title=title)
+            yield note(
+                found.hardware[:1], [_build_for(seen, name, backends)], title=title, subject=name
+            )
 
 
 @check("device.withheld")
@@ -165,16 +173,5 @@ def withheld(seen: Snapshot) -> Iterator[Finding]:
                 [found.withheld],
                 [remedy],
                 title=f"The {name} hardware is withheld: {found.withheld}",
+                subject=name,
             )
-
-
-@check("device.mps-has-no-activity", references=["https://github.com/pytorch/pytorch/pull/100635"])
-def mps(seen: Snapshot) -> Finding | None:
-    """torch.profiler has no activity for Apple's GPU.
-
-    It records only the CPU side of work on `mps`.
-    """
-    remedies = [Remedy("Use torch.mps.profiler, and read its signposts in Xcode's Instruments.")]
-    if "mps" in seen.request.named:
-        return error([], remedies, explains=["mps"])
-    return note([], remedies) if seen.inventory("mps").hardware else None

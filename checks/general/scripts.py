@@ -1,15 +1,15 @@
 """Mistakes in a user's script. A trial cannot see them, but their messages show in a log."""
 
+import re
+
 from profdoctor.extend import (
     TABLE_HEADS,
     Finding,
-    Remedy,
     Snapshot,
     check,
     error,
     message_check,
     next_step,
-    run_check,
 )
 
 nested = message_check(
@@ -88,24 +88,6 @@ exported_twice = message_check(
     ],
 )
 
-NO_CUDA = "CUDA is not available, disabling CUDA profiling"
-
-
-@check("script.cuda-activity-without-cuda", messages=[NO_CUDA])
-def cuda_activity(seen: Snapshot) -> Finding | None:
-    """The script asks for the CUDA activity, and torch sees no CUDA device.
-
-    The trace then has host events only. On an Intel, Ascend or other accelerator, the script
-    names the wrong activity. On an NVIDIA or AMD machine, torch does not see the GPU.
-    """
-    own = Remedy(
-        "Ask for your device's own activity, such as ProfilerActivity.XPU, or take the list from "
-        "profdoctor.usable_activities(). On Ascend, use torch_npu.profiler."
-    )
-    quotes = seen.find(NO_CUDA) if seen.source == "log" else []
-    return error(quotes, [own, run_check(seen, "cuda")]) if quotes else None
-
-
 no_activity = message_check(
     "script.no-usable-activity",
     "The profiler was given an activity that it cannot use",
@@ -115,8 +97,8 @@ no_activity = message_check(
         "No activities specified for the profiler",
         "No valid profiler activities found",
         "Activity ProfilerActivity...specified more than once",
-        "HPU is not available, disabling HPU profiling",
-        "Legacy MTIA profiling is not supported",
+        "is not available, disabling ... profiling",
+        "Legacy ... profiling is not supported",
         "The privateuseone is not a valid device option",
         "ProfilerActivity' has no attribute",
     ],
@@ -168,14 +150,6 @@ bad_schedule = message_check(
     remedies=["Correct the arguments of schedule()."],
 )
 
-use_cuda = message_check(
-    "script.use-cuda-removed",
-    "`use_cuda` is gone from torch.profiler.profile",
-    "torch 2.14 removed it.",
-    messages=["profile.__init__() got an unexpected keyword argument 'use_cuda'"],
-    remedies=["Pass activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]."],
-)
-
 stack_tracer = message_check(
     "script.stack-tracer-failed",
     "The Python tracer behind with_stack failed",
@@ -213,31 +187,28 @@ not_enabled = message_check(
 no_observer = message_check(
     "script.no-execution-trace-observer",
     "This profiler takes no execution_trace_observer",
-    "torch's has the argument from 2.3 on. Of torch_npu, only 2.12.0.post3, 2.13.0 and 2.14.0 do.",
+    "torch's has the argument from 2.3 on. A device's own profiler may lack it in any release.",
     messages=["unexpected keyword argument 'execution_trace_observer'"],
     remedies=[
         "Call the observer's start() and stop() inside the block, and "
         "unregister_callback() after it.",
-        "Install one of those releases.",
+        "Install a release that has it.",
     ],
     role="symptom",
 )
 
-ACTIVITIES = (
-    "ProfilerActivity.CUDA",
-    "ProfilerActivity.XPU",
-    "ProfilerActivity.PrivateUse1",
-    "ProfilerActivity.NPU",
-)
+ACTIVITY = "ProfilerActivity..."
 
 
-@check("script.table-without-device", messages=[*TABLE_HEADS, *ACTIVITIES], role="outcome")
+@check("script.table-without-device", messages=[*TABLE_HEADS, ACTIVITY], role="outcome")
 def table_without_device(seen: Snapshot) -> Finding | None:
     """A device's activity is asked for, and the table has only CPU columns.
 
     No kernel was recorded. The text does not show which device was meant, or why.
     """
-    evidence = seen.bare_table(*ACTIVITIES)
+    lines = ["".join(quote.text.split()) for quote in seen.find(ACTIVITY)]
+    devices = re.findall(r"ProfilerActivity\.(?!CPU)[A-Z][A-Za-z]{2}", " ".join(lines))
+    evidence = seen.bare_table(*devices)
     return (
         error(evidence, [next_step("On that machine, run:", "profdoctor check")])
         if evidence

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from profdoctor.extend import Backend, Event
+from profdoctor.extend import Backend, Build, Event
 
 from .facts import PACKAGE
 from .stock import MASKS, take_stock
@@ -42,6 +42,7 @@ NPU = Backend(
     name="npu",
     device="npu",
     inventory=take_stock,
+    build=Build(variant="cpu", extension="torch_npu"),
     variables=(
         *("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_OPP_PATH", "ASCEND_WORK_PATH"),
         *(

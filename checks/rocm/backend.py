@@ -1,6 +1,6 @@
 """Take stock of a ROCm stack."""
 
-from profdoctor.extend import Backend, Event, Inventory, Machine
+from profdoctor.extend import Backend, Build, Event, Inventory, Machine
 
 AMD = 0x1002
 MASKS = ("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
@@ -37,6 +37,7 @@ ROCM = Backend(
     device="cuda",
     activity="CUDA",
     inventory=take_stock,
+    build=Build(),
     variables=(
         "ROCM_PATH",
         "HSA_OVERRIDE_GFX_VERSION",

@@ -119,7 +119,9 @@ def driver_lists_no_gpu(seen: Snapshot) -> Finding | None:
     return start_failure(seen, ["zeDeviceGet lists 0 devices"], [ask, install_driver(seen)])
 
 
-@check("xpu.no-device", messages=NO_DEVICE, role="outcome")
+@check(
+    "xpu.no-device", messages=NO_DEVICE, role="outcome", supersedes=["script.no-usable-activity"]
+)
 def no_device(seen: Snapshot) -> Finding | None:
     """torch sees no XPU.
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from profdoctor.extend import Backend, Event, Inventory, Machine, Snapshot, Trial
+from profdoctor.extend import Backend, Build, Event, Inventory, Machine, Snapshot, Trial
 
 from .clues import blames_pti
 from .facts import IPEX, Facts
@@ -167,6 +167,7 @@ XPU = Backend(
     device="xpu",
     activity="XPU",
     inventory=take_stock,
+    build=Build(variant="xpu"),
     variables=(
         *("ZE_*", "ZEL_*", "ZET_ENABLE_METRICS", "PTI_*", "PTILOG_LEVEL", "IPEX_ZE_TRACING"),
         *("ONEAPI_ROOT", "SETVARS_COMPLETED", "CMPLR_ROOT", "XPU_ENABLE_KINETO"),

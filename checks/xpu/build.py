@@ -216,3 +216,12 @@ runtime_missing = message_check(
     ],
     references=[f"{IPEX_HOME}/issues/653"],
 )
+
+itt_symbol = message_check(
+    "torch.mkl-too-new",
+    "torch needs a symbol that the installed oneAPI or MKL no longer has",
+    "Older torch builds expect MKL to provide iJIT_NotifyEvent. Releases after 2024.0 do not.",
+    messages=["undefined symbol: iJIT_NotifyEvent"],
+    remedies=["Use oneAPI or MKL 2024.0 with this torch, or move to a current torch."],
+    references=["https://github.com/intel/ipex-llm/issues/12141"],
+)

@@ -21,6 +21,15 @@ def is_kineto_kernel(event: Event) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Build:
+    """The torch that a device needs."""
+
+    variant: str = ""  # the name of its index at download.pytorch.org, if it has only one
+    extension: str = ""  # a package of the same version as torch, which adds the device
+    is_default: bool = False  # a plain `pip install torch` gives it
+
+
+@dataclass(frozen=True, kw_only=True)
 class Backend:
     name: str  # the first part of its checks' ids
     device: str  # the device type, as torch spells it
@@ -28,6 +37,7 @@ class Backend:
 
     # Taking stock, in our own process. Names may hold shell-style wildcards.
     inventory: Callable[[Machine], Inventory] = lambda machine: Inventory()
+    build: Build | None = None  # given only if the inventory can tell `built` from the files
     variables: Sequence[str] = ()
     packages: Sequence[str] = ()
     libraries: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""Apple's GPU, which torch.profiler does not record."""
