@@ -117,6 +117,8 @@ class Trial(Record, frozen=True):
 
     @property
     def activity(self) -> str:
+        if self.stage == "question":
+            return "answering a question of its backend"
         return STAGES.get(self.stage, self.stage)
 
     @property

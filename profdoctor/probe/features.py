@@ -18,6 +18,7 @@ from .trial import Trial, trace_path
 TENSOR_RANGE = "ENABLE_PYTORCH_EXECUTION_TRACE_SAVE_INTEGRAL_TENSOR_RANGE"
 TENSOR_DATA = "ENABLE_PYTORCH_EXECUTION_TRACE_SAVE_INTEGRAL_TENSOR_DATA"
 CYCLES = 2
+BEFORE_A_PROFILE = ("import", "device", "workload")
 
 Method = Callable[["Probe"], int]
 
@@ -50,11 +51,15 @@ class Probe(Trial):
     def run_feature(self, name: str) -> None:
         self.prepare()
         try:
-            self.journal.tell({"marks": getattr(self, f"feature_{name}")()})
+            marks = getattr(self, f"feature_{name}")()
         except NotImplementedError as lack:
             if type(lack) is not self.Unsupported:
                 raise
             self.journal.tell({"unsupported": str(lack)})
+            return
+        self.journal.tell({"marks": marks})
+        if self.journal.last_stage in BEFORE_A_PROFILE and not os.path.isdir("traces"):
+            self.journal.tell({"took_no_profile": True})
 
     class Unsupported(NotImplementedError):
         """Raised by a cell whose feature this install lacks. It says what has it."""

@@ -88,7 +88,9 @@ def _do(job: Job, journal: Journal) -> None:
     elif job["kind"] == "count":
         count_devices(job["types"], journal)
     elif job["kind"] == "question":
-        getattr(_probe(job, journal), "question_" + job["name"])(**job["arguments"])
+        probe = _probe(job, journal)
+        journal.stage("question")
+        getattr(probe, "question_" + job["name"])(**job["arguments"])
     elif job["kind"] == "feature":
         _probe(job, journal).run_feature(job["name"])
     else:

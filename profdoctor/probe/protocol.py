@@ -69,6 +69,7 @@ class Notes(TypedDict, total=False):
     # For a cell of the feature matrix:
     marks: Any  # how many signs of the feature its output has
     unsupported: str  # why this install lacks it
+    took_no_profile: bool  # a mistake of its author
     needs_extra_line: bool  # without the cell's extra line it fails silently
 
 

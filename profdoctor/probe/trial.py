@@ -25,7 +25,19 @@ class Trial:
         self.journal = journal
         self.device_type: str = job["device"]
         self.device = "cpu" if self.device_type == "cpu" else f"{self.device_type}:{job['index']}"
-        self.torch: Any = None
+        self._torch: Any = None
+
+    @property
+    def torch(self) -> Any:
+        """A question imports it only if it uses it."""
+        if self._torch is None:
+            self._torch = importlib.import_module("torch")  # first, as load() may read it
+            self.load()
+        return self._torch
+
+    @torch.setter
+    def torch(self, module: Any) -> None:
+        self._torch = module
 
     def load(self) -> None:
         """Import torch, and whatever else a user of this device imports."""

@@ -100,4 +100,11 @@ def try_features(exam: Examination, seen: Snapshot) -> Snapshot:
             if applies and (exam.options.features or feature in exam.options.cells):
                 cells.append(Trial(name, first.device, "feature", feature, first.index))
                 exam.clock.allow(max(EXTRA_PER_TRIAL_S, 2 * first.duration_s))
-    return replace(seen, trials=[*seen.trials, *run_trials(exam.runner, cells, seen.trials)])
+    trials = list(seen.trials)
+    for cell in run_trials(exam.runner, cells, seen.trials):
+        if cell.notes.get("took_no_profile"):
+            problem = f"feature_{cell.name} took no profile: it must call self.record()"
+            exam.add_fault(Fault("check", cell.backend, problem))
+        else:
+            trials.append(cell)
+    return replace(seen, trials=trials)
