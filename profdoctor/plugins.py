@@ -22,8 +22,7 @@ PathLike = str | os.PathLike[str]
 
 
 def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
-    catalogue = Catalogue()
-    add_records(catalogue, [own_checks, *_built_in()])
+    catalogue = built_in_catalogue()
     for entry in importlib.metadata.entry_points(group=GROUP):
         _add_plugin(catalogue, entry.name, entry.load)
     for path in dict.fromkeys(Path(file).absolute() for file in files):
@@ -31,6 +30,12 @@ def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
             raise UsageError(f"the plugin {path} is not a file")
         name = f"profdoctor_plugin_{len(catalogue.plugins)}"
         _add_plugin(catalogue, str(path), partial(_execute, name, path))
+    return catalogue
+
+
+def built_in_catalogue() -> Catalogue:
+    catalogue = Catalogue()
+    add_records(catalogue, [own_checks, *_built_in()])
     return catalogue
 
 

@@ -1,6 +1,8 @@
 import json
 import shutil
+import subprocess
 import sys
+import sysconfig
 import textwrap
 
 import pytest
@@ -87,7 +89,7 @@ def test_a_plugin_that_fails_to_load_spoils_no_other(quick, source):
     assert (result.code, result.faults) == (3, ["doctor.plugin-failed", "site.old-image"])
 
 
-@pytest.mark.parametrize("body", ["1 / 0", "return 'text'", "return warning([], ['text'])"])
+@pytest.mark.parametrize("body", ["1 / 0", "return 'text'", "return warning([], [3])"])
 def test_a_check_that_raises_spoils_no_other(quick, body):
     faulty = f"from profdoctor.extend import *\n@check('site.faulty')\ndef faulty(seen): {body}"
     result = quick(faulty, SITE_CHECK)
@@ -126,3 +128,61 @@ def test_shell_completion(doctor):
         "COMP_CWORD": 2,
     }
     assert doctor(env=asked).out.split() == ["plain,--features"]
+
+
+def test_a_check_gets_the_variables_and_packages_that_it_declares(doctor, without_torch):
+    without_torch.write("Site_Tool-1.2.dist-info/METADATA", "Name: Site_Tool\nVersion: 1.2\n")
+    (doctor.home / "p.py").write_text(
+        "from profdoctor.extend import *\n"
+        "@check('site.old', variables=['SITE_*'], packages='Site_Tool')\n"
+        "def old(seen):\n"
+        "    found = seen.environment['SITE_A'] + ' ' + seen.version('Site_Tool')\n"
+        "    return error(found, ['Do it.'])"
+    )
+    options = ["--quick", "--plugin", doctor.home / "p.py"]
+    result = doctor.check(without_torch.add_small_torch("").python, *options, env={"SITE_A": "on"})
+    assert (result.faults, result.evidence) == (["site.old"], "on 1.2")
+    assert [remedy["text"] for remedy in result.first["remedies"]] == ["Do it."]
+
+
+def test_a_backend_in_one_file_and_a_folder_without_init_are_loaded(tmp_path):
+    for name in ("profdoctor", "checks"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    (tmp_path / "checks/one.py").write_text(SITE_CHECK.replace("site.", "one."))
+    (tmp_path / "checks/two").mkdir()
+    (tmp_path / "checks/two/image.py").write_text(SITE_CHECK.replace("site.", "two."))
+    libraries = sysconfig.get_path("purelib")  # without -S, the editable install would be found
+    command = [sys.executable, "-S", "-m", "profdoctor", "list"]
+    listed = subprocess.check_output(command, cwd=tmp_path, env={"PYTHONPATH": libraries})
+    assert b"one.old-image" in listed and b"two.old-image" in listed
+
+
+TOY_PROBE = """
+from profdoctor.probe import Probe
+
+class Toy(Probe):
+    def start_device(self): pass
+    def open_profile(self, path, **options): return self.profiler().profile()
+    def activities(self): return []
+    def synchronize(self): pass
+    def feature_idle(self): return 1
+    def question_count(self): self.journal.note(count=self.torch.toy.device_count())
+    def question_wrong(self): raise KeyError("a mistake")
+"""
+WITH_OPTIONS = "import dataclasses; TOY = dataclasses.replace(TOY, {})"
+
+
+def test_a_question_can_use_torch(toy):
+    asks = WITH_OPTIONS.format("questions=lambda seen: {'count': {}, 'wrong': {}}")
+    trials = toy(probe=TOY_PROBE, checks=asks).report["snapshot"]["trials"]
+    count, wrong = (trial for trial in trials if trial.get("purpose") == "question")
+    assert (count["outcome"], count["facts"]["count"]) == ("finished", 1)
+    assert (wrong["outcome"], wrong["stage"]) == ("raised", "question")
+
+
+def test_a_feature_that_takes_no_profile_is_the_mistake_of_its_author(toy):
+    options = WITH_OPTIONS.format("features=['idle'], is_kernel=lambda event: True")
+    result = toy("--features", probe=TOY_PROBE, checks=options)
+    assert "idle" not in result.report["devices"]["toy"]["features"]
+    reason = next(f for f in result.report["findings"] if f["id"] == "doctor.check-failed")
+    assert reason["evidence"] == ["toy: feature_idle took no profile: it must call self.record()"]

@@ -28,6 +28,7 @@ WRONG_CUPTI = (
     "undefined symbol: cupti",
     "ImportError: libcupti.so...cannot open shared object file",
 )
+ANY_CUPTI_ERROR, CUPTI_NOT_STARTED = "failed with error CUPTI_ERROR_", failed_with(15, 999)
 STUB = "CUDA driver is a stub library"
 NO_CUPTI = (
     "CUPTI tracing is not available, falling back to legacy",
@@ -62,7 +63,11 @@ def driver_missing(seen: Snapshot) -> Finding | None:
     return error(quotes or ["neither /proc/driver/nvidia nor nvidia-smi shows a driver"], remedies)
 
 
-@check("cuda.driver-too-old", messages=OLD_DRIVER, references=[COMPATIBILITY])
+@check(
+    "cuda.driver-too-old",
+    messages=[*OLD_DRIVER, *CUPTI_NOT_STARTED, ANY_CUPTI_ERROR],
+    references=[COMPATIBILITY],
+)
 def driver_too_old(seen: Snapshot) -> Finding | None:
     """The NVIDIA driver is older than this torch's CUDA needs.
 
@@ -86,8 +91,8 @@ def driver_too_old(seen: Snapshot) -> Finding | None:
         ),
         Remedy("Upgrade the driver.", needs_admin=True),
     ]
-    is_unexplained = seen.silence("cuda") and not seen.find("failed with error CUPTI_ERROR_")
-    is_felt = quotes or is_unexplained or seen.find(*failed_with(15, 999))
+    is_unexplained = seen.silence("cuda") and not seen.find(ANY_CUPTI_ERROR)
+    is_felt = quotes or is_unexplained or seen.find(*CUPTI_NOT_STARTED)
     return finding(
         "error" if is_felt or seen.sees_none("cuda") else "warning", [evidence, *quotes], remedies
     )
@@ -95,6 +100,7 @@ def driver_too_old(seen: Snapshot) -> Finding | None:
 
 @check(
     "cuda.stub-driver",
+    variables=["LD_LIBRARY_PATH"],
     messages=[STUB],
     references=["https://github.com/pytorch/pytorch/issues/118982"],
 )
@@ -127,6 +133,7 @@ def stub_driver(seen: Snapshot) -> Finding | None:
 
 @check(
     "cuda.cupti-shadowed",
+    variables=["LD_PRELOAD"],
     messages=WRONG_CUPTI,
     references=["https://github.com/pytorch/pytorch/issues/157381"],
 )

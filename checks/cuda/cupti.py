@@ -21,6 +21,7 @@ from profdoctor.extend import (
 )
 
 from .facts import RESULTS, SUSPECTS, Facts, failed_with
+from .scripts import NO_CUDA
 
 COUNTERS = "https://developer.nvidia.com/nvidia-development-tools-solutions-ERR_NVGPUCTRPERM-permission-issue-performance-counters"
 TOOLS = ("nsys", "ncu", "nv-nsight-cu", "cuda-gdb", "compute-sanitiz", "nvprof")
@@ -29,6 +30,8 @@ OTHERS = failed_with(*(code for code in RESULTS if code not in EXPLAINED))
 NOT_STARTED = "CUPTI initialization failed"
 EMPTY = ("GPU trace is empty!", "profiler and kineto events: ... vs. 0 reassociated")
 CALLS = ("cudaLaunchKernel", "ProfilerActivity.CUDA")
+OF_ANOTHER_DEVICE = ("ProfilerActivity.XPU", "hipLaunchKernel")
+SIGNS = (*EMPTY, *TABLE_HEADS, *CALLS, *OF_ANOTHER_DEVICE, NO_CUDA)
 BUFFERS_FULL = ("Exceeded max GPU buffer count", "GPU stopped early? = 1")
 
 
@@ -38,10 +41,8 @@ def _silence(seen: Snapshot) -> list[Quote]:
     if seen.variant.startswith(("rocm", "xpu")):
         return []
     # Tutorials name every activity, so in such a text only the build tells which was meant.
-    is_meant = seen.variant.startswith("cu") or not seen.find(
-        "ProfilerActivity.XPU", "hipLaunchKernel"
-    )
-    is_absent = seen.find("CUDA is not available, disabling CUDA profiling")
+    is_meant = seen.variant.startswith("cu") or not seen.find(*OF_ANOTHER_DEVICE)
+    is_absent = seen.find(NO_CUDA)
     return [*seen.find(*EMPTY), *seen.bare_table(*CALLS[: 2 if is_meant and not is_absent else 1])]
 
 
@@ -191,7 +192,7 @@ def not_initialized(seen: Snapshot) -> Finding | None:
 
 @check(
     "cuda.cupti-error",
-    messages=[*OTHERS, NOT_STARTED],
+    messages=[*OTHERS, NOT_STARTED, *SIGNS],
     role="symptom",
     supersedes=["cuda.no-kernels"],
 )
@@ -211,7 +212,7 @@ def other_error(seen: Snapshot) -> Finding | None:
     return finding("error" if is_felt else "warning", [*quotes[:3], *not_started], remedies)
 
 
-@check("cuda.no-kernels", messages=[*EMPTY, *TABLE_HEADS, *CALLS], role="symptom")
+@check("cuda.no-kernels", messages=SIGNS, role="symptom")
 def no_kernels(seen: Snapshot) -> Finding | None:
     """The profiler ran without an error, and recorded no CUDA kernel.
 

@@ -218,7 +218,7 @@ imported_twice = message_check(
 DYNO = "to dyno: IPC sync_send fail"
 
 
-@check("torch.kineto-daemon", messages=[DYNO])
+@check("torch.kineto-daemon", variables=["KINETO_USE_DAEMON"], messages=[DYNO])
 def kineto_daemon(seen: Snapshot) -> Finding | None:
     """KINETO_USE_DAEMON makes Kineto wait for dynolog.
 

@@ -50,7 +50,7 @@ def unusable(seen: Snapshot) -> Finding | None:
     return warning(evidence, [remedy], title=f"The temporary folder is {bad[0].state}")
 
 
-@check("temp.inductor-cache-unwritable", messages=[CACHE_RETRY])
+@check("temp.inductor-cache-unwritable", variables=[CACHE], messages=[CACHE_RETRY])
 def inductor_cache(seen: Snapshot) -> Finding | None:
     """Inductor's cache folder cannot be made.
 

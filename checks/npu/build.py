@@ -27,6 +27,7 @@ TWO_DEVICES = (
     "Two accelerators cannot be used at the same time",
 )
 NO_OBSERVER = "unexpected keyword argument 'execution_trace_observer'"
+SIGN_OF_TORCH_NPU = "ERR99999 UNKNOWN applica"
 WRONG_CANN = (
     "undefined symbol: Msprof",
     "libtorch_npu.so: undefined symbol: acl",
@@ -209,13 +210,13 @@ def torch_profiler_host_only(seen: Snapshot) -> Finding | None:
     return note([f"torch_npu {seen.version(PACKAGE)} has no msPTI back end"], remedies)
 
 
-@check("npu.no-execution-trace-observer", messages=[NO_OBSERVER])
+@check("npu.no-execution-trace-observer", messages=[NO_OBSERVER, SIGN_OF_TORCH_NPU])
 def no_observer(seen: Snapshot) -> Finding | None:
     """This torch_npu's profiler takes no execution_trace_observer.
 
     Only a few wheels do, and a higher version number does not mean that one does.
     """
-    is_ours = seen.version(PACKAGE) or seen.find("ERR99999 UNKNOWN applica")
+    is_ours = seen.version(PACKAGE) or seen.find(SIGN_OF_TORCH_NPU)
     quotes = seen.find(NO_OBSERVER) if is_ours else []
     if not quotes and not (
         seen.request.features and seen.facts("npu", Facts).has_observer is False
@@ -235,7 +236,7 @@ def no_observer(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("npu.autoload-off")
+@check("npu.autoload-off", variables=["TORCH_DEVICE_BACKEND_AUTOLOAD"])
 def autoload_off(seen: Snapshot) -> Finding | None:
     """TORCH_DEVICE_BACKEND_AUTOLOAD=0 hides the NPU from a plain `import torch`.
 
@@ -272,7 +273,7 @@ NO_YAML = "No module named 'yaml'"
 YAML_FOR_NPU = f"torch_npu/ ... {NO_YAML}"
 
 
-@check("npu.yaml-missing", messages=[YAML_FOR_NPU])
+@check("npu.yaml-missing", messages=[YAML_FOR_NPU, NO_YAML])
 def yaml_missing(seen: Snapshot) -> Finding | None:
     """torch_npu needs PyYAML, which it does not declare.
 

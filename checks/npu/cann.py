@@ -65,7 +65,7 @@ def _would_not_import(seen: Snapshot) -> bool:
     )
 
 
-@check("npu.cann-stale", messages=[STALE])
+@check("npu.cann-stale", messages=[STALE, *NO_LIBRARY])
 def stale(seen: Snapshot) -> Finding | None:
     """ASCEND_HOME_PATH names a CANN that is no longer there.
 
@@ -105,7 +105,7 @@ def not_sourced(seen: Snapshot) -> Finding | None:
     return warning(evidence, source_cann(seen)) if _would_not_import(seen) else None
 
 
-@check("npu.cann-missing", references=[HOME_PAGE])
+@check("npu.cann-missing", messages=NO_LIBRARY, references=[HOME_PAGE])
 def missing(seen: Snapshot) -> Finding | None:
     """CANN is not installed, or not where it usually is.
 
@@ -130,7 +130,7 @@ def missing(seen: Snapshot) -> Finding | None:
     return finding("error" if quotes else "warning", evidence, remedies)
 
 
-@check("npu.cann-incomplete", messages=NO_PART)
+@check("npu.cann-incomplete", messages=[*NO_PART, *NO_LIBRARY])
 def incomplete(seen: Snapshot) -> Finding | None:
     """This CANN lacks a part that torch_npu or its profiler needs.
 

@@ -13,7 +13,7 @@ from profdoctor.extend import (
 )
 
 from .backend import MASKS
-from .clues import ABORTS, install_driver, loader, pti, said, start_failure
+from .clues import ABORTS, KINETO_ERRORS, install_driver, loader, pti, said, start_failure
 from .facts import UNINITIALIZED, Facts
 
 NO_DEVICE = (
@@ -29,7 +29,9 @@ def _sees_none(seen: Snapshot) -> bool:
 
 
 @check(
-    "xpu.render-nodes-closed", references=["https://github.com/intel/compute-runtime/issues/701"]
+    "xpu.render-nodes-closed",
+    messages=KINETO_ERRORS,
+    references=["https://github.com/intel/compute-runtime/issues/701"],
 )
 def nodes_closed(seen: Snapshot) -> Finding | None:
     """This user may not open the GPU's render node.
@@ -46,7 +48,7 @@ def nodes_closed(seen: Snapshot) -> Finding | None:
     return start_failure(seen, evidence, remedies) if is_shut_out else warning(evidence, remedies)
 
 
-@check("xpu.render-nodes-missing")
+@check("xpu.render-nodes-missing", messages=KINETO_ERRORS)
 def nodes_missing(seen: Snapshot) -> Finding | None:
     """There is an Intel GPU, and no render node for it.
 
@@ -67,7 +69,7 @@ def nodes_missing(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("xpu.device-masked")
+@check("xpu.device-masked", messages=KINETO_ERRORS)
 def masked(seen: Snapshot) -> Finding | None:
     """A mask or selector probably hides the GPU.
 
@@ -89,7 +91,7 @@ def masked(seen: Snapshot) -> Finding | None:
     return start_failure(seen, evidence, remedies) if is_to_blame else warning(evidence, remedies)
 
 
-@check("xpu.driver-missing", messages=ABORTS, role="symptom")
+@check("xpu.driver-missing", messages=[*ABORTS, *KINETO_ERRORS], role="symptom")
 def driver_missing(seen: Snapshot) -> Finding | None:
     """The Level Zero loader finds no GPU driver that starts.
 
@@ -106,7 +108,12 @@ def driver_missing(seen: Snapshot) -> Finding | None:
     return start_failure(seen, [*evidence, *quotes], [install_driver(seen), access])
 
 
-@check("xpu.driver-lists-no-gpu", role="symptom", supersedes=["xpu.pti-error-52"])
+@check(
+    "xpu.driver-lists-no-gpu",
+    messages=KINETO_ERRORS,
+    role="symptom",
+    supersedes=["xpu.pti-error-52"],
+)
 def driver_lists_no_gpu(seen: Snapshot) -> Finding | None:
     """The GPU driver starts, and lists no GPU.
 

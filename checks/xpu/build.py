@@ -115,6 +115,7 @@ def build_without_profiler(seen: Snapshot) -> Finding | None:
 
 @check(
     "xpu.oneapi-shadows-runtime",
+    variables=["LD_LIBRARY_PATH"],
     messages=UR_CLASH,
     references=["https://github.com/pytorch/pytorch/issues/149953"],
 )

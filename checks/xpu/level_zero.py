@@ -12,6 +12,7 @@ from profdoctor.extend import (
 )
 
 from .clues import (
+    KINETO_ERRORS,
     folder_of,
     install_driver,
     install_loader,
@@ -62,7 +63,7 @@ def _point_at_layers(seen: Snapshot) -> list[Remedy]:
     ][:3]
 
 
-@check("xpu.loader-missing", messages=[NO_LOADER], references=[LOADER_SOURCE])
+@check("xpu.loader-missing", messages=[NO_LOADER, *KINETO_ERRORS], references=[LOADER_SOURCE])
 def loader_missing(seen: Snapshot) -> Finding | None:
     """The Level Zero loader is not installed.
 
@@ -77,7 +78,7 @@ def loader_missing(seen: Snapshot) -> Finding | None:
     return start_failure(seen, quotes or [problem], [install_loader(seen), install_driver(seen)])
 
 
-@check("xpu.loader-needs-newer-libstdcxx", messages=OLD_LIBSTDCXX)
+@check("xpu.loader-needs-newer-libstdcxx", messages=[*OLD_LIBSTDCXX, *KINETO_ERRORS])
 def loader_needs_libstdcxx(seen: Snapshot) -> Finding | None:
     """The Level Zero loader needs a newer libstdc++ than the one that is loaded.
 
@@ -95,7 +96,7 @@ def loader_needs_libstdcxx(seen: Snapshot) -> Finding | None:
     return start_failure(seen, quotes or [problem], [remedy])
 
 
-@check("xpu.loader-lacks-symbol", messages=[NO_SYMBOL], references=[PTI_SOURCE])
+@check("xpu.loader-lacks-symbol", messages=[NO_SYMBOL, *KINETO_ERRORS], references=[PTI_SOURCE])
 def loader_lacks_symbol(seen: Snapshot) -> Finding | None:
     """The Level Zero loader lacks a function that PTI's core needs.
 
@@ -110,7 +111,7 @@ def loader_lacks_symbol(seen: Snapshot) -> Finding | None:
     return start_failure(seen, quotes, remedies)
 
 
-@check("xpu.loader-too-old", references=[LOADER_SOURCE])
+@check("xpu.loader-too-old", messages=KINETO_ERRORS, references=[LOADER_SOURCE])
 def loader_too_old(seen: Snapshot) -> Finding | None:
     """The Level Zero loader is too old for the profiler.
 
@@ -122,7 +123,7 @@ def loader_too_old(seen: Snapshot) -> Finding | None:
     return start_failure(seen, [_loader_line(seen)], [install_loader(seen)])
 
 
-@check("xpu.old-loader-with-forced-tracing", references=[LOADER_SOURCE])
+@check("xpu.old-loader-with-forced-tracing", messages=KINETO_ERRORS, references=[LOADER_SOURCE])
 def old_loader_forced(seen: Snapshot) -> Finding | None:
     """The Level Zero loader is too old, and ZE_ENABLE_TRACING_LAYER does not make up for it.
 
@@ -134,7 +135,7 @@ def old_loader_forced(seen: Snapshot) -> Finding | None:
     return start_failure(seen, [_loader_line(seen)], [install_loader(seen)])
 
 
-@check("xpu.layer-path-wrong", references=[LOADER_SOURCE])
+@check("xpu.layer-path-wrong", messages=KINETO_ERRORS, references=[LOADER_SOURCE])
 def layer_path_wrong(seen: Snapshot) -> Finding | None:
     """ZEL_LIBRARY_PATH hides the Level Zero tracing layer.
 
@@ -148,7 +149,7 @@ def layer_path_wrong(seen: Snapshot) -> Finding | None:
     return start_failure(seen, [evidence], [unset(LAYER_VARIABLE)])
 
 
-@check("xpu.tracing-layer-missing", references=[LOADER_SOURCE])
+@check("xpu.tracing-layer-missing", messages=KINETO_ERRORS, references=[LOADER_SOURCE])
 def layer_missing(seen: Snapshot) -> Finding | None:
     """The Level Zero tracing layer cannot be found.
 
@@ -163,7 +164,7 @@ def layer_missing(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("xpu.tracing-layer-too-old", references=[LOADER_SOURCE])
+@check("xpu.tracing-layer-too-old", messages=KINETO_ERRORS, references=[LOADER_SOURCE])
 def layer_too_old(seen: Snapshot) -> Finding | None:
     """The Level Zero tracing layer is from an older release than the loader.
 
@@ -187,7 +188,7 @@ def layer_too_old(seen: Snapshot) -> Finding | None:
     return start_failure(seen, evidence, remedies)
 
 
-@check("xpu.driver-too-old", references=[PTI_SOURCE])
+@check("xpu.driver-too-old", messages=KINETO_ERRORS, references=[PTI_SOURCE])
 def driver_too_old(seen: Snapshot) -> Finding | None:
     """The GPU driver is too old for the profiler.
 

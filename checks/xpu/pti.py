@@ -47,7 +47,9 @@ def _fails_only_cold(seen: Snapshot) -> bool:
     return cold and not warm
 
 
-@check("xpu.cold-start", messages=[NO_XPTI], leaves="degraded", references=[PTI_SOURCE])
+@check(
+    "xpu.cold-start", messages=[NO_XPTI, *KINETO_ERRORS], leaves="degraded", references=[PTI_SOURCE]
+)
 def cold_start(seen: Snapshot) -> Finding | None:
     """PTI cannot load when the profiler starts before the XPU does.
 
@@ -88,6 +90,7 @@ def other_cold_failure(seen: Snapshot) -> Finding | None:
 
 @check(
     "xpu.cpu-profile-needs-pti",
+    messages=[*KINETO_ERRORS, *ABORTS],
     leaves="degraded",
     references=["https://github.com/intel/torch-xpu-ops/issues/731"],
 )
@@ -106,7 +109,7 @@ def cpu_profile_needs_pti(seen: Snapshot) -> Finding | None:
     return warning(seen.find(*KINETO_ERRORS, *ABORTS), remedies, explains=["cpu"])
 
 
-@check("xpu.pti-core-missing", messages=[NO_CORE], references=[PTI_SOURCE])
+@check("xpu.pti-core-missing", messages=[NO_CORE, *KINETO_ERRORS], references=[PTI_SOURCE])
 def core_missing(seen: Snapshot) -> Finding | None:
     """intel-pti lacks its core library.
 

@@ -18,18 +18,23 @@ from .facts import IPEX
 
 OPS = "https://github.com/intel/torch-xpu-ops/issues"
 CALLS = ("urEnqueueKernelLaunch", "zeCommandListAppend", "zeModuleGetProperties", "zeModuleCreate")
-ASKED = "ProfilerActivity.XPU"
+ASKED, ASKED_OF_ANOTHER = "ProfilerActivity.XPU", "ProfilerActivity.CUDA"
+SIGNS = (*TABLE_HEADS, *CALLS, ASKED, ASKED_OF_ANOTHER)
 EXTENSION_LOADED = "dispatch key: XPU previous kernel"
 
 
 def _silence(seen: Snapshot) -> list[Quote]:
     # Tutorials name every activity, so in such a text only the build tells which was meant.
-    is_only_one = not seen.variant and not seen.find("ProfilerActivity.CUDA")
+    is_only_one = not seen.variant and not seen.find(ASKED_OF_ANOTHER)
     is_meant = seen.variant == "xpu" or seen.version(IPEX) or is_only_one
     return seen.bare_table(*CALLS, *([ASKED] if is_meant else [])) or seen.silence("xpu")
 
 
-@check("xpu.known-bad-release", references=[f"{OPS}/3985", f"{OPS}/3350", f"{OPS}/4063"])
+@check(
+    "xpu.known-bad-release",
+    messages=SIGNS,
+    references=[f"{OPS}/3985", f"{OPS}/3350", f"{OPS}/4063"],
+)
 def known_bad_release(seen: Snapshot) -> Finding | None:
     """This torch has a known fault in XPU profiling.
 
@@ -63,7 +68,7 @@ def known_bad_release(seen: Snapshot) -> Finding | None:
 
 @check(
     "xpu.no-kernels",
-    messages=[*TABLE_HEADS, *CALLS, ASKED, EXTENSION_LOADED],
+    messages=[*SIGNS, EXTENSION_LOADED],
     role="symptom",
     references=[f"{OPS}/3985", "https://github.com/intel/intel-extension-for-pytorch/issues/856"],
 )

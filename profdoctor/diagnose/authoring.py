@@ -8,6 +8,7 @@ from ..evidence.quotes import Quote
 from ..model.check import Check, Draft, Judge
 from ..model.report import Finding, Leaves, Remedy, Role, Severity
 from ..model.snapshot import Snapshot
+from ..model.system import canonical
 
 Evidence = Iterable[object]  # quotes, and whatever else reads well as a line
 Remedies = str | Sequence[Remedy | str | None]
@@ -40,7 +41,7 @@ def check(
             references=_listed(references),
             messages=_listed(messages),
             variables=_listed(variables),
-            packages=_listed(packages),
+            packages=[canonical(name) for name in _listed(packages)],
             role=role,
             leaves=leaves,
             supersedes=_listed(supersedes),

@@ -22,7 +22,7 @@ def plugin_failed(seen: Snapshot) -> Finding | None:
 
 @check("doctor.check-failed")
 def check_failed(seen: Snapshot) -> Finding | None:
-    """A check or an inventory raised an exception.
+    """A check, an inventory or a probe has a mistake in it.
 
     That is a fault in profdoctor or in a plugin, not in your install. All else ran, but a cause
     may have been missed.

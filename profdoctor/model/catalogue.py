@@ -1,6 +1,6 @@
 """Every backend and check that is loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .backend import Backend, unknown_backend
@@ -28,6 +28,15 @@ class Catalogue:
         return list(dict.fromkeys(m for check in self.checks.values() for m in check.messages))
 
     def listed(self, *attributes: str) -> list[str]:
-        """The names that all backends list under these attributes, such as `packages`."""
-        backends = self.backends.values()
-        return [name for each in backends for key in attributes for name in getattr(each, key)]
+        """The names that backends and checks list under these attributes, such as `packages`."""
+        records = [*self.backends.values(), *self.checks.values()]
+        names = [name for each in records for key in attributes for name in getattr(each, key, ())]
+        return list(dict.fromkeys(names))
+
+    def log_names(self) -> dict[str, Sequence[str]]:
+        """The packages whose versions a log may state, each with the names that it may use."""
+        declared = [name for check in self.checks.values() for name in check.packages]
+        names: dict[str, Sequence[str]] = {name: [name] for name in declared if "*" not in name}
+        for backend in self.backends.values():
+            names.update(backend.log_names)
+        return names

@@ -8,7 +8,7 @@ import msgspec
 from ..evidence import kernels, quotes, tables
 from ..evidence.quotes import Quote
 from .record import Record
-from .system import Fault, Host, Inventory, Package, Python, Shadow, Task, Torch
+from .system import Fault, Host, Inventory, Package, Python, Shadow, Task, Torch, canonical
 from .trace import Trace
 from .trial import Trial
 
@@ -65,7 +65,8 @@ class Snapshot(Record, frozen=True):
     def version(self, package: str) -> str | None:
         if package == "torch" and self.torch and self.torch.version:
             return self.torch.version
-        return self.packages[package].version if package in self.packages else None
+        found = self.packages.get(package) or self.packages.get(canonical(package))
+        return found.version if found else None
 
     def release(self, package: str) -> tuple[int, ...]:
         """The numbers that a version starts with, such as (2, 13, 0); empty if unknown."""

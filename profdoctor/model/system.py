@@ -1,5 +1,6 @@
 """What an inventory finds: the host, the interpreter, packages and hardware."""
 
+import re
 from typing import Any, Literal
 
 from .record import Record
@@ -106,3 +107,8 @@ class Fault(Record, frozen=True):
     kind: Literal["plugin", "inventory", "check", "tool", "input"]
     subject: str
     message: str
+
+
+def canonical(package: str) -> str:
+    """The one spelling of a package's name that a snapshot uses."""
+    return re.sub(r"[-_.]+", "-", package).lower()

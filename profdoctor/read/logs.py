@@ -29,11 +29,7 @@ def read_log(blocks: Iterable[bytes], catalogue: Catalogue) -> Snapshot:
     excerpts = find_excerpts(passing(), catalogue.messages())
     text = "\n".join([to_text(b"".join(ends)), *(excerpt.text for excerpt in excerpts)])
     text = PREFIXES.sub("", text)
-    versions = {
-        package: _version(text, names)
-        for backend in catalogue.backends.values()
-        for package, names in backend.log_names.items()
-    }
+    versions = {package: _version(text, names) for package, names in catalogue.log_names().items()}
     return Snapshot(
         "log",
         profdoctor=__version__,

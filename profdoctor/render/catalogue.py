@@ -15,6 +15,8 @@ def describe(check: Check) -> dict[str, Any]:
         "title": check.title,
         "explanation": check.explanation,
         "messages": list(check.messages),
+        "variables": list(check.variables),
+        "packages": list(check.packages),
         "references": list(check.references),
     }
 
@@ -34,7 +36,7 @@ def write_check(page: Page, check: Check) -> None:
     page.paragraph(check.explanation, "  ")
     if check.messages:
         page.gap()
-        page.line("  Recognised in a log by:")
+        page.line("  It looks for these messages:")
     for message in check.messages:
         page.paragraph(message, ("  | ", "dim"), hang="      ")
     if check.references:

@@ -2,10 +2,13 @@
 
 import json
 import os
+import random
 
 import pytest
 
 from profdoctor.diagnose import diagnose
+from profdoctor.diagnose.declarations import watching
+from profdoctor.model.catalogue import Catalogue
 
 from ..harness import FIXTURES
 from .triggers import LOGS, SNAPSHOTS
@@ -40,3 +43,21 @@ def test_every_fixture_has_its_recorded_answer(reports):
         lines = [f" {json.dumps(name)}: {json.dumps(each)}" for name, each in answers.items()]
         ANSWERS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
     assert answers == json.loads(ANSWERS.read_text())
+
+
+def test_checks_read_only_what_they_declare(reports, catalogue):
+    problems = []
+    watched = watching(catalogue, problems)
+    for report in reports.values():
+        diagnose(report.snapshot, watched)
+    assert sorted(set(problems)) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_order_of_the_catalogue_changes_no_answer(reports, catalogue, seed):
+    def shuffled(mapping):
+        return dict(random.Random(seed).sample(list(mapping.items()), len(mapping)))
+
+    other = Catalogue(shuffled(catalogue.backends), shuffled(catalogue.checks))
+    for name, report in reports.items():
+        assert diagnose(report.snapshot, other) == diagnose(report.snapshot, catalogue), name

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ...model.system import Package, Python
+from ...model.system import Package, Python, canonical
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,6 @@ class Distribution:
 
 
 _LIBRARY = re.compile(r"\.(so[.\d]*|dll|pyd)\"?,")
-
-
-def canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def is_listed(name: str, patterns: Iterable[str]) -> bool:

@@ -1,0 +1,97 @@
+"""Notice when a check reads what it has not declared. In a real run, that is not collected."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ..evidence.messages import GAP, parts_of, squeeze
+from ..evidence.quotes import Quote
+from ..model.catalogue import Catalogue
+from ..model.check import Check
+from ..model.report import Finding
+from ..model.snapshot import Snapshot
+from ..model.system import canonical
+
+OnRead = Callable[[str], None]
+ALWAYS_COLLECTED = ("torch",)
+
+
+def watching(catalogue: Catalogue, problems: list[str]) -> Catalogue:
+    """The same checks, which now add to `problems` each undeclared read and each exception."""
+    checks = {id: _watched(check, catalogue, problems) for id, check in catalogue.checks.items()}
+    return dataclasses.replace(catalogue, checks=checks)
+
+
+def _watched(check: Check, catalogue: Catalogue, problems: list[str]) -> Check:
+    backend = catalogue.backend(check.area)  # what it lists is declared for all its checks
+    variables = [*check.variables, *backend.variables, *backend.masks, *backend.tracer_variables]
+    packages = [*check.packages, *backend.packages, *backend.log_names, *ALWAYS_COLLECTED]
+
+    def on_message(message: str) -> None:
+        if not _is_kept_in_a_log(message, check.messages):
+            problems.append(f"{check.id} looks for {message!r}: add it to `messages`")
+
+    def on_variable(name: str) -> None:
+        if not _is_listed(name, variables):
+            problems.append(f"{check.id} reads {name}: add it to `variables`")
+
+    def on_package(name: str) -> None:
+        if not _is_listed(canonical(name), map(canonical, packages)):
+            problems.append(f"{check.id} reads the package {name}: add it to `packages`")
+
+    def judge(seen: Snapshot, *others: object) -> list[Finding]:
+        fields = {name: getattr(seen, name) for name in Snapshot.__struct_fields__}
+        fields["environment"] = _WatchedNames(seen.environment, on_variable)
+        fields["packages"] = _WatchedNames(seen.packages, on_package)
+        try:
+            result = check.judge(_WatchedSnapshot(**fields, on_message=on_message), *others)
+            return [result] if isinstance(result, Finding) else list(result or ())
+        except Exception as error:
+            problems.append(f"{check.id} raised {type(error).__name__}: {error}")
+            raise
+
+    return dataclasses.replace(check, judge=judge)
+
+
+def _is_listed(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _is_kept_in_a_log(message: str, declared: Iterable[str]) -> bool:
+    """A declared message that asks for the text after it also covers its continuations."""
+    return any(
+        message == each or (each.endswith(GAP) and squeeze(message).startswith(_start_of(each)))
+        for each in declared
+    )
+
+
+def _start_of(message: str) -> str:
+    return GAP.join(parts_of(message))
+
+
+class _WatchedSnapshot(Snapshot, frozen=True, kw_only=True):
+    on_message: OnRead
+
+    def find(self, *wanted: str) -> list[Quote]:
+        for message in wanted:
+            self.on_message(message)
+        return super().find(*wanted)
+
+
+class _WatchedNames(dict[str, Any]):
+    def __init__(self, values: dict[str, Any], on_read: OnRead) -> None:
+        super().__init__(values)
+        self._on_read = on_read
+
+    def __contains__(self, name: object) -> bool:
+        self._on_read(str(name))
+        return super().__contains__(name)
+
+    def __getitem__(self, name: str) -> Any:
+        self._on_read(name)
+        return super().__getitem__(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self._on_read(name)
+        return super().get(name, default)

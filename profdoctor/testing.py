@@ -1,0 +1,73 @@
+"""Test your checks on a log, a trace or an environment, through the filters of a real run.
+
+`plugin` is a check, a backend, a module, or a list of those. It runs beside the built-in checks.
+Each function raises AssertionError if a check raises, or reads what it has not declared.
+"""
+
+import io
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .api import explain_with
+from .diagnose import diagnose
+from .diagnose.declarations import watching
+from .model.catalogue import Catalogue
+from .model.report import Report
+from .model.snapshot import Request, Snapshot
+from .model.system import Host, Package, Torch, canonical
+from .model.trial import Trial
+from .observe.inventory.packages import is_listed
+from .observe.process.environment import for_report
+from .plugins import add_records, built_in_catalogue
+from .read.logs import read_log
+
+__all__ = ["on_environment", "on_log", "on_trace"]
+
+
+def on_log(plugin: object, text: str) -> Report:
+    """The report of `profdoctor explain` for this text."""
+    return _report(plugin, lambda loaded: diagnose(read_log([text.encode()], loaded), loaded))
+
+
+def on_trace(plugin: object, trace: Path | Mapping[str, Any] | Sequence[Any]) -> Report:
+    """The report for a trace: its file or folder, its whole JSON, or a list of its events."""
+    source = trace if isinstance(trace, str | Path) else io.BytesIO(json.dumps(trace).encode())
+    return _report(plugin, lambda loaded: explain_with(source, loaded))
+
+
+def on_environment(
+    plugin: object,
+    variables: Mapping[str, str] | None = None,
+    *,
+    packages: Mapping[str, str] | None = None,
+    trials: Sequence[Trial] = (),
+) -> Report:
+    """The report for a Linux machine with these variables, package versions and trials."""
+    versions = {canonical(name): version for name, version in (packages or {}).items()}
+
+    def report(loaded: Catalogue) -> Report:
+        wanted = loaded.listed("packages")
+        seen = Snapshot(
+            "check",
+            request=Request(quick=not trials),
+            host=Host(system="Linux"),
+            torch=Torch(versions.get("torch", "")),
+            packages={name: Package(v) for name, v in versions.items() if is_listed(name, wanted)},
+            environment=for_report(variables or {}, loaded),
+            trials=list(trials),
+        )
+        return diagnose(seen, loaded)
+
+    return _report(plugin, report)
+
+
+def _report(plugin: object, make: Callable[[Catalogue], Report]) -> Report:
+    catalogue = built_in_catalogue()
+    add_records(catalogue, plugin)
+    problems: list[str] = []
+    report = make(watching(catalogue, problems))
+    if problems:
+        raise AssertionError("\n".join(dict.fromkeys(problems)))
+    return report
