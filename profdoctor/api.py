@@ -19,7 +19,7 @@ from .observe.run import observe
 from .observe.trials.runner import Progress
 from .plugins import PathLike, load_catalogue
 from .read.inputs import read_path, read_stream
-from .read.traces import OnRead
+from .read.traces.folders import OnRead
 from .redact import redact as redacted
 
 

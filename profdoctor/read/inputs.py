@@ -27,7 +27,8 @@ from .reports import (
     text_beside,
 )
 from .source import Source, is_binary, refuse_deep_json, to_text, too_deep
-from .traces import OnRead, is_execution_trace, is_trace, read_recordings, read_trace
+from .traces.files import is_execution_trace, is_trace, read_trace
+from .traces.folders import OnRead, read_recordings
 
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"\]])')
 FENCE_OR_COMMENT = re.compile(r"^(?:```|~~~|//).*", re.MULTILINE)

@@ -12,7 +12,7 @@ from ...model.trial import Error, Outcome, Trial
 from ...probe.protocol import WORK, Notes
 from ...read.excerpts import find_excerpts
 from ...read.source import to_text
-from ...read.traces import read_recordings
+from ...read.traces.folders import read_recordings
 from ..process.child import ending_signal
 from ..process.workspace import Workspace
 from .job import Ended

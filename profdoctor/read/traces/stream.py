@@ -12,9 +12,9 @@ from typing import Any
 
 import msgspec
 
-from ..errors import InputError
-from ..model.trace import Event, TraceStatus
-from .source import refuse_deep_json, too_deep
+from ...errors import InputError
+from ...model.trace import Event, TraceStatus
+from ..source import refuse_deep_json, too_deep
 
 OPENING = re.compile(rb'\A\s*(\[)|"traceEvents"\s*:\s*\[')
 BETWEEN_EVENTS = re.compile(rb"\}\s*,\s*(?=\{)")

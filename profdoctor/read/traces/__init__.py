@@ -1,0 +1,1 @@
+"""Read a trace, or a folder of them, in one pass."""
