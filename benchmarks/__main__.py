@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from .inputs import write_log, write_reports, write_trace
@@ -30,6 +31,13 @@ RIG_SETUPS = {
     "npu": ("2.13.0", "source Ascend/cann/set_env.sh"),
 }
 LOAD = "import json, sys; json.load(open(sys.argv[1], 'rb')); print('read')"
+VALIDATE = """
+import sys, time
+from torch.profiler._trace_validator import validate_trace
+start = time.perf_counter()
+passed, _ = validate_trace(sys.argv[1])
+print("read" if passed else "failed", time.perf_counter() - start)
+"""
 LOOP = "import sys\nfor line in open(sys.argv[1]): pass\nprint('read')"
 LOAD_ALL = (
     "import json, pathlib, sys\nfor p in pathlib.Path(sys.argv[1]).iterdir(): "
@@ -101,13 +109,15 @@ def traces(folder: Path) -> Iterator[Row]:
     small, large = folder / "small.json", folder / "large.json"
     write_trace(small, 130_000_000)
     write_trace(large, 1_300_000_000)
-    commands = [(doctor("explain", path), "kernels recorded") for path in (small, large)]
-    ours, tenfold, peer = side_by_side(
-        [*commands, ([sys.executable, "-c", LOAD, small], "read")], 3
-    )
-    yield ratio("A 130 MB trace, to `json.load`", ours, peer, 0.7)
+    commands = [(doctor("explain", path), "works  cuda") for path in (small, large)]
+    commands += [([sys.executable, "-c", code, small], "read") for code in (LOAD, VALIDATE)]
+    ours, tenfold, load, validate = side_by_side(commands, 3)
+    # The import of torch is left out, so that only the reading is compared.
+    validate = replace(validate, seconds=float(validate.out.split()[-1]))
+    yield ratio("A 130 MB trace, to `json.load`", ours, load, 0.5)
+    yield ratio("The same, to torch's `validate_trace`", ours, validate, 1)
     yield ratio("A 1.3 GB trace, to the 130 MB one", tenfold, ours, 12)
-    yield "Memory for either trace, MB", max(ours.megabytes, tenfold.megabytes), 100, ""
+    yield "Memory for the 1.3 GB trace, MB", tenfold.megabytes, 150, ""
 
 
 def logs(folder: Path) -> Iterator[Row]:

@@ -4,54 +4,65 @@ import json
 import random
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 REPORTS = Path(__file__).parent.parent / "tests" / "fixtures" / "rigs"
 ERROR = "RuntimeError: Fail to enable Kineto Profiler on XPU due to error code: 200"
+BYTES_PER_LAUNCH, LAUNCHES_PER_BUFFER = 740, 50_000
+Event = dict[str, object]
 
 
 def write_trace(path: Path, size: int) -> None:
-    """Kineto's layout: for each launch an operator, a runtime call, a kernel and a flow."""
-    chance, written, number = random.Random(0), 0, 0
+    """Kineto's layout: all operators first, then its buffers of runtime calls and of kernels."""
+    count = size // BYTES_PER_LAUNCH
     with path.open("w") as file:
+
+        def write(events: Iterator[Event]) -> None:
+            file.writelines(f"\n  {json.dumps(event)}," for event in events)
+
         file.write('{\n  "schemaVersion": 1,\n  "traceEvents": [')
-        while written < size:
-            number += 1
-            shared = {
-                "tid": 7,
-                "ts": 6.9e12 + number * 13.7,
-                "dur": round(chance.uniform(1, 99), 3),
-            }
-            ids = {"External id": number, "correlation": number}
-            kernel = (
-                f"void at::native::elementwise_kernel<128, {chance.randrange(300)}>(int, Functor)"
-            )
-            launch = {
-                "stream": 7,
-                "registers per thread": 32,
-                "grid": [64, 1, 1],
-                "block": [128, 1, 1],
-            }
-            events: list[dict[str, object]] = [
-                {
-                    "ph": "X",
-                    "cat": "cpu_op",
-                    "name": f"aten::op{chance.randrange(80)}",
-                    "pid": 1,
-                    "args": ids | {"Input Dims": [[32, 768], [768]]},
-                },
-                {
-                    "ph": "X",
-                    "cat": "cuda_runtime",
-                    "name": "cudaLaunchKernel",
-                    "pid": 1,
-                    "args": ids,
-                },
-                {"ph": "X", "cat": "kernel", "name": kernel, "pid": 0, "args": ids | launch},
-                {"ph": "f", "cat": "ac2g", "name": "ac2g", "pid": 0, "id": number, "bp": "e"},
-            ]
-            written += file.write("".join(f"\n  {json.dumps(e | shared)}," for e in events))
+        write(_operator(number) for number in range(count))
+        for first in range(0, count, LAUNCHES_PER_BUFFER):
+            numbers = range(first, min(first + LAUNCHES_PER_BUFFER, count))
+            # A buffer has the calls of one thread, or the kernels of one stream, so ids interleave.
+            numbers_by_half = [*numbers[::2], *numbers[1::2]]
+            write(event for number in numbers_by_half for event in _launch(number))
+            write(_kernel(number) for number in numbers_by_half)
         file.write('\n  {"ph": "i", "name": "Record Window End"}\n  ]\n}')
+
+
+def _event(category: str, name: str, number: int, delay: float, **args: object) -> Event:
+    duration = random.Random(number).uniform(1, 9) if category == "kernel" else 4.125
+    return {
+        "ph": "X",
+        "cat": category,
+        "name": name,
+        "pid": 0 if category == "kernel" else 4100,
+        "tid": 7 + number % 2,
+        "ts": round(6.9e12 + number * 13.7 + delay, 3),
+        "dur": round(duration, 3),
+        "args": {"External id": number, **args},
+    }
+
+
+def _operator(number: int) -> Event:
+    shapes = {"Input Dims": [[32, 768], [768]]}
+    return _event("cpu_op", f"aten::op{number % 80}", number, 0, **shapes)
+
+
+def _launch(number: int) -> list[Event]:
+    call = _event("cuda_runtime", "cudaLaunchKernel", number, 1, correlation=7 * number)
+    flow = {"ph": "s", "cat": "ac2g", "name": "ac2g", "id": 7 * number}
+    return [call, flow | {key: call[key] for key in ("pid", "tid", "ts")}]
+
+
+def _kernel(number: int) -> Event:
+    name = f"void at::native::elementwise_kernel<128, {number % 300}>(int, Functor)"
+    shape = {"registers per thread": 32, "grid": [64, 1, 1], "block": [128, 1, 1]}
+    return _event(
+        "kernel", name, number, 20, correlation=7 * number, stream=7 + number % 2, **shape
+    )
 
 
 def write_log(path: Path, size: int) -> None:
