@@ -18,7 +18,7 @@ from .observe.options import Options
 from .observe.run import observe
 from .observe.trials.runner import Progress
 from .plugins import PathLike, load_catalogue
-from .read.inputs import read_path, read_stream
+from .read.inputs import NoTraceError, read_path, read_stream
 from .read.traces.folders import OnRead
 from .redact import redact as redacted
 
@@ -89,6 +89,8 @@ def explain_with(
             read = read_path(Path(source), catalogue, on_read)
         else:
             read = read_stream(source, "the input", catalogue, on_read)
+    except NoTraceError:
+        raise
     except InputError as error:
         raise InputError(f"cannot read {source if is_path else 'the input'}: {error}") from error
     if isinstance(read, Report):

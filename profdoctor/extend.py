@@ -3,14 +3,14 @@
 from .diagnose.authoring import check, error, finding, message_check, note, warning
 from .evidence.quotes import INPUT, Quote
 from .evidence.tables import TABLE_HEADS
-from .model.backend import Backend, Build
+from .model.backend import Backend, Build, role_of_call
 from .model.check import Check
 from .model.record import Record
 from .model.report import Finding, Remedy, Severity
 from .model.snapshot import Snapshot, release_of
 from .model.system import DeviceNode, Inventory
-from .model.trace import Event, Trace
-from .model.trial import Trial
+from .model.trace import Event, EventRole, LossPattern, Oddity, Trace, duration_of
+from .model.trial import Trial, count_of
 from .observe.inventory.machine import Machine
 from .remedies.changes import (
     drop,
@@ -43,9 +43,12 @@ __all__ = [
     "Check",
     "DeviceNode",
     "Event",
+    "EventRole",
     "Finding",
     "Inventory",
+    "LossPattern",
     "Machine",
+    "Oddity",
     "Quote",
     "Record",
     "Remedy",
@@ -55,7 +58,9 @@ __all__ = [
     "Trial",
     "check",
     "conda_install",
+    "count_of",
     "drop",
+    "duration_of",
     "entries",
     "error",
     "finding",
@@ -69,6 +74,7 @@ __all__ = [
     "prepend",
     "ranked",
     "release_of",
+    "role_of_call",
     "run",
     "run_check",
     "set_variable",

@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "compare": {"model", "diagnose", "read"},
     "observe": {"model", "probe", "remedies", "read", "diagnose"},
 }
-PURE = {"collections", "re", "typing", "msgspec", "profdoctor"}
+PURE = {"collections", "itertools", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(
     r"(?i)\b(xpu|npu|cuda|rocm|hip|intel|nvidia|amd|huawei|ascend|cann|pti|cupti|ipex|oneapi"
     r"|mkl|hpu|habana|gaudi|mtia|mps|apple|nccl|hccl)\b"
@@ -63,7 +63,7 @@ def test_data_flows_one_way(part):
 
 
 def test_the_engine_and_the_general_checks_name_no_vendor():
-    paths = [*ENGINE, *(path for path in CHECKS if path.parent.name == "general")]
+    paths = [*ENGINE, *(path for path in CHECKS if "general" in path.parts)]
     for path in paths:
         words = re.sub(r"https://\S+", "", path.read_text("utf-8")).replace("_", " ")
         assert not VENDORS.search(words), name_of(path)
@@ -80,7 +80,9 @@ def test_vendors_use_only_the_plugin_api():
             if name.startswith("profdoctor"):
                 assert name in ("profdoctor.extend absolute", "profdoctor.probe absolute"), path
             elif name.startswith("checks"):
-                assert re.fullmatch(rf"checks\.{path.parent.name}\.\w+", name), path
+                assert re.fullmatch(rf"checks\.{path.relative_to(ROOT).parts[1]}\.[\w.]+", name), (
+                    path
+                )
 
 
 def test_modules_with_checks_do_no_io():

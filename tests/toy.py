@@ -32,12 +32,12 @@ from profdoctor.probe import Probe
 class Toy(Probe):
     def run(self):
         self.journal.stage("stop")
-        self.kernels = 1
+        self.kernels, self.more = 1, []
         exec({devices!r}[self.job["index"]])
         os.mkdir("traces")
         events = [{{"ph": "X", "cat": "cpu_op"}}, *[{{"ph": "X", "cat": "kernel"}}] * self.kernels]
         with open("traces/trace.json", "w") as file:
-            json.dump(events, file)
+            json.dump(events + self.more, file)
 
     def run_feature(self, name):
         self.run()

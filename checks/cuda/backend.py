@@ -3,9 +3,10 @@
 import os
 import re
 
-from profdoctor.extend import Backend, Build, Event, Inventory, Machine
+from profdoctor.extend import Backend, Build, Event, EventRole, Inventory, Machine, role_of_call
 
 from .facts import Facts
+from .traces import loss_causes
 
 NVIDIA = 0x10DE
 MASKS = ("CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES")
@@ -57,6 +58,12 @@ def is_call(event: Event) -> bool:
     )
 
 
+def role_of(event: Event) -> EventRole | None:
+    if event.category == "cuda_profiler_range":
+        return "counters"
+    return role_of_call(event.name) if is_call(event) else None
+
+
 CUDA = Backend(
     name="cuda",
     device="cuda",
@@ -67,7 +74,8 @@ CUDA = Backend(
     masks=MASKS,
     packages=("nvidia-cuda-cupti*", "cuda-cupti", "nvidia-cuda-runtime*"),
     libraries=("libcupti*", "libcuda.so*", "libcudart*"),
-    is_launch=lambda event: is_call(event) and "Launch" in event.name,
+    role_of=role_of,
+    loss_causes=loss_causes,
     owns_trace=lambda keys, events: (
         "cupti_version" in keys
         or any(is_call(event) or "registers per thread" in event.args for event in events)

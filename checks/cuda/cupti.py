@@ -239,6 +239,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
 @check(
     "cuda.kernels-dropped",
     messages=BUFFERS_FULL,
+    leaves="degraded",
     references=["https://github.com/pytorch/pytorch/issues/192021"],
 )
 def kernels_dropped(seen: Snapshot) -> Finding | None:
@@ -247,7 +248,7 @@ def kernels_dropped(seen: Snapshot) -> Finding | None:
     CUPTI 12.6 Update 2 to 13.0 can lose the first kernels of a session. A long profile can also
     fill Kineto's buffers, and then ends early.
     """
-    if quotes := seen.find(*BUFFERS_FULL):
+    if seen.source == "log" and (quotes := seen.find(*BUFFERS_FULL)):
         text = (
             "Profile fewer steps, or raise ACTIVITIES_MAX_GPU_BUFFER_SIZE_MB in the "
             "KINETO_CONFIG file."

@@ -110,7 +110,7 @@ def no_kernels(seen: Snapshot) -> Iterator[Finding]:
             yield error(evidence, [REPORT_IT], title=title, subject=trial.backend)
 
 
-@check("trial.kernels-dropped", role="outcome")
+@check("trial.kernels-dropped", role="outcome", leaves="degraded")
 def kernels_dropped(seen: Snapshot) -> Iterator[Finding]:
     """The profiler records kernels, but not all that were launched.
 

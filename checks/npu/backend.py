@@ -1,42 +1,12 @@
-"""The NPU backend, and how to read what torch_npu's profiler leaves behind."""
+"""The NPU backend."""
 
-import re
 from pathlib import Path
-from typing import Any
 
-from profdoctor.extend import Backend, Build, Event
+from profdoctor.extend import Backend, Build
 
 from .facts import PACKAGE
+from .output import is_kernel, loss_causes, owns_trace, read_database, read_folder, role_of
 from .stock import MASKS, take_stock
-
-DEVICE_LANE = "Ascend Hardware"
-BOOKKEEPING = (
-    *("PROFILING_ENABLE", "PROFILING_DISABLE", "PROFILER_TRACE_EX", "MEMCPY_ASYNC"),
-    *("NOTIFY_WAIT", "NOTIFY_RECORD", "EVENT_WAIT", "EVENT_RECORD"),
-)
-
-
-def is_kernel(event: Event) -> bool:
-    """Host events have kernel-like names too, and appear even where none was captured."""
-    if event.lane == DEVICE_LANE:
-        return event.name not in BOOKKEEPING and event.args.get("Task Type") not in BOOKKEEPING
-    return event.category == "kernel"  # from torch.profiler, through msPTI
-
-
-def read_folder(folder: Path) -> tuple[Path, dict[str, Any]] | None:
-    """`analyse.done` and the info files are written after failures too, so they do not count."""
-    infos = list(folder.glob("profiler_info*.json"))
-    if not infos and not folder.name.endswith("_ascend_pt"):
-        return None
-    rank = re.search(r"_(\d{1,7})\.json", infos[0].name) if infos else None
-    facts = {
-        "has_host_data": any(folder.glob("FRAMEWORK/*")),
-        "has_device_data": any(folder.glob("PROF_*/device_*")),
-        "is_exported": any(folder.glob("PROF_*/mindstudio_profiler_output/*")),
-        "rank": int(rank[1]) if rank else None,
-    }
-    return folder / "ASCEND_PROFILER_OUTPUT" / "trace_view.json", facts
-
 
 NPU = Backend(
     name="npu",
@@ -64,12 +34,12 @@ NPU = Backend(
     log_files="cann-log/debug/plog/*.log",
     features=("torch_profiler",),
     is_kernel=is_kernel,
-    is_copy=lambda event: (event.lane, event.name) == (DEVICE_LANE, "MEMCPY_ASYNC"),
     is_launch=lambda event: event.category == "dequeue",
-    owns_trace=lambda keys, events: any(
-        event.lane in (DEVICE_LANE, "NPU", "CANN") or event.category == "dequeue"
-        for event in events
-    ),
+    role_of=role_of,
+    link="connection_id",
+    loss_causes=loss_causes,
+    owns_trace=owns_trace,
     read_folder=read_folder,
+    read_file=read_database,
     log_names={PACKAGE: (PACKAGE,), "CANN": ("cann", "ascend-toolkit")},
 )

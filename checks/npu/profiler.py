@@ -52,7 +52,9 @@ def _left(seen: Snapshot, **wanted: object) -> list[Quote]:
     quotes = []
     for trace in seen.recordings("npu"):
         state = trace.facts | {"status": trace.status, "is_whole": trace.status == "whole"}
-        if "has_device_data" in state and not trace.kernels and wanted.items() <= state.items():
+        # Raw data is often not copied with a trace, whose tasks then show that there was some.
+        is_told = state.get("has_device_data") or ("has_device_data" in state and not trace.tasks)
+        if is_told and not trace.kernels and wanted.items() <= state.items():
             text = RAW_DATA[bool(state["has_device_data"])]
             is_ours = seen.source == "check"
             quotes.append(Quote(text, "npu") if is_ours else Quote(f"{trace.name}: {text}", INPUT))

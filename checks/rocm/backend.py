@@ -1,10 +1,28 @@
 """Take stock of a ROCm stack."""
 
-from profdoctor.extend import Backend, Build, Event, Inventory, Machine
+from profdoctor.extend import Backend, Build, Event, Inventory, Machine, role_of_call
 
 AMD = 0x1002
 MASKS = ("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 TRACER_KEYS = {"roctracer_version", "rocprofiler-sdk_version"}
+LOSSY_RELEASE = (
+    "The tracer of ROCm 7.2.1 loses kernels, and that of 7.0.1 loses whole streams: use a torch "
+    "that was built for ROCm 7.2.2 or later."
+)
+LOSS_CAUSES = {
+    "end": [
+        "The tracer's limit on events was reached: put ROCTRACER_MAX_EVENTS=20000000 into a file, "
+        "and name that file in KINETO_CONFIG."
+    ],
+    "graphs": [
+        "The HIP runtime and roctracer of ROCm 7.2.0 drop the kernels of a replayed graph: use a "
+        "torch for ROCm 7.2.2 or later. A wheel loads its own copies from torch/lib, whatever "
+        "LD_LIBRARY_PATH says.",
+        "A pre-release of ROCm 7.14 drops those of graphs with several streams: set "
+        "DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING=0.",
+    ],
+    **{pattern: [LOSSY_RELEASE] for pattern in ("throughout", "place", "collectives", "unknown")},
+}
 
 
 def take_stock(machine: Machine) -> Inventory:
@@ -48,6 +66,7 @@ ROCM = Backend(
     tracer_variables=("ROCPROFILER_REGISTER_LIBRARY",),
     packages=("rocm", "rocm-sdk-core"),
     libraries=("libamdhip64*", "libroctracer*", "librocprofiler-sdk*"),
-    is_launch=lambda event: is_call(event) and "Launch" in event.name,
+    role_of=lambda event: role_of_call(event.name) if is_call(event) else None,
+    loss_causes=lambda trace, pattern: LOSS_CAUSES.get(pattern, ()),
     owns_trace=lambda keys, events: bool(TRACER_KEYS & set(keys)) or any(map(is_call, events)),
 )

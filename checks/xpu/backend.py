@@ -5,7 +5,17 @@ import re
 from pathlib import Path
 from typing import Any
 
-from profdoctor.extend import Backend, Build, Event, Inventory, Machine, Snapshot, Trial
+from profdoctor.extend import (
+    Backend,
+    Build,
+    Event,
+    EventRole,
+    Inventory,
+    Machine,
+    Snapshot,
+    Trial,
+    role_of_call,
+)
 
 from .clues import blames_pti
 from .facts import IPEX, Facts
@@ -29,6 +39,11 @@ CORES = (
     "../lib/pti.dll",
     "../lib/pti-*.dll",
 )
+LOSS_CAUSES = [
+    "Some releases of PTI and of the GPU driver lose kernel records, above all on Battlemage: "
+    "move to the latest torch and driver.",
+    "On Battlemage, one project needed PTI_DEVICE_SYNC_DELTA=1, with intel-pti 0.12.2 or later.",
+]
 SHOWN = ("intel-pti", "intel-sycl-rt", IPEX)
 
 
@@ -162,6 +177,15 @@ def is_launch(event: Event) -> bool:
     return event.category in ("xpu_runtime", "xpu_driver") and "launch" in event.name.lower()
 
 
+def role_of(event: Event) -> EventRole | None:
+    """A driver's call lies inside the runtime's, and an `Append` only builds a graph."""
+    if event.category != "xpu_runtime" or "Append" in event.name:
+        return None
+    if re.search(r"EnqueueCommandBuffer|CommandBufferEnqueue|EnqueueGraph", event.name):
+        return "graph-launch"
+    return role_of_call(event.name)
+
+
 XPU = Backend(
     name="xpu",
     device="xpu",
@@ -191,9 +215,12 @@ XPU = Backend(
     cpu_proof=cpu_proof,
     is_kernel=lambda event: event.category == "kernel" and event.has_duration,
     is_launch=is_launch,
+    role_of=role_of,
+    loss_causes=lambda trace, pattern: [] if pattern in ("end", "graphs") else LOSS_CAUSES,
     owns_trace=lambda keys, events: (
         "xpupti_version" in keys
         or any(e.category.startswith("xpu_") or "sycl queue" in e.args for e in events)
+        or any(e.name.startswith("__xpu_profiler__") for e in events)
     ),
     log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti",)},
 )

@@ -3,6 +3,7 @@
 import re
 
 from profdoctor.extend import (
+    INPUT,
     TABLE_HEADS,
     Finding,
     Quote,
@@ -12,6 +13,7 @@ from profdoctor.extend import (
     install_torch,
     ranked,
     run_check,
+    warning,
 )
 
 from .facts import IPEX
@@ -85,9 +87,9 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     may_lack_plugin = (
         seen.host.system == "Windows" and seen.release("torch") < (2, 7) and not has_calls
     )
-    causes = [
-        "Windows builds before torch 2.7 have no XPU profiler: upgrade torch."
-    ] * may_lack_plugin
+    causes = []
+    if may_lack_plugin:
+        causes.append("Windows builds before torch 2.7 have no XPU profiler: upgrade torch.")
     if seen.source != "check" and not has_calls:
         causes += [
             "An earlier profile in that process raised an error code, or was CPU-only (torch 2.13 "
@@ -103,3 +105,27 @@ def no_kernels(seen: Snapshot) -> Finding | None:
         return finding("error", evidence, remedies)
     title = "The table has only CPU columns, though IPEX for XPU is loaded"
     return finding("warning", suspicion, remedies, title=title)
+
+
+@check("xpu.no-calls", role="symptom", supersedes=["trace.host-only"], references=[f"{OPS}/3350"])
+def no_calls(seen: Snapshot) -> Finding | None:
+    """The XPU's profiler was present, and the trace has nothing of the device.
+
+    It has operators, but no kernel and no call to the XPU's runtime. The candidates are ranked
+    below.
+    """
+    silent = [
+        trace
+        for trace in seen.traces
+        if (trace.backend, trace.status) == ("xpu", "whole")
+        and trace.operators
+        and not (trace.runtime_calls or trace.launches or trace.kernels or trace.tasks)
+    ]
+    causes = ranked(
+        "The model and its inputs are on the CPU, or ProfilerActivity.XPU was not asked for.",
+        "On Windows, a fault in Kineto leaves the XPU's track empty: use torch 2.13 or later.",
+        "An earlier profile in that process raised an error code, or was CPU-only (torch 2.13 and "
+        "later): restart, and include the XPU in the first profile.",
+    )
+    evidence = [Quote("no kernel and no runtime call", INPUT)]
+    return warning(evidence, [run_check(seen, "xpu"), *causes]) if silent else None

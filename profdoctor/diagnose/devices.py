@@ -8,6 +8,7 @@ from ..model.catalogue import Catalogue
 from ..model.check import Draft
 from ..model.report import WORST_FIRST, Device, Verdict
 from ..model.snapshot import Snapshot
+from ..model.trace import Trace, duration_of
 from ..model.trial import Trial, count_of
 from .cases import Case
 from .verdicts import Ruling, Standing, rule_on, verdict_of_traces
@@ -98,13 +99,30 @@ def devices_of_input(
         summary = f"{count_of(operators, 'operator')} recorded"
         devices["cpu"] = Device("works", operators, backend="cpu", summary=summary)
     for backend, key in {t.backend: t.device for t in seen.traces if t.backend}.items():
-        kernels = sum(trace.kernels for trace in seen.traces if trace.backend == backend)
+        traces = [trace for trace in seen.traces if trace.backend == backend]
+        kernels = sum(trace.kernels for trace in traces)
         verdict = verdict_of_traces(kernels, _explaining(backend, found))
-        summary = f"{count_of(kernels, 'kernel')} recorded"
-        devices[key] = Device(verdict, kernels, backend=backend, summary=summary)
+        devices[key] = Device(verdict, kernels, backend=backend, summary=_summary_of_traces(traces))
     for error in (finding for finding in found if finding.severity == "error"):
         for backend in (name for name in error.explains if name in catalogue.backends):
             key = catalogue.backend(backend).device
             known = devices.get(key, Device("broken", backend=backend, summary=error.title))
             devices[key] = replace(known, verdict="broken")
     return devices
+
+
+def _summary_of_traces(traces: list[Trace]) -> str:
+    """For several traces, the steps and the duration are those of the longest."""
+    summary = f"{count_of(sum(trace.kernels for trace in traces), 'kernel')} recorded"
+    if launches := sum(trace.accounting.launches for trace in traces):
+        kept = launches - sum(trace.accounting.lost for trace in traces)
+        summary += f", for {kept} of {launches} {'launch' if launches == 1 else 'launches'}"
+    counts = {
+        "trace": len(traces) if len(traces) > 1 else 0,
+        "device": max(trace.devices for trace in traces),
+        "step": max(trace.steps.count for trace in traces),
+    }
+    details = [count_of(count, noun) for noun, count in counts.items() if count]
+    if duration := max(trace.duration_us for trace in traces):
+        details.append(duration_of(duration))
+    return f"{summary} ({', '.join(details)})" if details else summary

@@ -16,7 +16,9 @@ def silence(seen: Snapshot, backend: str) -> list[Quote]:
     if not traces or any(trace.kernels or trace.status != "whole" for trace in traces):
         return []
     launches, operators = (sum(getattr(t, n) for t in traces) for n in ("launches", "operators"))
-    if seen.source != "check" and not launches:
+    if seen.source != "check" and not any(trace.expects_kernels for trace in traces):
+        return []
+    if any(trace.counter_ranges for trace in traces):
         return []
     held = f"{count_of(operators, 'operator')}, {count_of(launches, 'launch call')}"
     source = backend if seen.source == "check" else INPUT

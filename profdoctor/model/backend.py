@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .snapshot import Snapshot
 from .system import Inventory
-from .trace import Event
+from .trace import Event, EventRole, LossPattern, Trace
 from .trial import TORCH_PROFILER, Trial
 
 if TYPE_CHECKING:
@@ -18,6 +19,17 @@ if TYPE_CHECKING:
 
 def is_kineto_kernel(event: Event) -> bool:
     return event.category == "kernel"
+
+
+def role_of_call(name: str) -> EventRole | None:
+    """For a call of a device's runtime. Vendors name these alike."""
+    if re.search(r"Begin(Graph)?Capture|CaptureBegin", name):
+        return "capture-start"
+    if re.search(r"End(Graph)?Capture|CaptureEnd", name):
+        return "capture-end"
+    if "GraphLaunch" in name:
+        return "graph-launch"
+    return "launch" if re.search(r"Launch\w*Kernel|KernelLaunch", name) else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +68,16 @@ class Backend:
 
     # Reading its traces. With no `is_kernel`, a trial without kernels is unknown, not broken.
     is_kernel: Callable[[Event], bool] | None = is_kineto_kernel
-    is_copy: Callable[[Event], bool] = lambda event: False  # counted, but only beside a kernel
+    is_copy: Callable[[Event], bool] = lambda event: False  # never counted as a kernel
     is_launch: Callable[[Event], bool] = lambda event: False
+    # It is asked when a name is first met, before the trace's vendor or `lane` may be known.
+    role_of: Callable[[Event], EventRole | None] = lambda event: None
+    link: str = "correlation"  # the key of `args` that joins a launch to its tasks
+    # Its own causes of lost kernels, each with its fix, the likeliest first.
+    loss_causes: Callable[[Trace, LossPattern], Sequence[str]] = lambda trace, pattern: ()
     owns_trace: Callable[[Collection[str], Sequence[Event]], bool] = lambda keys, events: False
     read_folder: Callable[[Path], tuple[Path, dict[str, Any]] | None] = lambda folder: None
+    read_file: Callable[[Path], Trace | None] = lambda path: None  # one that is not JSON
     # The packages or products whose versions a log may state, by the names that it may use.
     log_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

@@ -54,6 +54,7 @@ class Snapshot(Record, frozen=True):
     excerpts: list[Excerpt] = []
     traces: list[Trace] = []
     faults: list[Fault] = []
+    is_folder: bool = False  # the traces are all that a folder has
 
     def inventory(self, backend: str) -> Inventory:
         return self.backends.get(backend, Inventory())

@@ -7,6 +7,22 @@ from .record import Record
 
 TraceStatus = Literal["whole", "missing", "empty", "truncated", "invalid"]
 
+# What a backend can say about an event, so that launches are matched to kernels.
+EventRole = Literal[
+    "launch",
+    "graph-launch",
+    "dispatch",  # hands an operator to the device, and has no id that leads to its kernels
+    "capture-start",
+    "capture-end",
+    "collective",  # a host call inside which kernels of communication are launched
+    "call",  # any other call of the device's runtime
+    "task",  # any work on the device
+    "counters",  # measured in place of a kernel
+]
+# Where the launches without a kernel are. It is `unknown` if only their number is known.
+LossPattern = Literal["start", "end", "throughout", "place", "graphs", "collectives", "unknown"]
+DamageKind = Literal["cut", "nul", "number", "text", "syntax", "unreadable"]
+
 
 @dataclass(frozen=True)
 class Event:
@@ -19,6 +35,50 @@ class Event:
     args: dict[str, Any]
 
 
+class Accounting(Record, frozen=True):
+    """What became of a trace's launches."""
+
+    launches: int = 0  # a graph's launch is one; those inside a capture are not among them
+    captured: int = 0  # inside a graph capture, where nothing runs
+    lost: int = 0  # launches without a kernel
+    pattern: LossPattern | None = None
+    place: str = ""  # for that pattern: the device, stream or thread
+    is_estimate: bool = False  # from the times of dispatches, where no launch was recorded
+    silent_collectives: int = 0  # of a job with several ranks, if none has a launch or a kernel
+
+
+class Steps(Record, frozen=True):
+    """The ProfilerStep ranges."""
+
+    count: int = 0
+    # Steps with the usual operators, which end before the first kernel or start after the last.
+    before_kernels: int = 0
+    after_kernels: int = 0
+
+
+class Oddity(Record, frozen=True):
+    """The kernels whose times are odd in one way, and the worst of them."""
+
+    count: int
+    worst_us: float
+    worst_kernel: str
+
+
+class Times(Record, frozen=True):
+    negative: Oddity | None = None
+    zero: Oddity | None = None
+    outside: Oddity | None = None  # far outside the profile's window
+    early: Oddity | None = None  # well before their launch
+    overruns: Oddity | None = None  # still running long after a later one of their stream has ended
+    overlaps: Oddity | None = None  # still running when the next of their stream starts
+
+
+class Damage(Record, frozen=True):
+    kind: DamageKind
+    byte: int | None = None  # counted from 0, in the unzipped text as UTF-8
+    line: int | None = None
+
+
 class Trace(Record, frozen=True):
     name: str
     status: TraceStatus = "whole"
@@ -29,5 +89,38 @@ class Trace(Record, frozen=True):
     kernels: int = 0
     launches: int = 0
     rank: int | None = None
-    problem: str = ""  # the parser's words, for one that is not whole
+    problem: str = ""  # the reason, for one that is not whole
     facts: dict[str, Any] = {}  # what a backend's folder reader saw beside it
+
+    damage: Damage | None = None
+    accounting: Accounting = Accounting()  # these three are filled in only for a whole trace
+    steps: Steps = Steps()
+    times: Times = Times()
+
+    tasks: int = 0  # all work on the device: kernels, copies and the rest
+    runtime_calls: int = 0  # of any kind
+    counter_ranges: int = 0
+    devices: int = 0  # with kernels
+    streams: int = 0
+    duration_us: float = 0.0
+    compiling_us: float = 0.0  # the part of it that torch.compile spent compiling
+    size_bytes: int = 0  # unzipped; only of a trace that is large for a browser
+    space: dict[str, int] = {}  # for such a trace: about how many bytes the largest categories take
+    world_size: int | None = None
+    versions: dict[str, float] = {}  # the numbers that its header gives under `*_version`
+    is_legacy: bool = False  # written without Kineto
+    is_cpu_only: bool = False  # its folder says that no device was asked for
+
+    @property
+    def expects_kernels(self) -> bool:
+        """Whether work was sent to a device whose kernels were to be recorded."""
+        is_excused = self.is_cpu_only or self.counter_ranges
+        return self.launches > self.accounting.captured and not is_excused
+
+
+def duration_of(microseconds: float) -> str:
+    if microseconds < 1e3:
+        return f"{microseconds:.3g} us"
+    if microseconds < 1e6:
+        return f"{microseconds / 1e3:.3g} ms"
+    return f"{microseconds / 1e6:,.1f} s"

@@ -28,22 +28,48 @@ from .reports import (
 )
 from .source import Source, is_binary, refuse_deep_json, to_text, too_deep
 from .traces.files import is_execution_trace, is_trace, read_trace
-from .traces.folders import OnRead, read_recordings
+from .traces.folders import (
+    OnRead,
+    is_of_a_cpu_only_profile,
+    read_own_format,
+    read_recordings,
+    with_facts,
+)
 
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"\]])')
+IF_NO_TRACE = (
+    "If your profile should have written one there: call step() at least skip_first + wait + "
+    "warmup + 1 times, let the profiler stop before the job ends, and pass on_trace_ready or call "
+    "export_chrome_trace(). A relative path starts at the job's working folder, on the job's node. "
+    "To see whether the profiler works at all, run: profdoctor check"
+)
 FENCE_OR_COMMENT = re.compile(r"^(?:```|~~~|//).*", re.MULTILINE)
+
+
+class NoTraceError(InputError):
+    """A folder could be read, and has nothing to diagnose."""
 
 
 def read_path(path: Path, catalogue: Catalogue, on_read: OnRead) -> Snapshot | Report:
     try:
         if not path.is_dir():
-            with path.open("rb") as file:
-                return read_stream(file, path.name, catalogue, on_read)
+            return _read_file(path, catalogue, on_read)
         if traces := read_recordings(path, catalogue, on_read=on_read):
-            return _of_traces(traces, catalogue)
+            return replace(_of_traces(traces, catalogue), is_folder=True)
     except OSError as error:
         raise InputError(error.strerror or str(error)) from error
-    raise InputError("it is a folder that holds no trace")
+    raise NoTraceError(f"{path} holds no trace. {IF_NO_TRACE}")
+
+
+def _read_file(path: Path, catalogue: Catalogue, on_read: OnRead) -> Snapshot | Report:
+    if path.is_file() and (trace := read_own_format(path, path.name, catalogue)):
+        read: Snapshot | Report = _of_traces([trace], catalogue)
+    else:
+        with path.open("rb") as file:
+            read = read_stream(file, path.name, catalogue, on_read)
+    if isinstance(read, Snapshot) and read.traces and is_of_a_cpu_only_profile(path, catalogue):
+        return replace(read, traces=[with_facts(read.traces[0], {"is_cpu_only": True})])
+    return read
 
 
 def read_stream(
@@ -76,6 +102,8 @@ def _refuse_what_is_no_text(source: Source, name: str) -> None:
         raise InputError(f"it is empty{hint}")
     if source.head[257:262] == b"ustar" or source.head.startswith(b"PK\3\4"):
         raise InputError("it is an archive: unpack it, and name the folder or a file in it")
+    if not source.head.strip(b"\0"):
+        raise InputError("it is a binary file of NUL bytes, as a crash or a full disk leaves it")
     if is_binary(source.head):
         raise InputError("it is a binary file, not a log, a trace or a report")
 

@@ -197,5 +197,7 @@ def too_deep() -> InputError:
 
 def _depth(data: bytes) -> int:
     # Dropping ")(" joins neighbours at one level, and leaves the greatest depth as it was.
-    brackets = data.translate(_BRACKETS, _NO_BRACKETS).replace(b")(", b"").replace(b")(", b"")
+    brackets = data.translate(_BRACKETS, _NO_BRACKETS)
+    for _ in range(6):  # as deep as usual events are
+        brackets = brackets.replace(b")(", b"")
     return max(accumulate(1 if bracket == 40 else -1 for bracket in brackets), default=0)

@@ -2,12 +2,13 @@
 
 from profdoctor.model.snapshot import Request, Snapshot
 from profdoctor.model.system import DeviceNode, Fault, Folder, Shadow
-from profdoctor.model.trace import Trace
+from profdoctor.model.trace import Accounting, Damage, Oddity, Steps, Times, Trace
 from profdoctor.model.trial import Trial
 
 from ..snapshots import ABSENT, PASSED, SILENT, machine, raised
 
 IPEX = "intel-extension-for-pytorch"
+ODD = Oddity(1, 5000, "gemm")
 CANN = {"home": "/cann-9.1.0", "version": "9.1.0"}
 
 
@@ -17,6 +18,14 @@ def closed(path):
 
 def traces(*each):
     return Snapshot("trace", traces=list(each))
+
+
+def cuda_trace(kernels=5, **fields):
+    return traces(Trace("t", backend="cuda", device="cuda", operators=3, kernels=kernels, **fields))
+
+
+def lost(pattern):
+    return cuda_trace(launches=9, accounting=Accounting(9, lost=4, pattern=pattern))
 
 
 def capture(status, **facts):
@@ -79,6 +88,31 @@ SNAPSHOTS = {
     "trace.ranks-without-kernels": traces(
         Trace("a", kernels=1, rank=0), Trace("b", operators=1, rank=1)
     ),
+    "trace.unreadable": traces(Trace("t", "invalid", damage=Damage("unreadable"))),
+    "trace.cpu-only": traces(Trace("t", operators=3, is_cpu_only=True)),
+    "trace.nothing-launched": traces(Trace("t", operators=3, runtime_calls=1)),
+    "trace.legacy-format": traces(Trace("t", operators=3, is_legacy=True)),
+    "trace.no-operators": traces(Trace("t", kernels=1)),
+    "trace.only-a-capture": traces(Trace("t", launches=2, accounting=Accounting(captured=2))),
+    "trace.mostly-compiling": cuda_trace(duration_us=10, compiling_us=9),
+    "trace.too-large": cuda_trace(size_bytes=2 * 10**9, space={"cpu_op": 10**9}),
+    "trace.ranks-missing": Snapshot(
+        "trace", traces=cuda_trace(rank=1, world_size=2).traces, is_folder=True
+    ),
+    "trace.kernels-lost-at-start": lost("start"),
+    "trace.kernels-lost-at-end": lost("end"),
+    "trace.kernels-lost": lost("throughout"),
+    "trace.device-or-stream-lost": lost("place"),
+    "trace.graph-kernels-lost": lost("graphs"),
+    "trace.collective-kernels-lost": lost("collectives"),
+    "trace.impossible-times": cuda_trace(times=Times(negative=ODD)),
+    "trace.clock-skew": cuda_trace(times=Times(early=ODD)),
+    "trace.kernel-overruns": cuda_trace(times=Times(overruns=ODD)),
+    "trace.kernels-overlap": cuda_trace(times=Times(overlaps=ODD)),
+    "cuda.only-one-stream": cuda_trace(streams=1, steps=Steps(2)),
+    "cuda.counter-mode": cuda_trace(kernels=0, launches=2, counter_ranges=2),
+    "cuda.no-calls": cuda_trace(kernels=0),
+    "xpu.no-calls": traces(Trace("t", backend="xpu", device="xpu", operators=3)),
     "xpu.render-nodes-closed": machine("xpu", ABSENT, found=closed("/dev/dri/renderD128")),
     "xpu.render-nodes-missing": machine("xpu", ABSENT),
     "xpu.device-masked": machine(

@@ -1,29 +1,24 @@
 import gzip
+import io
 import json
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import profdoctor
+from profdoctor.api import explain_with
+from profdoctor.read.source import Joined
+
+from . import made_traces
+from .made_traces import span
 
 OPERATOR = {"ph": "X", "cat": "cpu_op", "name": "aten::mm", "pid": 1, "dur": 3}
 LAUNCH = {"ph": "X", "cat": "cuda_runtime", "name": "cudaLaunchKernel", "pid": 1, "dur": 3}
 KERNEL = {"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "dur": 3}
 LANE = {"ph": "M", "name": "process_name", "pid": 8, "args": {"name": "Ascend Hardware"}}
-PUBLIC = {
-    "cuda_a100_event_sync.json.gz": ("cuda", 4),
-    "cuda_a100_triton.json.gz": ("cuda", 1),
-    "cuda_a100_no_kernels_range_profiler.json.gz": ("cuda", 0),
-    "cuda_h100_bert.json.gz": ("cuda", 60),
-    "cuda_2021_capitalised.json": ("cuda", 30),
-    "rocm62_mi250.json.gz": ("rocm", 14),
-    "rocm72_mi300x_triton.json.gz": ("rocm", 12),
-    "rocm64_mi210_gpu_only.json.gz": ("rocm", 562),
-    "mtia_inference.json.gz": ("mtia", 1313),
-    "no_gpu_events.json.gz": ("", 0),
-    "npu_ascend_trace_view.json": ("npu", 276),
-}
 
 
 def trace(*events, **header):
@@ -32,14 +27,6 @@ def trace(*events, **header):
 
 def ids(report):
     return [finding.id for finding in report.findings]
-
-
-@pytest.mark.parametrize("name", PUBLIC)
-def test_a_public_trace(name, shared):
-    report = profdoctor.explain(shared / "traces" / name)
-    [read] = report.snapshot.traces
-    assert (read.backend, read.kernels) == PUBLIC[name]
-    assert (report.verdict == "works") == bool(read.kernels)
 
 
 AWKWARD = st.text('}],{["\\ ', max_size=8)
@@ -53,7 +40,7 @@ AWKWARD = st.text('}],{["\\ ', max_size=8)
     st.sampled_from(["utf-8", "utf-16"]),
 )
 def test_the_count_is_exact_wherever_a_block_ends(explain, name, count, indent, is_list, encoding):
-    events = [LAUNCH, *[KERNEL | {"name": name, "args": {"in": [{"a": name}, {"b": 1}]}}] * count]
+    events = [LAUNCH, *[KERNEL | {"name": name, "args": {"in": [[{"a": name}, {"b": 1}]]}}] * count]
     document = (
         events if is_list else {"traceEvents": events, "deviceProperties": [{"id": 0}, {"id": 1}]}
     )
@@ -75,6 +62,16 @@ def test_a_cut_trace_is_truncated_wherever_the_cut(explain, share, is_zipped):
         (trace(), "trace.empty"),
         ("[]", "trace.empty"),
         (trace(OPERATOR), "trace.host-only"),
+        (trace(OPERATOR, LAUNCH | {"name": "cudaDeviceSynchronize"}), "trace.nothing-launched"),
+        (trace(OPERATOR, LAUNCH, KERNEL | {"cat": "cuda_profiler_range"}), "cuda.counter-mode"),
+        (
+            trace(OPERATOR, {"ph": "X", "name": "AscendCL@aclrtSynchronizeDevice"}),
+            "trace.nothing-launched",
+        ),
+        (
+            trace(OPERATOR, {"ph": "X", "cat": "mtia_ccp_events", "name": "dma_request"}),
+            "trace.host-only",
+        ),
         (trace(OPERATOR, LAUNCH), "cuda.no-kernels"),
         (trace(OPERATOR, KERNEL).replace("gemm", 'a"b'), "trace.invalid"),
         (
@@ -110,51 +107,124 @@ def test_an_execution_trace(explain):
     assert (report.verdict, report.snapshot.traces[0].operators, ids(report)) == ("unknown", 1, [])
 
 
-def test_the_ranks_that_recorded_nothing_are_named(tmp_path):
-    for rank in range(12):
-        events = [OPERATOR, LAUNCH] + [KERNEL] * (rank not in (3, 10))
-        (tmp_path / f"{rank}.pt.trace.json.gz").write_bytes(
-            gzip.compress(trace(*events, distributedInfo={"rank": rank}).encode())
-        )
-    (tmp_path / "config.json").write_text('{"lr": 1}')
-    report = profdoctor.explain(tmp_path)
-    assert (report.verdict, report.devices["cuda"].events) == ("broken", 10)
-    assert report.findings[0].evidence[0] == "no kernel from rank 3, 10"
-
-
-@pytest.mark.parametrize(
-    ("has_raw_data", "view", "wanted"),
-    [
-        (
-            True,
-            json.dumps([OPERATOR, {"ph": "X", "name": "aclnnMm", "pid": 8, "dur": 1}, LANE]),
-            [],
-        ),
-        (True, None, ["npu.parsing-failed"]),
-        (True, json.dumps([OPERATOR])[:-1], ["npu.msprof-wrote-nothing"]),
-        (False, json.dumps([OPERATOR, OPERATOR | {"cat": "dequeue"}]), ["npu.start-refused"]),
-    ],
-)
-def test_an_ascend_output_folder(tmp_path, has_raw_data, view, wanted):
-    folder = tmp_path / "host_1_20260101_ascend_pt"
-    (folder / "ASCEND_PROFILER_OUTPUT").mkdir(parents=True)
-    (folder / "ASCEND_PROFILER_OUTPUT" / "analyse.done").touch()
-    if has_raw_data:
-        (folder / "PROF_1" / "device_0").mkdir(parents=True)
-    if view:
-        (folder / "ASCEND_PROFILER_OUTPUT" / "trace_view.json").write_text(view)
-    assert ids(profdoctor.explain(tmp_path)) == ids(profdoctor.explain(folder)) == wanted
-
-
 @pytest.mark.parametrize("form", ["```json\n{}\n```\n", "> {}\n", "// rank 0\n{}"])
 def test_a_pasted_trace(explain, form):
     assert explain(form.format(trace(LAUNCH, KERNEL))).devices["cuda"].events == 1
 
 
-def test_a_folder_with_a_link_and_an_unrelated_list(tmp_path):
-    (tmp_path / "run").mkdir()
-    (tmp_path / "run" / "trace.json").write_text(trace(LAUNCH, KERNEL))
-    (tmp_path / "latest").symlink_to("run")
-    (tmp_path / "results.json").write_text("[]")
-    report = profdoctor.explain(tmp_path)
-    assert (report.verdict, report.devices["cuda"].events) == ("works", 1)
+def test_an_empty_trace_points_to_other_threads_not_to_the_disk(explain):
+    advice = " ".join(remedy.text for remedy in explain(trace()).findings[0].remedies)
+    assert "another thread or process" in advice and "space" not in advice
+
+
+REAL_TRACES = """
+import threading, torch
+from torch.profiler import profile
+x = torch.ones(8, 8)
+compiled = torch.compile(lambda x: x @ x + 1, backend="eager")
+for name in ("compiling", "compiled"):
+    with profile() as profiled:
+        compiled(x)
+    profiled.export_chrome_trace(f"{name}.json")
+profiled.events().export_chrome_trace("legacy.json")
+with profile() as profiled:
+    worker = threading.Thread(target=lambda: x @ x)
+    worker.start()
+    worker.join()
+profiled.export_chrome_trace("thread.json")
+"""
+
+
+@pytest.mark.rig
+def test_traces_of_the_real_torch(tmp_path):
+    subprocess.run([sys.executable, "-c", REAL_TRACES], cwd=tmp_path, check=True)
+    assert {path.stem: ids(profdoctor.explain(path)) for path in tmp_path.glob("*.json")} == {
+        "compiling": ["trace.mostly-compiling", "trace.host-only"],
+        "compiled": ["trace.host-only"],
+        "legacy": ["trace.legacy-format"],
+        "thread": ["trace.empty"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "length", "wanted"),
+    [
+        ("_compile.compile_inner (dynamo_timed)", 60, ["trace.mostly-compiling"]),
+        ("_compile.compile_inner (dynamo_timed)", 40, []),
+        ("CUDAGraphNode.record (dynamo_timed)", 90, []),
+    ],
+)
+def test_a_window_that_compilation_fills(explain, name, length, wanted):
+    nested = [span("user_annotation", name, 0, length), span("cpu_op", name, 1, length - 2)]
+    events = [
+        span("Trace", "Profiler", 0, 100),
+        span("cpu_op", "mm", 1, 1),
+        span("kernel", "k", 5, 1),
+    ]
+    assert ids(explain(trace(*nested, *events))) == wanted
+
+
+def test_a_trace_that_is_too_large_says_what_takes_the_space(catalogue):
+    frame = span("python_function", "f", 1, 1, stack="x" * 20_000)
+    block = (json.dumps(frame) + ",").encode() * 13
+    blocks = [b"[", *[block] * 1000, json.dumps([OPERATOR, KERNEL])[1:].encode()]
+    [finding] = explain_with(io.BufferedReader(Joined(blocks)), catalogue).findings
+    assert "MB, of which about: python_function 100%" in finding.evidence[0]
+    assert (finding.id, finding.remedies[0].text) == (
+        "trace.too-large",
+        "Turn with_stack and with_modules off.",
+    )
+
+
+@pytest.mark.parametrize("vendor", made_traces.VENDORS)
+def test_many_host_names_do_not_change_the_answer(explain, vendor):
+    damaged = made_traces.DAMAGES["trace.kernels-lost-at-end"](made_traces.healthy(vendor))
+    names = [span("user_annotation", f"request {n}", made_traces.T0, 1) for n in range(45_000)]
+    crowded = explain(json.dumps(damaged | {"traceEvents": names + damaged["traceEvents"]}))
+    plain = explain(json.dumps(damaged))
+    assert (crowded.devices, crowded.findings) == (plain.devices, plain.findings)
+
+
+DAMAGE = {
+    "inf": (b'"dur": 3', b'"dur": inf', b"inf", "inf is not a number"),
+    "nan in args": (b'"dur": 3', b'"args": {"a": -nan}', b"-nan", "-nan is not a number"),
+    "escape": (b"gemm", b"C:\\Users", b"\\", "no valid escape"),
+    "escape in args": (b'"dur": 3', b'"args": {"a": "\\u12x4"}', b"\\", "no valid escape"),
+    "tab": (b"gemm", b"a\tb", b"\t", "control character 0x09"),
+    "control in args": (b'"dur": 3', b'"args": {"a": "\1"}', b"\1", "control character 0x01"),
+    "quotation mark": (b"gemm", b'a"Z"', b"Z", "quotation mark"),
+    "nul": (b"gemm", bytes(300_000), b"\0", "NUL bytes"),
+    "shape": (b'{"ph"', b'{"tid": [], "ph"', b'{"tid"', "wrong shape"),
+}
+
+
+@given(st.sampled_from(list(DAMAGE)), st.integers(1, 9000), st.integers(0, 5000))
+def test_damage_has_its_place_its_reason_and_the_kernels_before_it(explain, kind, before, after):
+    old, new, mark, reason = DAMAGE[kind]
+    line = json.dumps(KERNEL).encode()
+    data = (
+        b'{"traceEvents": [\n'
+        + b",\n".join([*[line] * before, line.replace(old, new), *[line] * after])
+        + b"]}"
+    )
+    report = explain(data)
+    [read], [finding] = report.snapshot.traces, report.findings
+    assert (report.verdict, read.kernels, read.damage.byte) == ("broken", before, data.index(mark))
+    assert f"line {before + 2}, byte" in finding.evidence[0] and reason in finding.evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("ending", "wanted"),
+    [
+        (b"]}" + bytes(20 << 20), "NUL bytes follow"),
+        (b'], "traceName": "C:\\x.json"}', "no valid escape"),
+        (b"]} more", "trailing characters"),
+        (b",]}", "trailing comma"),
+        (b"]", "ends before"),
+    ],
+    ids=range(5),
+)
+def test_damage_after_the_last_event(explain, ending, wanted):
+    report = explain(trace(LAUNCH, LAUNCH, LAUNCH, KERNEL, KERNEL).encode()[:-2] + ending)
+    [finding] = report.findings  # and none about the launch that has no kernel
+    assert wanted in finding.evidence[0] and finding.evidence[0].endswith("2 kernels before that")

@@ -247,7 +247,7 @@ CUDA = [
         "cuda.kernels-dropped",
         env=mock(RIG_LOSE="4"),
         code=0,
-        verdict="works",
+        verdict="degraded",
         says="5 captured",
     ),
     Scenario("cuda-full", "device.busy", env=mock(RIG_FULL="1"), code=3, verdict="unknown"),

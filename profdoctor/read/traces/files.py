@@ -1,14 +1,26 @@
 """Say what one trace contains."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypeGuard
+
+from msgspec.structs import replace
 
 from ...model.backend import Backend, is_kineto_kernel
 from ...model.catalogue import Catalogue
-from ...model.trace import Trace, TraceStatus
+from ...model.trace import Accounting, Damage, Event, Trace, TraceStatus
 from ..source import DamagedJsonError, Source, json_events
-from .stream import Contents, read_events
+from .dispatches import estimate
+from .launches import Matching
+from .rows import Spans
+from .stream import Document, stream_events
+from .timeline import Timeline, is_operator
+from .times import KernelTimes, steps_of, window_of
 
-OPERATORS = ("cpu_op", "operator")
+LEGACY_PROCESS = "CPU functions"
+LARGE_FOR_A_BROWSER = 256_000_000
+CATEGORIES_KEPT = 4
 
 
 def is_trace(head: bytes) -> bool:
@@ -30,40 +42,128 @@ def read_trace(source: Source, name: str, catalogue: Catalogue, backend: str = "
         return _read_execution_trace(source, name)
     if not source.head.strip():
         return Trace(name, "truncated" if source.cut_short else "empty")
-    contents = read_events(source)
-    owner = catalogue.backend(backend) if backend else _owner(contents, catalogue)
-    is_kernel = (owner and owner.is_kernel) or is_kineto_kernel
-    kernels = sum(count for event, count in contents.groups if is_kernel(event))
-    if kernels and owner:
-        kernels += sum(count for event, count in contents.groups if owner.is_copy(event))
-    rank = contents.header.get("distributedInfo")
-    rank = rank.get("rank") if isinstance(rank, dict) else None
-    return Trace(
-        name,
-        contents.status,
-        backend=owner.name if owner else "device" if kernels else "",
-        device=owner.device if owner else "device" if kernels else "",
-        operators=sum(
-            count
-            for event, count in contents.groups
-            if event.category in OPERATORS
-            or (not event.category and event.name.startswith("aten::"))
-        ),
-        kernels=kernels,
-        launches=sum(count for event, count in contents.groups if owner and owner.is_launch(event)),
-        rank=rank if isinstance(rank, int) else None,
-        problem=contents.problem,
-    )
+    timeline = Timeline(catalogue.backends.values())
+    document = stream_events(source, timeline.add)
+    timeline.name_lanes()
+    owner = catalogue.backend(backend) if backend else _owner(timeline, document, catalogue)
+    is_kernel = [_is_kernel(group.event, owner) for group in timeline.groups]
+    trace = _with_header(_counted(name, timeline, is_kernel, owner), document)
+    if document.size >= LARGE_FOR_A_BROWSER:
+        trace = replace(trace, size_bytes=document.size, space=_space(timeline, document.size))
+    if document.damage:  # what is missing after the damage was not lost by the profiler
+        return _damaged(trace, document.damage, document.problem)
+    return _judged(trace, timeline, is_kernel)
 
 
-def _owner(contents: Contents, catalogue: Catalogue) -> Backend | None:
-    events = [event for event, _ in contents.groups]
+def _owner(timeline: Timeline, document: Document, catalogue: Catalogue) -> Backend | None:
+    events = [group.event for group in timeline.groups]
     backends = catalogue.backends.values()
     # Events speak before the header's keys, which a build writes whatever was profiled.
-    for keys in ((), contents.header):
+    for keys in ((), document.header):
         if owner := next((b for b in backends if b.owns_trace(keys, events)), None):
             return owner
     return None
+
+
+def _is_kernel(event: Event, owner: Backend | None) -> bool:
+    if owner is None or owner.is_kernel is None:
+        return is_kineto_kernel(event)
+    return bool(owner.is_kernel(event)) and not owner.is_copy(event)
+
+
+def _counted(
+    name: str, timeline: Timeline, is_kernel: Sequence[bool], owner: Backend | None
+) -> Trace:
+    def count(is_wanted: Callable[[Event], object]) -> int:
+        return sum(group.count for group in timeline.groups if is_wanted(group.event))
+
+    kernels = sum(group.count for group in timeline.groups if is_kernel[group.index])
+    unnamed = "device" if kernels else ""
+    return Trace(
+        name,
+        backend=owner.name if owner else unnamed,
+        device=owner.device if owner else unnamed,
+        operators=count(is_operator),
+        kernels=kernels,
+        launches=len(timeline.launches) or (count(owner.is_launch) if owner else 0),
+        tasks=len(timeline.tasks),
+        runtime_calls=timeline.count("call", "launch", "graph-launch"),
+        counter_ranges=timeline.count("counters"),
+        is_legacy=any(group.pid == LEGACY_PROCESS for group in timeline.groups),
+    )
+
+
+def _with_header(trace: Trace, document: Document) -> Trace:
+    job = document.header.get("distributedInfo")
+    job = job if isinstance(job, dict) else {}
+    versions = {
+        key: float(value)
+        for key, value in document.header.items()
+        if re.fullmatch(r"[a-z_-]{1,40}_version", key) and _is_small_number(value)
+    }
+    rank, world_size = (job.get(key) for key in ("rank", "world_size"))
+    return replace(
+        trace,
+        rank=int(rank) if _is_small_number(rank) else None,
+        world_size=int(world_size) if _is_small_number(world_size) else None,
+        versions=versions,
+    )
+
+
+def _is_small_number(value: Any) -> TypeGuard[float]:
+    return isinstance(value, int | float) and 0 <= value < 1e12
+
+
+def _space(timeline: Timeline, size: int) -> dict[str, int]:
+    """An estimate: each event is taken to be as large as the first of its name."""
+    space: Counter[str] = Counter()
+    for category, length in timeline.others.items():
+        space[str(category).lower()] += length
+    for group in timeline.groups:
+        space[group.event.category] += group.count * group.size
+    events = timeline.other_count + sum(group.count for group in timeline.groups)
+    frame = max(size - space.total(), 0) // max(events, 1)  # the keys that every event has
+    for group in timeline.groups:
+        space[group.event.category] += group.count * frame
+    largest = space.most_common(CATEGORIES_KEPT)
+    return {category[:40] or "other": min(length, size) for category, length in largest}
+
+
+def _damaged(trace: Trace, damage: Damage, problem: str) -> Trace:
+    status: TraceStatus = "truncated" if damage.kind in ("cut", "nul") else "invalid"
+    return replace(trace, status=status, damage=damage, problem=problem)
+
+
+def _judged(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Trace:
+    matching, times = Matching(timeline, is_kernel), KernelTimes(timeline, is_kernel)
+    times.compare_with_launches(matching.pairs())
+    accounting = matching.accounting(trace.kernels, has_other_ranks=(trace.world_size or 1) > 1)
+    if trace.counter_ranges:
+        accounting = Accounting()  # counters are measured in place of kernels
+    tracks = {
+        t for t, g in zip(timeline.tasks.tracks, timeline.tasks.groups, strict=True) if is_kernel[g]
+    }
+    trace = replace(
+        trace,
+        accounting=accounting,
+        devices=len({group.pid for group in timeline.groups if is_kernel[group.index]}),
+        streams=len(tracks),
+    )
+    if timeline.has_untimed_rows:
+        return trace
+    window = window_of(timeline)
+    oddities = times.judge(window)
+    start, end = min(window[0], times.extent[0]), max(window[1], times.extent[1])
+    return replace(
+        trace,
+        accounting=accounting
+        if timeline.launches
+        else estimate(timeline, trace.kernels, times.extent),
+        times=oddities,
+        steps=steps_of(timeline, times.extent),
+        duration_us=round(max(end - start, 0), 1),
+        compiling_us=round(Spans(timeline.spans["compiling"]).length(), 1),
+    )
 
 
 def _read_execution_trace(source: Source, name: str) -> Trace:

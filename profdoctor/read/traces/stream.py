@@ -1,158 +1,211 @@
-"""Stream a Chrome trace of any size into groups of like events.
+"""Stream the events of a Chrome trace of any size, up to its end or its first damage.
 
 Events are decoded a block at a time, which is several times faster than a streaming parser.
 A block is cut between two events, and a cut in the wrong place shows as a failure to decode.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
 from ...errors import InputError
-from ...model.trace import Event, TraceStatus
+from ...model.trace import Damage
 from ..source import refuse_deep_json, too_deep
+from .damage import CUT, NUL, Reason, reason_of
 
 OPENING = re.compile(rb'\A\s*(\[)|"traceEvents"\s*:\s*\[')
+EVENT_END = re.compile(rb"\}\s*(?:,\s*|(?=\])|\Z)")
 BETWEEN_EVENTS = re.compile(rb"\}\s*,\s*(?=\{)")
+START, END = b'{"traceEvents":[', b"]}"
 LARGEST_EVENT = 16 << 20
 KEPT_FOR_THE_END = 1 << 16
 MOST_CUTS = 24
-MOST_GROUPS = 20_000
-LONGEST_NAME = 200
-LONGEST_ARGS = 600
 
 Scalar = str | int | float | None
-Key = tuple[Scalar, str, Scalar, bool]
 
 
-class _Event(msgspec.Struct, gc=False):
+class RawEvent(msgspec.Struct, gc=False):
     ph: Scalar = None
     cat: Scalar = None
     name: Scalar = None
     pid: Scalar = None
+    tid: Scalar = None
+    ts: Scalar = None
     dur: Scalar = None
     args: msgspec.Raw = msgspec.Raw(b"{}")
 
 
 class _Batch(msgspec.Struct):
-    traceEvents: list[_Event]
+    traceEvents: list[RawEvent]
+
+
+class _UncheckedBatch(msgspec.Struct):
+    traceEvents: list[msgspec.Raw]
 
 
 @dataclass
-class Contents:
-    status: TraceStatus = "whole"
+class Document:
+    """All of a trace but its events."""
+
+    header: dict[str, Any] = field(default_factory=dict)
+    size: int = 0
+    damage: Damage | None = None
     problem: str = ""
-    header: dict[str, Any] = field(default_factory=dict)  # the top level, but for the events
-    groups: list[tuple[Event, int]] = field(default_factory=list)
 
 
-def read_events(blocks: Iterable[bytes]) -> Contents:
+class _DamageError(Exception):
+    def __init__(self, reason: Reason, offset: int) -> None:
+        self.reason, self.offset = reason, offset  # in the data that is still pending
+
+
+def stream_events(blocks: Iterable[bytes], take: Callable[[list[RawEvent]], None]) -> Document:
     try:
-        return _Reader().read(blocks)
+        return _Reader(take).read(blocks)
     except RecursionError as error:
         raise too_deep() from error
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self._contents = Contents()
-        self._counts: Counter[Key] = Counter()
-        self._args: dict[Key, bytes] = {}
-        self._lanes: dict[str, str] = {}
-        self._is_list = False
+    def __init__(self, take: Callable[[list[RawEvent]], None]) -> None:
+        self._take = take
+        self._document = Document()
+        self._pending = b""
+        self._bytes_before = self._lines_before = 0
+        self._is_open = self._is_list = self._met_nul = False
 
-    def read(self, blocks: Iterable[bytes]) -> Contents:
-        pending, opened, next_try = b"", False, 2 * KEPT_FOR_THE_END
+    def read(self, blocks: Iterable[bytes]) -> Document:
         try:
-            for block in blocks:
-                pending += block
-                if not opened and (opening := OPENING.search(pending)):
-                    pending, opened = self._open(pending, opening), True
-                if opened and len(pending) > next_try:
-                    pending = self._take_events(pending, len(pending) - KEPT_FOR_THE_END)
-                    next_try = 2 * len(pending)  # so that one huge event costs linear time
-                if len(pending) > LARGEST_EVENT:
-                    raise InputError("one of its events is larger than 16 MiB")
-            self._finish(pending, opened)
-        except msgspec.MsgspecError as error:
-            self._contents.status = "truncated" if "truncated" in str(error) else "invalid"
-            self._contents.problem = re.sub(r" \(byte \d+\)| - at `.*", "", str(error))
-        self._contents.groups = [(self._event(key), count) for key, count in self._counts.items()]
-        return self._contents
+            self._read_blocks(self._up_to_nul(blocks))
+            self._finish()
+        except _DamageError as error:
+            self._note_damage(error)
+        self._document.size = self._bytes_before + len(self._pending)
+        return self._document
 
-    def _open(self, data: bytes, opening: re.Match[bytes]) -> bytes:
+    def _up_to_nul(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            text, nul, _ = block.partition(b"\0")
+            yield text
+            if nul:
+                self._met_nul = True
+                return
+
+    def _read_blocks(self, blocks: Iterable[bytes]) -> None:
+        next_try = 2 * KEPT_FOR_THE_END
+        for block in blocks:
+            self._pending += block
+            if not self._is_open and (opening := OPENING.search(self._pending)):
+                self._open(opening)
+            if self._is_open and len(self._pending) > next_try:
+                self._take_events(len(self._pending) - KEPT_FOR_THE_END, BETWEEN_EVENTS)
+                next_try = 2 * len(self._pending)  # so that one huge event costs linear time
+            if len(self._pending) > LARGEST_EVENT:
+                raise InputError("one of its events is larger than 16 MiB")
+
+    def _open(self, opening: re.Match[bytes]) -> None:
         self._is_list = bool(opening[1])
         if not self._is_list:
-            self._note_header(data[: opening.end()] + b"]}")
-        return data[opening.end() :]
+            self._note_header(b"", self._pending[: opening.end()], END)
+        self._drop(opening.end())
+        self._is_open = True
 
-    def _note_header(self, document: bytes) -> None:
-        refuse_deep_json(document)
-        for key, value in _decode(document, dict[str, msgspec.Raw]).items():
-            if key != "traceEvents" and len(value) < KEPT_FOR_THE_END:
-                self._contents.header[key] = _decode(bytes(value), Any)
+    def _drop(self, length: int) -> None:
+        self._bytes_before += length
+        self._lines_before += self._pending.count(b"\n", 0, length)
+        self._pending = self._pending[length:]
 
-    def _take_events(self, data: bytes, before: int) -> bytes:
-        """Count the whole events that end before this offset, and give the rest."""
-        cuts = list(BETWEEN_EVENTS.finditer(data, max(0, before - (1 << 14)), before))
-        for cut in reversed((cuts or list(BETWEEN_EVENTS.finditer(data, 0, before)))[-MOST_CUTS:]):
+    def _take_events(self, before: int, ends: re.Pattern[bytes]) -> None:
+        """Take the whole events that end before this offset."""
+        data = self._pending
+        cuts = list(ends.finditer(data, max(0, before - (1 << 14)), before))
+        for cut in reversed((cuts or list(ends.finditer(data, 0, before)))[-MOST_CUTS:]):
+            length = cut.start() + 1
             try:
-                self._count(data[: cut.start() + 1] + b"]}")
-                return data[cut.end() :]
-            except msgspec.DecodeError as error:
-                if "truncated" not in str(error):
+                events = self._events(data[:length], END)
+            except _DamageError as error:
+                if error.offset < length:
                     raise
-        return data
+            else:
+                self._take(events)
+                self._drop(cut.end())
+                return
 
-    def _finish(self, rest: bytes, opened: bool) -> None:
-        if not opened:
-            self._note_header(rest)
-            raise msgspec.DecodeError("it has no list called traceEvents")
-        if self._is_list and rest.rstrip().endswith(b"]"):
-            rest += b"}"
-        try:
-            self._count(rest)
-        except msgspec.DecodeError as error:
-            if "truncated" in str(error):
-                self._take_events(rest, len(rest))
-            raise
-        self._note_header(b'{"traceEvents":[' + rest)
+    def _finish(self) -> None:
+        rest = self._pending
+        if not self._is_open:
+            self._note_header(b"", rest, b"")
+            raise _DamageError(Reason("syntax", "it has no list called traceEvents"), 0)
+        end = b"}" if self._is_list else b""
+        events = self._events(rest, end)
+        self._note_header(START, rest, end)
+        self._take(events)
+        self._drop(len(rest))
+        if self._met_nul:
+            raise _DamageError(Reason("nul", "NUL bytes follow its last line"), 0)
 
-    def _count(self, events: bytes) -> None:
-        refuse_deep_json(events, depth=1 if self._is_list else 2)
-        counts, args = self._counts, self._args
-        for event in _decode(b'{"traceEvents":[' + events, _Batch).traceEvents:
-            if event.ph == "X":
-                name = str(event.name)[:LONGEST_NAME]
-                key = event.cat, name, event.pid, event.dur not in (0, None, "0")
-                if key not in args:
-                    if len(args) >= MOST_GROUPS:
-                        key = key[0], "", key[2] if len(args) < 2 * MOST_GROUPS else None, key[3]
-                    args.setdefault(
-                        key, bytes(event.args) if len(event.args) < LONGEST_ARGS else b"{}"
-                    )
-                counts[key] += 1
-            elif event.name == "process_name" and len(self._lanes) < MOST_GROUPS:
-                self._lanes[str(event.pid)] = str(_mapping(bytes(event.args)).get("name", ""))
+    def _events(self, data: bytes, end: bytes) -> list[RawEvent]:
+        refuse_deep_json(data, depth=1 if self._is_list else 2)
+        batch: _Batch = _decode_part(START, data, end, _Batch)
+        return batch.traceEvents
 
-    def _event(self, key: Key) -> Event:
-        category, name, pid, has_duration = key
-        lane = self._lanes.get(str(pid), "")
-        return Event(
-            str(category or "").lower(), name, lane, has_duration, _mapping(self._args[key])
-        )
+    def _note_header(self, start: bytes, data: bytes, end: bytes) -> None:
+        refuse_deep_json(start + data)
+        for key, value in _decode_part(start, data, end, dict[str, msgspec.Raw]).items():
+            if key != "traceEvents" and len(value) < KEPT_FOR_THE_END:
+                self._document.header[key] = decode_or_none(bytes(value))
+
+    def _note_damage(self, error: _DamageError) -> None:
+        reason = NUL if error.reason is CUT and self._met_nul else error.reason
+        line = self._lines_before + self._pending.count(b"\n", 0, error.offset) + 1
+        self._document.damage = Damage(reason.kind, self._bytes_before + error.offset, line)
+        self._document.problem = reason.words
+        while self._is_open:
+            try:
+                self._take_events(error.offset, EVENT_END)
+                return
+            except _DamageError as earlier:  # an event of the wrong shape, before the damage
+                error = earlier
 
 
-def _mapping(data: bytes) -> dict[str, Any]:
+def _decode_part(start: bytes, data: bytes, end: bytes, kind: Any) -> Any:
+    """Decode `data` between a start and an end of ours. An error's offset is within `data`."""
+    document = start + data + end
     try:
-        value = _decode(data, Any)
+        return _decode(document, kind)
+    except msgspec.ValidationError as error:
+        offset = _offset_of_event(document, str(error)) - len(start)
+        words = f"an event has the wrong shape: {str(error).partition(' - at ')[0]}"
+        raise _DamageError(Reason("syntax", words), max(offset, 0)) from error
+    except msgspec.DecodeError as error:
+        place = re.search(r"\(byte (\d+)\)", str(error))
+        offset = int(place[1]) - len(start) if place else len(data)
+        if offset >= len(data) + bool(end == b"" and place):
+            raise _DamageError(CUT, len(data)) from error
+        raise _DamageError(*reason_of(str(error), data, offset)) from error
+
+
+def _offset_of_event(document: bytes, error: str) -> int:
+    """The parser names the event by its number. Damage further on can hide its place."""
+    number = re.search(r"traceEvents\[(\d+)\]", error)
+    try:
+        events = _decode(document, _UncheckedBatch).traceEvents if number else []
     except msgspec.MsgspecError:
-        return {}
-    return value if isinstance(value, dict) else {}
+        return 0
+    offset = end = len(START)
+    for event in events[: int(number[1]) + 1] if number else ():
+        offset = document.find(bytes(event), end)
+        end = offset + len(event)
+    return offset
+
+
+def decode_or_none(data: bytes) -> Any:
+    try:
+        return _decode(data, Any)
+    except msgspec.MsgspecError:
+        return None
 
 
 def _decode(data: bytes, kind: Any) -> Any:
@@ -161,5 +214,6 @@ def _decode(data: bytes, kind: Any) -> Any:
     except (UnicodeDecodeError, msgspec.DecodeError) as error:
         if "utf-8" not in str(error).lower():
             raise
-    # Old releases write names as raw bytes.
-    return msgspec.json.decode(data.decode("utf-8", "replace"), type=kind)
+    # Old releases write names as raw bytes. Each becomes one question mark, so offsets stay right.
+    readable = data.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
+    return msgspec.json.decode(readable, type=kind)

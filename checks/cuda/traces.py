@@ -1,0 +1,110 @@
+"""What only a CUDA trace can show."""
+
+from profdoctor.extend import (
+    INPUT,
+    Finding,
+    LossPattern,
+    Quote,
+    Remedy,
+    Snapshot,
+    Trace,
+    check,
+    note,
+    ranked,
+    run_check,
+    warning,
+)
+
+# CUPTI's own version numbers, for CUDA 12.6 and 13.1.
+LOSES_FIRST_KERNELS_FROM, LOSES_FIRST_KERNELS_BELOW = 24, 130100
+BUFFERS_FULL = (
+    "Kineto's buffers of 128 MB were full: put ACTIVITIES_MAX_GPU_BUFFER_SIZE_MB=1024 into a "
+    "file, and name that file in KINETO_CONFIG."
+)
+FIRST_KERNELS = (
+    "CUPTI 12.6 Update 2 to 13.0 loses the first kernels of a session, and more of them the longer "
+    "the GPU has been idle: move to a torch that comes with CUPTI 13.1 or later."
+)
+
+
+def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
+    cupti = trace.versions.get("cupti_version", LOSES_FIRST_KERNELS_FROM)
+    if pattern == "start":
+        is_affected = LOSES_FIRST_KERNELS_FROM <= cupti < LOSES_FIRST_KERNELS_BELOW
+        return [FIRST_KERNELS] if is_affected else []
+    if pattern == "graphs":
+        return [
+            "The graph was captured before CUPTI started: take a short profile that includes CUDA "
+            "before the capture, and set TEARDOWN_CUPTI=0."
+        ]
+    if pattern in ("place", "collectives"):
+        return ["torch 1.9.0 records only the default stream: use another release."]
+    return [BUFFERS_FULL]
+
+
+@check(
+    "cuda.counter-mode",
+    leaves="unknown",
+    references=["https://github.com/pytorch/pytorch/pull/125685"],
+)
+def counter_mode(seen: Snapshot) -> Finding | None:
+    """The profile measured hardware counters in place of kernels.
+
+    That is no fault. Such a trace has a range of counters for each kernel, and no real times, so it
+    does not show whether kernels can be recorded.
+    """
+    counting = [t for t in seen.recordings("cuda") if t.counter_ranges and not t.kernels]
+    if not counting:
+        return None
+    evidence = f"{counting[0].counter_ranges} cuda_profiler_range events, and no kernel event"
+    remedy = Remedy(
+        "For kernel times, take profiler_metrics out of the experimental config, and "
+        "CUPTI_PROFILER_METRICS out of Kineto's configuration file."
+    )
+    if seen.source == "check":
+        return warning([Quote(evidence, "cuda")], [remedy])
+    return note([Quote(evidence, INPUT)], [remedy])
+
+
+@check("cuda.no-calls", role="symptom", supersedes=["trace.host-only"])
+def no_calls(seen: Snapshot) -> Finding | None:
+    """The trace comes from a CUDA build, and has no CUDA call at all.
+
+    That is right for a CPU-only profile. A working CUDA profile has at least the call that waits
+    for the GPU at its end, so if you asked for CUDA, collection was off in that process.
+    """
+    silent = [
+        trace
+        for trace in seen.traces
+        if (trace.backend, trace.status) == ("cuda", "whole")
+        and trace.operators
+        and not (trace.runtime_calls or trace.launches or trace.kernels or trace.tasks)
+    ]
+    if not silent:
+        return None
+    causes = ranked(
+        "ProfilerActivity.CUDA was not among the activities: add it.",
+        "An earlier profile in that process was CPU-only (torch 2.13 and later), or was an empty "
+        "one to warm CUPTI up: remove it.",
+        "CUPTI failed, or another tool holds it: run with KINETO_LOG_LEVEL=1.",
+    )
+    evidence = Quote(f"{silent[0].operators} operators, no CUDA call and no kernel", INPUT)
+    return warning([evidence], [run_check(seen, "cuda"), *causes])
+
+
+@check("cuda.only-one-stream", references=["https://github.com/pytorch/pytorch/issues/60084"])
+def only_one_stream(seen: Snapshot) -> Finding | None:
+    """This old trace has kernels on one stream only, so it shows no NCCL communication.
+
+    That is right for a job on one GPU. torch 1.9.0 left out the other streams and their launches,
+    and a trace of that age says neither its release nor how many ranks the job had.
+    """
+    suspects = [
+        trace
+        for trace in seen.traces
+        if trace.backend == "cuda"
+        and (trace.streams, trace.world_size, trace.versions) == (1, None, {})
+        and trace.steps.count > 1
+    ]
+    remedy = Remedy("If the job had several GPUs, profile it again with a current torch.")
+    return note([Quote("all kernels are on one stream", INPUT)], [remedy]) if suspects else None

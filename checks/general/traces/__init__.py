@@ -1,0 +1,1 @@
+"""Traces that someone hands us, and those of trials."""

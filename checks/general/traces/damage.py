@@ -1,0 +1,68 @@
+"""Files that are cut short, are not valid, or cannot be opened."""
+
+from collections.abc import Iterator
+
+from profdoctor.extend import INPUT, Finding, Quote, Snapshot, Trace, check, count_of, error
+
+AGAIN = "Copy it again, or profile again with room on the disk and time to finish."
+REMEDIES = {
+    "cut": AGAIN,
+    "nul": "A crash of the machine, a full disk or a network file system leaves NUL bytes. Copy it "
+    "again, or write traces to a local disk. If they only follow the end, remove them.",
+    "number": "The profiler wrote a value that it could not compute. Replace each such value with "
+    "0, and the file can be read.",
+    "text": "Correct the text at that place, and the file can be read. Keep quotation marks, "
+    "backslashes and control characters out of record_function names, metadata and paths.",
+    "syntax": "Look at that place. Pass only JSON to add_metadata_json, and give each rank a file "
+    "of its own.",
+}
+
+
+def _evidence(trace: Trace) -> list[Quote]:
+    damage, unit = trace.damage, "operator" if trace.kind == "execution" else "kernel"
+    counted = count_of(trace.operators if trace.kind == "execution" else trace.kernels, unit)
+    place = f"line {damage.line}, byte {damage.byte}: " if damage and damage.line else ""
+    reason = trace.problem or "it is cut short"
+    return [Quote(f"{trace.name}: {place}{reason}; {counted} before that", INPUT)]
+
+
+def _is_unreadable(trace: Trace) -> bool:
+    return trace.damage is not None and trace.damage.kind == "unreadable"
+
+
+@check("trace.truncated", role="outcome")
+def truncated(seen: Snapshot) -> Iterator[Finding]:
+    """The trace was not written or copied to its end.
+
+    The writer was killed or failed, the disk filled up, or a copy was cut short. What is counted
+    is what comes before the damage.
+    """
+    unregister = "Call the observer's unregister_callback(): until then its file is not complete."
+    for trace in seen.traces:
+        if trace.status == "truncated":
+            remedy = REMEDIES.get(trace.damage.kind, AGAIN) if trace.damage else AGAIN
+            yield error(_evidence(trace), [unregister if trace.kind == "execution" else remedy])
+
+
+@check("trace.invalid", role="outcome")
+def invalid(seen: Snapshot) -> Iterator[Finding]:
+    """The trace is not valid JSON.
+
+    Kineto writes some things as they are: `inf`, a quotation mark or a tab in a record_function
+    name, a backslash in a path, and whatever is given to add_metadata_json.
+    """
+    for trace in seen.traces:
+        if trace.status == "invalid" and not _is_unreadable(trace):
+            yield error(_evidence(trace), [REMEDIES[trace.damage.kind if trace.damage else "text"]])
+
+
+@check("trace.unreadable", role="outcome")
+def unreadable(seen: Snapshot) -> Iterator[Finding]:
+    """A trace in the folder cannot be read.
+
+    Nothing is known about it, so the folder cannot be called complete.
+    """
+    for trace in seen.traces:
+        if _is_unreadable(trace):
+            remedy = "Get the right to read it, or copy it again from the machine that wrote it."
+            yield error([Quote(f"{trace.name}: {trace.problem}", INPUT)], [remedy])

@@ -1,0 +1,197 @@
+"""Why a trace has no kernel or no operator, or is of little use."""
+
+from collections.abc import Iterator
+
+from profdoctor.extend import (
+    INPUT,
+    Finding,
+    Quote,
+    Remedy,
+    Snapshot,
+    check,
+    count_of,
+    duration_of,
+    error,
+    finding,
+    next_step,
+    note,
+    ranked,
+    warning,
+)
+
+from .words import quotes, whole
+
+ELSEWHERE = (
+    "The work ran in another thread or process, such as a server's worker: start the profiler "
+    "there."
+)
+TOO_LARGE_FOR_A_BROWSER = 1_000_000_000
+RECORD_LESS = {
+    "python_function": "Turn with_stack and with_modules off.",
+    "cpu_instant_event": "Turn profile_memory off.",
+    "cpu_op": "Turn record_shapes off, or leave out ProfilerActivity.CPU.",
+}
+
+
+@check("trace.empty", role="outcome")
+def empty(seen: Snapshot) -> Iterator[Finding]:
+    """The trace is empty.
+
+    A file of no bytes was not written to its end. A complete file without operators means that
+    the profiler ran, and saw no work.
+    """
+    unwritten = [trace for trace in seen.traces if trace.status in ("empty", "missing")]
+    if unwritten:
+        remedy = "Check the free space, and let the profiler stop before the job ends."
+        yield error(quotes(unwritten, "nothing was written"), [remedy], subject="unwritten")
+    idle = [
+        trace
+        for trace in seen.traces
+        if trace.status == "whole"
+        and not (trace.operators or trace.kernels or trace.launches or trace.counter_ranges)
+    ]
+    if idle:
+        causes = ranked(
+            ELSEWHERE,
+            "The loop ended before an active step: call step() at least skip_first + wait + "
+            "warmup + active times.",
+            "The work is outside the profiler's block, or does not go through torch.",
+        )
+        title = "The trace has no operator and no kernel"
+        evidence = quotes(idle, "a complete file, with no work in it")
+        yield error(evidence, causes, title=title, subject="idle")
+
+
+@check("trace.no-operators")
+def no_operators(seen: Snapshot) -> Finding | None:
+    """The trace has kernels and no operator.
+
+    That is right if only the device's activity was asked for, or only graphs were replayed.
+    Operators are recorded only on the thread that started the profiler.
+    """
+    bare = [trace for trace in whole(seen) if trace.kernels and not trace.operators]
+    causes = ranked("ProfilerActivity.CPU was not among the activities: add it.", ELSEWHERE)
+    return note(quotes(bare, "no operator"), causes) if bare else None
+
+
+@check("trace.no-kernels", role="outcome")
+def no_kernels(seen: Snapshot) -> Finding | None:
+    """The trace has launch calls and no kernel.
+
+    Work was sent to the device, and its tracer delivered nothing.
+    """
+    evidence = [quote for trace in whole(seen)[:1] for quote in seen.silence(trace.backend)]
+    remedy = next_step("On that machine, run:", "profdoctor check")
+    return error(evidence, [remedy]) if evidence else None
+
+
+@check("trace.only-a-capture")
+def only_a_capture(seen: Snapshot) -> Finding | None:
+    """Every launch in the trace is inside a graph capture, where nothing runs.
+
+    So it has no kernel, and none was lost.
+    """
+    captures = [t for t in whole(seen) if not t.kernels and 0 < t.accounting.captured >= t.launches]
+    remedy = "Profile a replay of the graph, after its capture."
+    return note(quotes(captures, "no launch outside a capture"), [remedy]) if captures else None
+
+
+@check("trace.host-only", role="outcome")
+def host_only(seen: Snapshot) -> Finding | None:
+    """The trace has host events only.
+
+    That is right for a CPU-only profile. If you wanted a device: its activity was not asked for,
+    the process took a CPU-only profile first (torch 2.13 and later), or its tracer failed silently.
+    """
+    traces = [trace for trace in whole(seen) if trace.operators and not trace.is_cpu_only]
+    if not traces or any(t.kernels or t.launches or t.counter_ranges for t in seen.traces):
+        return None
+    text = "To see whether the device can be recorded, run on that machine:"
+    return warning(
+        quotes(traces, "no kernel and no launch call"), [next_step(text, "profdoctor check")]
+    )
+
+
+@check("trace.cpu-only")
+def cpu_only(seen: Snapshot) -> Finding | None:
+    """The profile was asked to record only the CPU.
+
+    It did so. That says nothing about a device.
+    """
+    traces = [trace for trace in whole(seen) if trace.is_cpu_only and trace.operators]
+    remedy = "For kernels, add the device's activity."
+    return note(quotes(traces, "its activities are the CPU alone"), [remedy]) if traces else None
+
+
+@check("trace.nothing-launched", supersedes=["trace.host-only"])
+def nothing_launched(seen: Snapshot) -> Iterator[Finding]:
+    """The device was profiled, and the work probably ran on the CPU.
+
+    The device's tracer recorded other calls, so it was on. No operator launched a kernel.
+    """
+    for trace in whole(seen):
+        is_unused = not (trace.launches or trace.kernels or trace.counter_ranges)
+        if trace.operators and trace.runtime_calls and is_unused:
+            calls = count_of(trace.runtime_calls, "runtime call")
+            text = f"{trace.name}: {count_of(trace.operators, 'operator')}, {calls}, and no launch"
+            remedies = [
+                Remedy("Move the model and its inputs to the device, with .to(device)."),
+                next_step("If they are there already, run on that machine:", "profdoctor check"),
+            ]
+            yield warning([Quote(text, INPUT)], remedies)
+
+
+@check("trace.legacy-format", supersedes=["trace.host-only"])
+def legacy_format(seen: Snapshot) -> Finding | None:
+    """The trace is in the old format of a profiler without Kineto.
+
+    It cannot have kernels, and most tools reject it.
+    """
+    old = [trace for trace in whole(seen) if trace.is_legacy]
+    causes = ranked(
+        "This torch was built without Kineto: use one of PyTorch's own wheels, or build with "
+        "USE_KINETO=1.",
+        "The script uses torch.autograd.profiler: use torch.profiler.profile.",
+    )
+    next_one = next_step("On that machine, run:", "profdoctor check")
+    return (
+        warning(quotes(old, 'its process is "CPU functions"'), [next_one, *causes]) if old else None
+    )
+
+
+@check("trace.mostly-compiling")
+def mostly_compiling(seen: Snapshot) -> Iterator[Finding]:
+    """Most of the profile is torch.compile's compilation.
+
+    Its times, and the kernels that the compiler tries, are not those of a normal step.
+    """
+    remedies = [
+        "Run the model a few times before the profiler starts, or use skip_first in the schedule.",
+        "If it compiles again in later steps, run with TORCH_LOGS=recompiles to see why.",
+    ]
+    for trace in whole(seen):
+        if trace.compiling_us > trace.duration_us / 2 > 0:
+            share = f"{duration_of(trace.compiling_us)} of {duration_of(trace.duration_us)}"
+            yield warning([f"{trace.name}: compiling takes {share}"], remedies)
+
+
+@check("trace.too-large", references=["https://perfetto.dev/docs/visualization/large-traces"])
+def too_large(seen: Snapshot) -> Iterator[Finding]:
+    """The trace may be too large for a browser.
+
+    Users report that chrome://tracing fails from about 256 MB, and Perfetto's page from about 1 GB.
+    """
+    for trace in whole(seen):
+        if trace.size_bytes:
+            parts = [f"{name} {size / trace.size_bytes:.0%}" for name, size in trace.space.items()]
+            text = (
+                f"{trace.name}: {trace.size_bytes / 1e6:.0f} MB, of which about: {', '.join(parts)}"
+            )
+            large = [name for name, size in trace.space.items() if size > trace.size_bytes / 5]
+            remedies = [
+                *(RECORD_LESS[name] for name in large if name in RECORD_LESS),
+                "Record fewer steps: two or three active ones are usually enough.",
+                "Open this one through Perfetto's trace_processor --httpd, outside the browser.",
+            ]
+            is_too_large = trace.size_bytes >= TOO_LARGE_FOR_A_BROWSER
+            yield finding("warning" if is_too_large else "note", [text], remedies)

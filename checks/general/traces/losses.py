@@ -1,0 +1,170 @@
+"""Launches without a kernel. Where they are in the trace points to the cause."""
+
+from collections.abc import Iterator, Mapping
+
+from profdoctor.extend import (
+    Backend,
+    Check,
+    Finding,
+    LossPattern,
+    Snapshot,
+    Trace,
+    check,
+    count_of,
+    finding,
+    ranked,
+    run_check,
+)
+
+from .words import recordings
+
+WAIT_FOR_EACH = (
+    "At its end the profiler waits only for the current device: call synchronize(device) for each "
+    "device that you use, as the last step inside the profile."
+)
+DROPPED = (
+    "The tracer dropped records: run with KINETO_LOG_LEVEL=1, and look for `Dropped` and "
+    "`Out-of-range`. Then try fewer steps, and the latest torch and driver."
+)
+
+
+def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
+    """Empty if this trace has no loss of this pattern."""
+    counted, steps = trace.accounting, trace.steps
+    if counted.lost:
+        place = f"; none was recorded for {counted.place}" if counted.place else ""
+        least = "at least " if counted.pattern == "unknown" else ""
+        least = "about " if counted.is_estimate else least
+        text = f"no kernel for {least}{counted.lost} of {counted.launches} launches{place}"
+        is_ours = counted.pattern == pattern or (counted.pattern, pattern) == (
+            "unknown",
+            "throughout",
+        )
+        return text if is_ours else ""
+    # A tracer that is off records no launch either, so other signs have to show it.
+    if pattern == "start" and steps.before_kernels:
+        return f"no kernel for the first {steps.before_kernels} of {steps.count} steps"
+    if pattern == "end" and steps.after_kernels:
+        return f"no kernel for the last {steps.after_kernels} of {steps.count} steps"
+    if pattern == "collectives" and counted.silent_collectives:
+        return f"no launch and no kernel for {count_of(counted.silent_collectives, 'collective')}"
+    return ""
+
+
+def _loss_check(
+    id: str, pattern: LossPattern, documentation: str, *causes: str, references: list[str]
+) -> Check:
+    def judge(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
+        for recording in recordings(seen):
+            trace, lost = recording.trace, _what_is_lost(recording.trace, pattern)
+            # Where no kernel is left at all, only a graph says more than "no kernel" does.
+            if not lost or not (trace.kernels or (pattern == "graphs" and trace.expects_kernels)):
+                continue
+            backend = backends.get(trace.backend)
+            own = backend.loss_causes(trace, pattern) if backend else ()
+            yield finding(
+                "warning" if trace.kernels else "error",
+                [recording.quote(lost)],
+                [*ranked(*own, *causes), run_check(seen, trace.device) if backend else None],
+                explains=[trace.backend],
+                subject=trace.backend,
+            )
+
+    judge.__doc__ = documentation
+    return check(
+        id,
+        role="symptom",
+        leaves="degraded",
+        supersedes=["*.no-kernels"],
+        with_backends=True,
+        references=references,
+    )(judge)
+
+
+at_start = _loss_check(
+    "trace.kernels-lost-at-start",
+    "start",
+    """The first kernels of the profile are missing.
+
+    The device's tracer began late, or discarded its first records. Totals and the first step are
+    too low; the rest can be used.
+    """,
+    "The tracer needs time to start: give the schedule a warm-up step, record one step more than "
+    "you need, and leave out the first.",
+    references=[
+        "https://github.com/pytorch/pytorch/issues/192021",
+        "https://github.com/Ascend/pytorch/issues/167",
+    ],
+)
+
+at_end = _loss_check(
+    "trace.kernels-lost-at-end",
+    "end",
+    """The last kernels of the profile are missing.
+
+    They had not finished when it stopped, or the tracer stopped early. Totals and the last step
+    are too low; the rest can be used.
+    """,
+    WAIT_FOR_EACH,
+    "The profile is longer than the tracer can hold: record fewer steps.",
+    references=[
+        "https://github.com/pytorch/pytorch/issues/181238",
+        "https://github.com/pytorch/kineto/pull/1362",
+    ],
+)
+
+throughout = _loss_check(
+    "trace.kernels-lost",
+    "throughout",
+    """Kernels are missing throughout the profile.
+
+    Totals are too low, and the device looks idle where it was not. A launch does not say where it
+    goes, so the loss of one stream can also look like this.
+    """,
+    DROPPED,
+    references=["https://github.com/ROCm/legacy-rocm-build/issues/6102"],
+)
+
+in_one_place = _loss_check(
+    "trace.device-or-stream-lost",
+    "place",
+    """The kernels of one device or stream are missing.
+
+    Launches have no kernel, and that place has no kernel at all.
+    """,
+    f"That device was not the current one. {WAIT_FOR_EACH}",
+    DROPPED,
+    references=[
+        "https://github.com/pytorch/pytorch/issues/181238",
+        "https://github.com/ROCm/rocm-systems/issues/1327",
+    ],
+)
+
+of_graphs = _loss_check(
+    "trace.graph-kernels-lost",
+    "graphs",
+    """The kernels of replayed graphs are missing.
+
+    Only launches of graphs lack their kernels. Each of them stands for many.
+    """,
+    "This tracer does not see inside a graph: turn graphs off while you profile, as with "
+    "--enforce-eager in vLLM.",
+    references=[
+        "https://github.com/AMD-AGI/Hyperloom/issues/747",
+        "https://github.com/sgl-project/sglang/pull/35390",
+    ],
+)
+
+of_collectives = _loss_check(
+    "trace.collective-kernels-lost",
+    "collectives",
+    """The kernels of collectives are missing.
+
+    The time of communication between ranks is then not in the trace. If no launch was recorded
+    either, they may have needed no kernel, as in a group of one rank.
+    """,
+    "They were still waiting for another rank when the profile stopped: wait for each collective, "
+    "and synchronize, before it stops.",
+    DROPPED,
+    references=["https://github.com/pytorch/pytorch/issues/60084"],
+)

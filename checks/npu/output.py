@@ -1,0 +1,117 @@
+"""How to read what torch_npu's profiler leaves behind: its folder, its trace and its database."""
+
+import contextlib
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from profdoctor.extend import Event, EventRole, LossPattern, Trace, role_of_call
+
+DEVICE_LANE = "Ascend Hardware"
+OUTPUT = "ASCEND_PROFILER_OUTPUT"
+# Old releases give nearly every task the type `Other`, and new chips bring new types of kernel.
+# So tasks are left out by their form: the runtime's own have names such as NOTIFY_WAIT.
+RUNTIME_TASK = re.compile(r"[A-Z]+(_[A-Z\d]+)+|Memco?py\w*|SDMA|Write Value|Notify (Wait|Record)")
+NO_KERNEL_TYPE = re.compile(
+    r"DMA|MEMCPY|NOTIFY|EVENT|WRITE|PLACE_HOLDER|PROFILING|CONTEXT|ROCCE|COMMUNICATION|HCCL"
+)
+NO_COMPUTATION = re.compile(r"(?i)memc|memset|copy|event|notify|stream|mstx|mark")
+OPERATOR_API, QUEUE_API = 50001, 50002  # in the database's ENUM_API_TYPE
+LARGEST_INFO = 1 << 20
+
+
+def is_kernel(event: Event) -> bool:
+    """Host events have kernel-like names too, and appear even where none was captured."""
+    if event.lane != DEVICE_LANE:
+        return event.category == "kernel"  # from torch.profiler, through msPTI
+    task_type = str(event.args.get("Task Type", "")).upper()
+    return not RUNTIME_TASK.fullmatch(event.name) and not NO_KERNEL_TYPE.search(task_type)
+
+
+def role_of(event: Event) -> EventRole | None:
+    """Launches are recorded from Level1 on. That of a collective is joined to no kernel."""
+    if event.name == "Node@launch":
+        return "launch"
+    if event.name.startswith("AscendCL@"):
+        return (role_of_call(event.name) if "Capture" in event.name else None) or "call"
+    if event.name.startswith("Dequeue@Hccl"):
+        return "collective"
+    if event.name.startswith("Dequeue@") and not NO_COMPUTATION.search(event.name):
+        return "dispatch"
+    is_task = "Task Type" in event.args or event.lane == DEVICE_LANE
+    is_collective = event.name.startswith("hcom_") and not event.category
+    return "task" if is_task or is_collective else None
+
+
+def owns_trace(keys: Collection[str], events: Sequence[Event]) -> bool:
+    return any(e.lane in (DEVICE_LANE, "NPU", "CANN") or e.category == "dequeue" for e in events)
+
+
+def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
+    if pattern == "start":
+        return [
+            "Collection on the NPU can start late, when the schedule moves from warm-up to record. "
+            "No fix is known: raise `active`, and leave out the first steps."
+        ]
+    return ["The driver, CANN and torch_npu are not releases that Huawei pairs: use a paired set."]
+
+
+def read_folder(folder: Path) -> tuple[Path, dict[str, Any]] | None:
+    """`analyse.done` and the info files are written after failures too, so they prove nothing."""
+    infos = sorted(folder.glob("profiler_info*.json"))
+    if not infos and not folder.name.endswith("_ascend_pt"):
+        return None
+    rank = re.search(r"_(\d{1,7})\.json", infos[0].name) if infos else None
+    activities = _activities(infos[0]) if infos else []
+    facts = {
+        "has_host_data": any(folder.glob("FRAMEWORK/*")),
+        "has_device_data": any(folder.glob("PROF_*/device_*")),
+        "is_exported": any(folder.glob("PROF_*/mindstudio_profiler_output/*")),
+        "rank": int(rank[1]) if rank else None,
+        "is_cpu_only": activities == ["ProfilerActivity.CPU"],
+    }
+    view = folder / OUTPUT / "trace_view.json"
+    databases = sorted(folder.glob(f"{OUTPUT}/ascend_pytorch_profiler*.db"))
+    has_view = any(folder.glob(f"{OUTPUT}/{view.name}"))
+    return (databases[0] if databases and not has_view else view), facts
+
+
+def _activities(info: Path) -> Any:
+    try:
+        with info.open("rb") as file:
+            text = file.read(LARGEST_INFO).decode("utf-8-sig", "replace")
+        return msgspec.json.decode(text)["config"]["common_config"]["activities"]
+    except (OSError, LookupError, TypeError, RecursionError, msgspec.MsgspecError):
+        return []
+
+
+def read_database(path: Path) -> Trace | None:
+    """With export_type=Db this is the only output. Its kernels are counted, and not judged."""
+    if path.suffix != ".db" or not path.name.startswith(("ascend_pytorch_profiler", "msprof")):
+        return None
+    import sqlite3
+
+    # `immutable` keeps SQLite from making lock or journal files beside it.
+    address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
+    try:
+        with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
+            listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+            tables = {name for (name,) in listed}
+
+            def rows(table: str, condition: str = "1") -> int:
+                query = f"SELECT count(*) FROM {table} WHERE {condition}"
+                return int(database.execute(query).fetchone()[0]) if table in tables else 0
+
+            return Trace(
+                path.name,
+                "whole" if tables else "empty",
+                operators=rows("PYTORCH_API", f"type = {OPERATOR_API}"),
+                kernels=rows("COMPUTE_TASK_INFO"),
+                launches=rows("PYTORCH_API", f"type = {QUEUE_API}") // 2,  # in, and out again
+                tasks=rows("TASK"),
+            )
+    except sqlite3.Error as error:
+        raise OSError(f"SQLite cannot read it: {error}") from error

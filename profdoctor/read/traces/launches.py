@@ -1,0 +1,166 @@
+"""Match launches to the tasks that have their id, and say where the others are."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
+from math import inf
+
+from msgspec.structs import replace
+
+from ...model.trace import Accounting, LossPattern
+from .rows import NO_ID, Spans, in_order
+from .timeline import COLLECTIVE, TASKS, Timeline, Track
+
+# The state of a launch. A second call with the id of another is the same launch.
+LOST, MATCHED, SECOND_CALL, CAPTURED = range(4)
+NEARLY_ALL = 0.9
+
+
+class Matching:
+    """Use up `pairs()` before asking for the `accounting()`."""
+
+    def __init__(self, timeline: Timeline, is_kernel: Sequence[bool]) -> None:
+        """`is_kernel` has an entry for each group."""
+        self._timeline, self._is_kernel = timeline, is_kernel
+        self._launches, self._tasks = timeline.launches, timeline.tasks
+        self._states = bytearray(len(self._launches))
+
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        """The row of each task that has a launch, with the row of that launch."""
+        launches = self._distinct_launches()
+        launch_ids, task_ids, groups = self._launches.ids, self._tasks.ids, self._tasks.groups
+        # A backend may refuse a kernel's record, as when it has no duration.
+        is_refused = [
+            group.event.category == "kernel" and not self._is_kernel[group.index]
+            for group in self._timeline.groups
+        ]
+        launch = next(launches, None)
+        for task in in_order(task_ids):
+            id = task_ids[task]
+            while launch is not None and launch_ids[launch] < id:
+                launch = next(launches, None)
+            if launch is None or id == NO_ID:
+                break
+            if launch_ids[launch] == id and not is_refused[groups[task]]:
+                self._states[launch] = MATCHED
+                yield task, launch
+        for _ in launches:  # this marks the second calls among the rest
+            pass
+
+    def _distinct_launches(self) -> Iterator[int]:
+        ids, last_id = self._launches.ids, None
+        for launch in in_order(ids):
+            if ids[launch] == last_id != NO_ID:
+                self._states[launch] = SECOND_CALL
+            else:
+                last_id = ids[launch]
+                yield launch
+
+    def accounting(self, kernels: int, has_other_ranks: bool) -> Accounting:
+        self._mark_captured()
+        states = self._states
+        matched, unmatched = states.count(MATCHED), states.count(LOST)
+        counted = Accounting(matched + unmatched, captured=states.count(CAPTURED))
+        # A kernel without an id may be that of any launch. So may all, if no id matches.
+        unlinked = self._kernels_without_id() if matched and unmatched else kernels
+        lost = max(unmatched - unlinked, 0)
+        if not lost:
+            silent = self._silent_collectives() if has_other_ranks and matched else 0
+            return replace(counted, silent_collectives=silent)
+        if unlinked:
+            return replace(counted, lost=lost, pattern="unknown")
+        pattern = self._pattern(lost, matched)
+        place = self._place() if pattern == "throughout" and matched else ""
+        return replace(counted, lost=lost, pattern="place" if place else pattern, place=place)
+
+    def _rows(self, state: int) -> Iterator[int]:
+        return compress(range(len(self._states)), map(state.__eq__, self._states))
+
+    def _mark_captured(self) -> None:
+        """On any thread: a backward pass is captured on another than the one that began."""
+        spans = self._timeline.spans
+        edges = sorted(
+            (start, role) for role in ("capture-start", "capture-end") for start, _ in spans[role]
+        )
+        captures, began = [], [-inf] if edges and edges[0][1] == "capture-end" else []
+        for time, role in edges:
+            if role == "capture-start":
+                began.append(time)
+            elif began:
+                captures.append((began.pop(), time))
+        inside = Spans([*captures, *((time, inf) for time in began)])
+        for launch in self._rows(LOST) if edges else ():
+            if self._launches.starts[launch] in inside:
+                self._states[launch] = CAPTURED
+
+    def _kernels_without_id(self) -> int:
+        groups = compress(self._tasks.groups, map(NO_ID.__eq__, self._tasks.ids))
+        return sum(self._is_kernel[group] for group in groups)
+
+    def _pattern(self, lost: int, matched: int) -> LossPattern:
+        groups, launches = self._timeline.groups, self._launches
+        if all(groups[launches.groups[row]].role == "graph-launch" for row in self._rows(LOST)):
+            return "graphs"
+        collectives = Spans(self._timeline.spans["collective"])
+        if (
+            sum(launches.starts[row] in collectives for row in self._rows(LOST))
+            >= NEARLY_ALL * lost
+        ):
+            return "collectives"
+        # Streams run side by side, so a few launches near the edge of a gap can have their kernel.
+        by_time = bytes(self._states[row] for row in in_order(launches.starts))
+        by_time = by_time.translate(None, bytes([SECOND_CALL, CAPTURED]))
+        allowed = (1 - NEARLY_ALL) * min(lost, matched)
+        if matched and by_time.count(MATCHED, 0, lost) <= allowed:
+            return "start"
+        if matched and by_time.count(MATCHED, matched) <= allowed:
+            return "end"
+        return "throughout"
+
+    def _place(self) -> str:
+        """A launch seldom says where it goes, so this is known only if one place has no kernel."""
+        return self._silent_stream_or_device() or self._silent_source()
+
+    def _silent_stream_or_device(self) -> str:
+        tracks = [Track(*place) for place in self._timeline.tracks]
+        used = [tracks[index] for index in set(self._tasks.tracks) if index < len(tracks)]
+        with_kernels = {str(g.pid) for g in self._timeline.groups if self._is_kernel[g.index]}
+        streams = self._timeline.streams
+        devices = {str(g.pid) for g in self._timeline.groups if g.event.category in TASKS}
+        devices |= {pid for pid, _ in streams}
+        if silent := sorted(devices - with_kernels):
+            return _first_few(f"device {pid}" for pid in silent)
+        busy = {(str(track.pid), str(track.tid)) for track in used}
+        return _first_few(name for place, name in streams.items() if place not in busy)
+
+    def _silent_source(self) -> str:
+        """The streams or threads of the lost launches, if no other launch is there."""
+        tracks = [Track(*place) for place in self._timeline.tracks]
+        lost = Counter(self._launches.tracks[row] for row in self._rows(LOST))
+        kept = {self._launches.tracks[row] for row in self._rows(MATCHED)}
+        if not kept.isdisjoint(lost) or max(lost) >= len(tracks):
+            return ""
+        return _first_few(_name_of_source(tracks[index]) for index in lost)
+
+    def _silent_collectives(self) -> int:
+        timeline = self._timeline
+        calls = sum(
+            group.count
+            for group in timeline.groups
+            if group.role == "collective" and COLLECTIVE.match(group.event.name)
+        )
+        names = (g.event.name.lower() for g in timeline.groups if self._is_kernel[g.index])
+        if not calls or any("ccl" in name for name in names):
+            return 0
+        spans = Spans(timeline.spans["collective"])
+        return 0 if any(start in spans for start in self._launches.starts) else calls
+
+
+def _name_of_source(track: Track) -> str:
+    if track.stream is None:
+        return f"the device or stream of host thread {track.tid}"
+    return f"stream {track.stream}"
+
+
+def _first_few(names: Iterator[str]) -> str:
+    return ", ".join(name[:80] for name in islice(dict.fromkeys(names), 4))

@@ -1,0 +1,240 @@
+"""Sort a trace's events into groups of one name, and keep the times that a judgement needs."""
+
+import contextlib
+import re
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import compress, repeat
+from math import hypot
+from typing import Any, NamedTuple, cast
+
+import msgspec
+
+from ...model.backend import Backend
+from ...model.trace import Event
+from .rows import NO_ID, Rows
+from .stream import RawEvent, Scalar, decode_or_none
+
+OPERATORS = ("cpu_op", "operator")
+HOST_RANGES = (*OPERATORS, "user_annotation")
+TASKS = ("kernel", "gpu_memcpy", "gpu_memset", "memcpy", "memset")
+STEP = "ProfilerStep#"
+COLLECTIVE = re.compile(r"\w{1,4}ccl:")  # the range that a process group puts around each
+COMPILING = re.compile(r"(?!\w*Graph(Node|TreeManager)\.).* \(dynamo_timed\)$")
+
+MOST_NAMES = 5_000  # of one category in one process; so host names cannot crowd out the device's
+MOST_GROUPS = 30_000  # twice this must fit an index of 16 bits
+LAST_TRACK = 0xFFFF  # stands for all that come after it
+MOST_SPANS = 100_000  # of one role
+LONGEST_NAME, LONGEST_KNOWN_NAME = 200, 2000
+LONGEST_ARGS = 1000
+LATEST_US = 1e30  # any time is cut to this, so that sums stay finite
+
+Key = tuple[Scalar, str, Scalar, bool]  # category, name, pid, and whether it has a duration
+
+
+class Track(NamedTuple):
+    """A stream of a device, or a thread of the host."""
+
+    pid: Scalar
+    tid: Scalar
+    stream: Scalar  # for a launch that says where it goes
+
+
+class Link(msgspec.Struct, gc=False):
+    """The little that is read of the args of every launch and task."""
+
+    id: int = NO_ID
+    stream: Scalar = None
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    index: int
+    event: Event  # the first
+    pid: Scalar
+    role: str  # an EventRole, `operator`, `step`, `compiling`, `window`, or empty
+    size: int  # of the first event's name and args
+    read_link: Callable[[msgspec.Raw], Link]
+    count: int = 0
+
+
+class Timeline:
+    def __init__(self, backends: Iterable[Backend]) -> None:
+        self.groups: list[Group] = []
+        self.launches, self.tasks = Rows(), Rows()
+        self.tracks: dict[tuple[Scalar, Scalar, Scalar], int] = {}
+        self.operator_starts = array("d")
+        self.spans: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)  # by role
+        self.streams: dict[tuple[str, str], str] = {}  # those that the trace names, by pid and tid
+        self.others: Counter[Scalar] = Counter()  # the bytes of other events' args, by category
+        self.other_count = 0
+        self.has_untimed_rows = False
+        self._backends = list(backends)
+        self._by_key: dict[Key, Group] = {}
+        self._known: dict[tuple[Scalar, Scalar, Scalar, bool], Group] = {}  # by the fields as read
+        self._names: Counter[tuple[Scalar, Scalar]] = Counter()
+        self._lanes: dict[str, str] = {}
+
+    def add(self, events: list[RawEvent]) -> None:
+        """Nearly all the time of reading a trace goes here, so rows are added a block at a time."""
+        known = self._known
+        complete = [event for event in events if event.ph == "X"]
+        groups = [
+            known.get((event.cat, event.name, event.pid, not event.dur)) or self._group_of(event)
+            for event in complete
+        ]
+        for group, count in Counter(groups).items():
+            group.count += count
+        roles = [group.role for group in groups]
+        for role in set(roles) - {"", "call"}:
+            has_role = [each == role for each in roles]
+            self._keep(role, list(compress(groups, has_role)), list(compress(complete, has_role)))
+        self.other_count += len(events) - len(complete)
+        for event in events:
+            if event.ph in ("M", "i"):
+                self._add_other(event)
+
+    def name_lanes(self) -> None:
+        """Called at the end, as a lane can be named after its events."""
+        for group in self.groups:
+            group.event = replace(group.event, lane=self._lanes.get(str(group.pid), ""))
+
+    def count(self, *roles: str) -> int:
+        return sum(group.count for group in self.groups if group.role in roles)
+
+    def _keep(self, role: str, groups: list[Group], events: list[RawEvent]) -> None:
+        if role == "operator":
+            self.operator_starts.fromlist(_times([event.ts for event in events]))
+        elif role in ("task", "launch", "graph-launch"):
+            self._add_rows(self.tasks if role == "task" else self.launches, groups, events)
+        elif len(self.spans[role]) < MOST_SPANS:
+            times = [(_time(event.ts), _time(event.dur)) for event in events]
+            self.spans[role] += [(start, start + duration) for start, duration in times]
+
+    def _add_rows(self, rows: Rows, groups: list[Group], events: list[RawEvent]) -> None:
+        links = list(map(_link_of, groups, events))
+        starts, durations = [event.ts for event in events], [event.dur for event in events]
+        self.has_untimed_rows |= None in starts or None in durations
+        streams = [link.stream for link in links] if rows is self.launches else repeat(None)
+        places = [(e.pid, e.tid, stream) for e, stream in zip(events, streams, strict=False)]
+        for place in dict.fromkeys(places):
+            if len(self.tracks) < LAST_TRACK:
+                self.tracks.setdefault(place, len(self.tracks))
+        rows.ids.fromlist([link.id & NO_ID for link in links])
+        rows.starts.fromlist(_times(starts))
+        rows.durations.fromlist(_times(durations))
+        rows.groups.fromlist([group.index for group in groups])
+        rows.tracks.fromlist(list(map(self.tracks.get, places, repeat(LAST_TRACK))))
+
+    def _add_other(self, event: RawEvent) -> None:
+        if event.ph == "M":
+            self._add_name(event)
+        elif len(self.others) < MOST_NAMES:
+            self.others[event.cat] += len(event.args)
+
+    def _add_name(self, event: RawEvent) -> None:
+        if event.name == "process_name" and len(self._lanes) < MOST_GROUPS:
+            self._lanes[str(event.pid)] = str(_args_of(event).get("name", ""))[:LONGEST_NAME]
+        elif event.name == "thread_name" and len(self.streams) < MOST_GROUPS:
+            name = str(_args_of(event).get("name", ""))[:LONGEST_NAME].strip()
+            if name.lower().startswith("stream"):
+                self.streams[str(event.pid), str(event.tid)] = name
+
+    def _group_of(self, event: RawEvent) -> Group:
+        name, has_duration = str(event.name), bool(event.dur)
+        group = self._group_for((event.cat, name[:LONGEST_NAME], event.pid, has_duration), event)
+        if len(self._known) < MOST_GROUPS and len(name) < LONGEST_KNOWN_NAME:
+            self._known[event.cat, event.name, event.pid, not event.dur] = group
+        return group
+
+    def _group_for(self, key: Key, event: RawEvent) -> Group:
+        """Past the limits, events lose their name, then their process, then their category."""
+        category, name, pid, has_duration = key
+        if key in self._by_key:
+            return self._by_key[key]
+        if self._names[category, pid] >= MOST_NAMES or len(self.groups) >= MOST_GROUPS:
+            name = STEP if name.startswith(STEP) else ""
+            key = category, name, pid, has_duration
+            if key not in self._by_key and len(self.groups) >= 1.5 * MOST_GROUPS:
+                is_full = len(self.groups) >= 2 * MOST_GROUPS
+                key = None if is_full else category, name, None, has_duration
+        if key not in self._by_key:
+            self._names[key[0], key[2]] += 1
+            self._by_key[key] = self._new_group(key, event)
+            self.groups.append(self._by_key[key])
+        return self._by_key[key]
+
+    def _new_group(self, key: Key, raw: RawEvent) -> Group:
+        category, name, pid, has_duration = key
+        lane = self._lanes.get(str(pid), "")
+        event = Event(str(category or "").lower(), name, lane, has_duration, _args_of(raw))
+        role, link = self._role_of(event)
+        if len(raw.args) > LONGEST_ARGS or len(self.groups) >= MOST_GROUPS:
+            event = replace(event, args={})
+        size = len(str(raw.name)) + len(raw.args)
+        return Group(len(self.groups), event, pid, role, size, _link_reader(link))
+
+    def _role_of(self, event: Event) -> tuple[str, str]:
+        for backend in self._backends:
+            if role := backend.role_of(event):
+                return role, backend.link
+        return _general_role(event), Backend.link
+
+
+def is_operator(event: Event) -> bool:
+    return event.category in OPERATORS or (not event.category and event.name.startswith("aten::"))
+
+
+def _general_role(event: Event) -> str:
+    if event.category in HOST_RANGES:
+        if event.name.startswith(STEP):
+            return "step"
+        if COMPILING.match(event.name):
+            return "compiling"
+        if COLLECTIVE.match(event.name) or event.name == "record_param_comms":
+            return "collective"
+    if event.category == "trace":
+        return "window"
+    if event.category.endswith(("runtime", "_driver")):
+        return "call"
+    if event.category in TASKS:
+        return "task"
+    return "operator" if is_operator(event) else ""
+
+
+@cache
+def _link_reader(key: str) -> Callable[[msgspec.Raw], Link]:
+    renamed = msgspec.defstruct("Link", [("id", int, NO_ID)], bases=(Link,), rename={"id": key})
+    return msgspec.json.Decoder(cast(type[Link], renamed), strict=False).decode
+
+
+def _link_of(group: Group, event: RawEvent) -> Link:
+    try:
+        return group.read_link(event.args)
+    except (ValueError, msgspec.MsgspecError):
+        return Link()
+
+
+def _args_of(event: RawEvent) -> dict[str, Any]:
+    args = decode_or_none(bytes(event.args))
+    return args if isinstance(args, dict) else {}
+
+
+def _times(values: list[Any]) -> list[float]:
+    with contextlib.suppress(TypeError, OverflowError):
+        if hypot(*values) < LATEST_US:  # the quickest way to see that all are ordinary numbers
+            return values
+    return list(map(_time, values))
+
+
+def _time(value: Any) -> float:
+    """Some profilers write times as text. What is missing or is no number counts as 0."""
+    try:
+        time = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return 0.0
+    return time if -LATEST_US < time < LATEST_US else LATEST_US

@@ -1,0 +1,136 @@
+"""Find the kernels whose times cannot be right.
+
+The margins are far above what healthy public traces show: kernels up to 79 us before their launch,
+overlaps of up to 13 us, and an end up to 5 ms after the window's.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from math import inf
+from statistics import median
+
+from ...model.trace import Oddity, Steps, Times
+from .rows import in_order
+from .timeline import LAST_TRACK, Timeline
+
+EARLY_US = 1_000
+OVERRUN_US = 100
+OVERRUN_IN_A_GRAPH_US = 100_000  # its branches run side by side, and may be shown on one stream
+ROUNDING_US = 1  # old traces have whole microseconds, and a float of an epoch time has quarters
+OUTSIDE_US = 1_000_000
+OUTSIDE_HOST_EVENTS_US = 60_000_000  # without a window: a device can be far behind the host
+
+Span = tuple[float, float]
+
+
+class _Tally:
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._count, self._worst_us, self._worst_row = 0, -inf, 0
+
+    def add(self, row: int, by_us: float) -> None:
+        self._count += 1
+        if by_us > self._worst_us:
+            self._worst_us, self._worst_row = by_us, row
+
+    def oddity(self) -> Oddity | None:
+        if not self._count:
+            return None
+        group = self._timeline.groups[self._timeline.tasks.groups[self._worst_row]]
+        # The start of a name is enough to find it, and templates make names very long.
+        return Oddity(self._count, round(self._worst_us, 1), group.event.name.partition("<")[0])
+
+
+class KernelTimes:
+    """Call `compare_with_launches()` first: it also learns which kernels come from a graph."""
+
+    def __init__(self, timeline: Timeline, is_kernel: Sequence[bool]) -> None:
+        self._timeline, self._is_kernel = timeline, is_kernel
+        self._tallies = {kind: _Tally(timeline) for kind in Times.__struct_fields__}
+        self._is_in_graph = bytearray(len(timeline.tasks))
+        self.extent: Span = inf, -inf  # from the first kernel's start to the last one's end
+
+    def compare_with_launches(self, pairs: Iterable[tuple[int, int]]) -> None:
+        tasks, launches = self._timeline.tasks, self._timeline.launches
+        is_graph = [group.role == "graph-launch" for group in self._timeline.groups]
+        for task, launch in pairs:
+            lead = launches.starts[launch] - tasks.starts[task]
+            if lead > EARLY_US and self._is_kernel[tasks.groups[task]]:
+                self._tallies["early"].add(task, lead)
+            if is_graph[launches.groups[launch]]:
+                self._is_in_graph[task] = True
+
+    def judge(self, window: Span) -> Times:
+        tasks, is_kernel = self._timeline.tasks, self._is_kernel
+        earliest, latest = _possible_times(self._timeline, window)
+        first, last = self.extent
+        running: dict[int, tuple[int, float]] = {}  # for each stream: the kernel that ends last
+        for row in in_order(tasks.starts):
+            if not is_kernel[tasks.groups[row]]:
+                continue
+            start, duration, track = tasks.starts[row], tasks.durations[row], tasks.tracks[row]
+            end = start + duration
+            if start < earliest or end > latest:
+                self._tallies["outside"].add(row, max(window[0] - start, end - window[1]))
+                continue
+            first, last = start if start < first else first, end if end > last else last
+            if duration <= 0:
+                self._tallies["negative" if duration else "zero"].add(row, -duration)
+                continue
+            other, other_end = running.get(track, (row, start))
+            if other_end - start > ROUNDING_US and track != LAST_TRACK:
+                self._note_overlap(other, other_end, (start, end))
+            if end > other_end:
+                running[track] = row, end
+        self.extent = first, last
+        return Times(**{kind: tally.oddity() for kind, tally in self._tallies.items()})
+
+    def _note_overlap(self, row: int, end: float, later: Span) -> None:
+        """A kernel may start while the one before it runs. It cannot end long before that one."""
+        margin = OVERRUN_IN_A_GRAPH_US if self._is_in_graph[row] else OVERRUN_US
+        kind = "overruns" if end - later[1] > margin else "overlaps"
+        self._tallies[kind].add(row, end - later[0])
+
+
+def window_of(timeline: Timeline) -> Span:
+    """As the trace states it, or else from its first host event to its last."""
+    if stated := timeline.spans["window"]:
+        return min(start for start, _ in stated), max(end for _, end in stated)
+    ranges = [
+        time for span in [*timeline.spans["step"], *timeline.spans["compiling"]] for time in span
+    ]
+    times = ranges, timeline.operator_starts, timeline.launches.starts
+    return min(chain(*times), default=inf), max(chain(*times), default=-inf)
+
+
+def _possible_times(timeline: Timeline, window: Span) -> Span:
+    start, end = window
+    if start > end:
+        return -inf, inf
+    margin = OUTSIDE_US if timeline.spans["window"] else OUTSIDE_HOST_EVENTS_US
+    return start - margin, end + margin
+
+
+def steps_of(timeline: Timeline, kernels: Span) -> Steps:
+    """A tracer that starts late or stops early loses the launches too, but not the operators."""
+    steps = sorted(timeline.spans["step"])
+    launches = timeline.launches.starts
+    first = min(kernels[0], min(launches, default=kernels[0] - EARLY_US))
+    last = max(kernels[1], max(launches, default=kernels[1] + EARLY_US))
+    before = [number for number, (_, end) in enumerate(steps) if end < first]
+    after = [number for number, (start, _) in enumerate(steps) if start > last]
+    others = set(range(len(steps))).difference(before, after)
+    if kernels[0] > kernels[1] or not others or not (before or after):
+        return Steps(len(steps))
+    operators, starts = [0] * len(steps), [start for start, _ in steps]
+    for time in timeline.operator_starts:
+        number = bisect_right(starts, time) - 1
+        if number >= 0 and time <= steps[number][1]:
+            operators[number] += 1
+    usual = median(operators[number] for number in others)
+
+    def count_usual(numbers: list[int]) -> int:
+        return sum(0 < usual / 2 <= operators[number] <= 2 * usual for number in numbers)
+
+    return Steps(len(steps), count_usual(before), count_usual(after))
