@@ -151,10 +151,15 @@ def test_a_plugins_excuse_holds_without_the_plugin(explain, catalogue, leaves, h
     assert (again.verdict, ids(again)) == (leaves, ["site.reserved"])
 
 
-def test_a_plugins_plain_warning_gains_no_excuse_when_it_is_read_again(explain, catalogue):
+@pytest.mark.parametrize("saved_leaves", ["unknown", None])
+def test_a_plugins_plain_warning_gains_no_excuse_when_it_is_read_again(
+    explain, catalogue, saved_leaves
+):
     checks = [always("site.plain", "warning"), *catalogue.checks.values()]
     report = answer(devices(raised("out of memory")), *checks)
-    assert explain(msgspec.json.encode(report)).findings == report.findings
+    saved = msgspec.to_builtins(report)
+    saved["findings"][0]["leaves"] = saved_leaves  # that of device.busy
+    assert explain(json.dumps(saved)).findings == report.findings
 
 
 def test_a_saved_finding_stays_with_its_own_device(explain, catalogue):

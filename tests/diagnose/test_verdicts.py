@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 from msgspec.structs import replace
 
+from profdoctor.model.report import Device
 from profdoctor.model.snapshot import Request, Snapshot
 from profdoctor.model.trace import Trace
 from profdoctor.model.trial import Trial
@@ -146,11 +147,42 @@ def test_a_device_in_a_trace(kernels, findings, verdict):
 
 
 def test_a_log_names_a_device_only_for_an_error():
-    assert answer(Snapshot("log"), CHECKS["error"]).devices["toy"].verdict == "broken"
+    named = answer(Snapshot("log"), CHECKS["error"]).devices
+    assert named == {"toy": Device("broken", backend="toy", summary="site.error")}
     quiet = answer(Snapshot("log"), CHECKS["warning"])
     assert (quiet.verdict, quiet.devices) == ("unknown", {})
 
 
 def test_a_trace_of_the_cpu_alone_says_nothing_of_a_device():
     report = answer(Snapshot("trace", traces=[Trace("t", operators=3)]))
-    assert (report.devices["cpu"].verdict, report.verdict) == ("works", "unknown")
+    cpu = Device("works", 3, backend="cpu", summary="3 operators recorded")
+    assert (report.devices, report.verdict) == ({"cpu": cpu}, "unknown")
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(19, "unknown"), (20, "broken")])
+def test_a_device_is_stuck_only_after_twice_the_time_that_another_needed(seconds, verdict):
+    stuck = {"outcome": "timed-out", "duration_s": seconds}
+    assert answer(devices(PASSED | {"duration_s": 10}, stuck)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("seconds", "other_cell", "state"), [(29, 1, None), (30, 1, "broken"), (30, 31, None)]
+)
+def test_a_cell_needs_three_times_and_as_much_as_another_cell(seconds, other_cell, state):
+    cells = [
+        Trial("toy", "toy", "feature", "slow", outcome="timed-out", duration_s=seconds),
+        Trial("toy", "toy", "feature", "other", **PASSED, duration_s=other_cell),
+    ]
+    device = answer(devices(PASSED | {"duration_s": 10}, more=cells)).devices["toy"]
+    assert (device.verdict, device.features.get("slow")) == ("works", state)
+
+
+@pytest.mark.parametrize(
+    ("trials", "summary"),
+    [
+        ([PASSED, PASSED | {"events": 1}], "1 kernel recorded on each of 2 devices"),
+        ([SILENT, PASSED, SILENT], "toy:0, toy:2: no kernels recorded (1 of 3 work)"),
+    ],
+)
+def test_the_summary_of_several_devices(trials, summary):
+    assert answer(devices(*trials)).devices["toy"].summary == summary

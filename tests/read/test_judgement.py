@@ -309,6 +309,7 @@ def test_the_branches_of_a_graph_may_run_side_by_side(judge):
         (made.one_early, {"ts": lambda ts: 0}),
         (lambda kernels: kernels[-1:], {"dur": lambda dur: 1.8e13}),
         (made.one_early, {"dur": lambda dur: "inf"}),
+        (made.one_early, {"ts": lambda ts: None}),
         (list, {"dur": lambda dur: 0}),
     ],
 )

@@ -149,7 +149,7 @@ def _judged(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Trac
         devices=len({group.pid for group in timeline.groups if is_kernel[group.index]}),
         streams=len(tracks),
     )
-    if timeline.has_untimed_rows:
+    if timeline.untimed_rows > len(timeline.tasks) / 2:  # a writer that gives no times
         return trace
     window = window_of(timeline)
     oddities = times.judge(window)

@@ -72,7 +72,7 @@ class Timeline:
         self.streams: dict[tuple[str, str], str] = {}  # those that the trace names, by pid and tid
         self.others: Counter[Scalar] = Counter()  # the bytes of other events' args, by category
         self.other_count = 0
-        self.has_untimed_rows = False
+        self.untimed_rows = 0
         self._backends = list(backends)
         self._by_key: dict[Key, Group] = {}
         self._known: dict[tuple[Scalar, Scalar, Scalar, bool], Group] = {}  # by the fields as read
@@ -118,7 +118,7 @@ class Timeline:
     def _add_rows(self, rows: Rows, groups: list[Group], events: list[RawEvent]) -> None:
         links = list(map(_link_of, groups, events))
         starts, durations = [event.ts for event in events], [event.dur for event in events]
-        self.has_untimed_rows |= None in starts or None in durations
+        self.untimed_rows += max(starts.count(None), durations.count(None))
         streams = [link.stream for link in links] if rows is self.launches else repeat(None)
         places = [(e.pid, e.tid, stream) for e, stream in zip(events, streams, strict=False)]
         for place in dict.fromkeys(places):
