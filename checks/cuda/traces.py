@@ -17,6 +17,7 @@ from profdoctor.extend import (
 
 # CUPTI's own version numbers, for CUDA 12.6 and 13.1.
 LOSES_FIRST_KERNELS_FROM, LOSES_FIRST_KERNELS_BELOW = 24, 130100
+RECORDS_THAT_MAY_FILL_BUFFERS = 200_000  # of a few hundred bytes at most
 BUFFERS_FULL = (
     "Kineto's buffers of 128 MB were full: put ACTIVITIES_MAX_GPU_BUFFER_SIZE_MB=1024 into a "
     "file, and name that file in KINETO_CONFIG."
@@ -39,7 +40,9 @@ def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
         ]
     if pattern in ("place", "collectives"):
         return ["torch 1.9.0 records only the default stream: use another release."]
-    return [BUFFERS_FULL]
+    return (
+        [BUFFERS_FULL] if trace.runtime_calls + trace.tasks > RECORDS_THAT_MAY_FILL_BUFFERS else []
+    )
 
 
 @check(

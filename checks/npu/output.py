@@ -66,6 +66,9 @@ def read_folder(folder: Path) -> tuple[Path, dict[str, Any]] | None:
         return None
     rank = re.search(r"_(\d{1,7})\.json", infos[0].name) if infos else None
     activities = _activities(infos[0]) if infos else []
+    has_parts = any(any(folder.glob(part)) for part in (OUTPUT, "FRAMEWORK", "PROF_*"))
+    if not (activities or has_parts or folder.name.endswith("_ascend_pt")):
+        return None  # another program's file of that name
     facts = {
         "has_host_data": any(folder.glob("FRAMEWORK/*")),
         "has_device_data": any(folder.glob("PROF_*/device_*")),

@@ -6,6 +6,7 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
+    Trace,
     check,
     error,
     finding,
@@ -47,14 +48,23 @@ ANALYSE = Remedy(
 )
 
 
+def _was_copied_without_raw_data(trace: Trace) -> bool:
+    """Then the lack of it says nothing about the collection."""
+    is_damaged = trace.damage and not trace.facts.get("has_host_data")
+    return not trace.facts.get("has_device_data") and bool(trace.tasks or is_damaged)
+
+
 def _left(seen: Snapshot, **wanted: object) -> list[Quote]:
     """The output folders that hold just this, as evidence."""
     quotes = []
     for trace in seen.recordings("npu"):
         state = trace.facts | {"status": trace.status, "is_whole": trace.status == "whole"}
-        # Raw data is often not copied with a trace, whose tasks then show that there was some.
-        is_told = state.get("has_device_data") or ("has_device_data" in state and not trace.tasks)
-        if is_told and not trace.kernels and wanted.items() <= state.items():
+        if (
+            "has_device_data" in state
+            and not _was_copied_without_raw_data(trace)
+            and not trace.kernels
+            and wanted.items() <= state.items()
+        ):
             text = RAW_DATA[bool(state["has_device_data"])]
             is_ours = seen.source == "check"
             quotes.append(Quote(text, "npu") if is_ours else Quote(f"{trace.name}: {text}", INPUT))

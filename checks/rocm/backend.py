@@ -1,6 +1,15 @@
 """Take stock of a ROCm stack."""
 
-from profdoctor.extend import Backend, Build, Event, Inventory, Machine, role_of_call
+from profdoctor.extend import (
+    Backend,
+    Build,
+    Event,
+    Inventory,
+    LossPattern,
+    Machine,
+    Trace,
+    role_of_call,
+)
 
 AMD = 0x1002
 MASKS = ("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
@@ -9,20 +18,27 @@ LOSSY_RELEASE = (
     "The tracer of ROCm 7.2.1 loses kernels, and that of 7.0.1 loses whole streams: use a torch "
     "that was built for ROCm 7.2.2 or later."
 )
-LOSS_CAUSES = {
-    "end": [
-        "The tracer's limit on events was reached: put ROCTRACER_MAX_EVENTS=20000000 into a file, "
-        "and name that file in KINETO_CONFIG."
-    ],
-    "graphs": [
-        "The HIP runtime and roctracer of ROCm 7.2.0 drop the kernels of a replayed graph: use a "
-        "torch for ROCm 7.2.2 or later. A wheel loads its own copies from torch/lib, whatever "
-        "LD_LIBRARY_PATH says.",
-        "A pre-release of ROCm 7.14 drops those of graphs with several streams: set "
-        "DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING=0.",
-    ],
-    **{pattern: [LOSSY_RELEASE] for pattern in ("throughout", "place", "collectives", "unknown")},
-}
+LOWEST_LIMIT_ON_EVENTS = 1_000_000
+LIMIT_REACHED = (
+    "The tracer's limit on events was reached: put ROCTRACER_MAX_EVENTS=20000000 into a file, and "
+    "name that file in KINETO_CONFIG."
+)
+OF_GRAPHS = [
+    "The HIP runtime and roctracer of ROCm 7.2.0 drop the kernels of a replayed graph: use a torch "
+    "for ROCm 7.2.2 or later. A wheel loads its own copies from torch/lib, whatever "
+    "LD_LIBRARY_PATH says.",
+    "A pre-release of ROCm 7.14 drops those of graphs with several streams: set "
+    "DEBUG_HIP_GRAPH_SEGMENT_SCHEDULING=0.",
+]
+
+
+def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
+    if pattern == "graphs":
+        return OF_GRAPHS
+    if pattern == "end":
+        is_long = trace.runtime_calls + trace.tasks > LOWEST_LIMIT_ON_EVENTS / 2
+        return [LIMIT_REACHED] if is_long else []
+    return [] if pattern == "start" else [LOSSY_RELEASE]
 
 
 def take_stock(machine: Machine) -> Inventory:
@@ -67,6 +83,6 @@ ROCM = Backend(
     packages=("rocm", "rocm-sdk-core"),
     libraries=("libamdhip64*", "libroctracer*", "librocprofiler-sdk*"),
     role_of=lambda event: role_of_call(event.name) if is_call(event) else None,
-    loss_causes=lambda trace, pattern: LOSS_CAUSES.get(pattern, ()),
+    loss_causes=loss_causes,
     owns_trace=lambda keys, events: bool(TRACER_KEYS & set(keys)) or any(map(is_call, events)),
 )

@@ -114,9 +114,12 @@ def devices_of_input(
 def _summary_of_traces(traces: list[Trace]) -> str:
     """For several traces, the steps and the duration are those of the longest."""
     summary = f"{count_of(sum(trace.kernels for trace in traces), 'kernel')} recorded"
-    if launches := sum(trace.accounting.launches for trace in traces):
-        kept = launches - sum(trace.accounting.lost for trace in traces)
+    counted = [trace.accounting for trace in traces if not trace.accounting.is_estimate]
+    if launches := sum(each.launches for each in counted):
+        kept = launches - sum(each.lost for each in counted)
         summary += f", for {kept} of {launches} {'launch' if launches == 1 else 'launches'}"
+    if captured := sum(each.captured for each in counted):
+        summary += f"; {captured} more in a graph capture ran nothing"
     counts = {
         "trace": len(traces) if len(traces) > 1 else 0,
         "device": max(trace.devices for trace in traces),

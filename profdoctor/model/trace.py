@@ -21,7 +21,7 @@ EventRole = Literal[
 ]
 # Where the launches without a kernel are. It is `unknown` if only their number is known.
 LossPattern = Literal["start", "end", "throughout", "place", "graphs", "collectives", "unknown"]
-DamageKind = Literal["cut", "nul", "number", "text", "syntax", "unreadable"]
+DamageKind = Literal["cut", "nul", "number", "text", "syntax", "no-events", "gzip", "unreadable"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Steps(Record, frozen=True):
     # Steps with the usual operators, which end before the first kernel or start after the last.
     before_kernels: int = 0
     after_kernels: int = 0
+    between_kernels: int = 0  # such steps elsewhere, with no launch and no kernel
 
 
 class Oddity(Record, frozen=True):
@@ -77,6 +78,7 @@ class Damage(Record, frozen=True):
     kind: DamageKind
     byte: int | None = None  # counted from 0, in the unzipped text as UTF-8
     line: int | None = None
+    may_be_unrelated: bool = False  # neither its name nor its content shows that it is a trace
 
 
 class Trace(Record, frozen=True):
@@ -123,4 +125,4 @@ def duration_of(microseconds: float) -> str:
         return f"{microseconds:.3g} us"
     if microseconds < 1e6:
         return f"{microseconds / 1e3:.3g} ms"
-    return f"{microseconds / 1e6:,.1f} s"
+    return f"{microseconds / 1e6:,.1f} s" if microseconds < 3.2e13 else "years"

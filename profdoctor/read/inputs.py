@@ -111,8 +111,10 @@ def _refuse_what_is_no_text(source: Source, name: str) -> None:
 def _is_json_lines(head: bytes) -> bool:
     """Whether the first line is a whole document, and more follows. That is a log."""
     first, _, rest = head.lstrip().partition(b"\n")
+    if b'"traceEvents"' in first:
+        return False
     try:
-        json.loads(first if rest.strip() else b"")
+        json.loads(first if rest.strip(b"\0 \t\r\n") else b"")
     except (ValueError, RecursionError):
         return False
     return True

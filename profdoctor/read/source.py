@@ -34,6 +34,7 @@ _STRING = re.compile(rb'"(?:[^"\\]|\\.)*"?', re.DOTALL)
 class Source:
     def __init__(self, file: BinaryIO, on_read: Callable[[int], None] = lambda size: None) -> None:
         self.cut_short = False  # a gzip stream that ends early or is damaged
+        self._is_zipped = False
         self._on_read = on_read
         blocks = self._unzipped(file)
         first = next(blocks, b"")
@@ -53,10 +54,17 @@ class Source:
         self.head = b"".join(parts)
         return length <= size
 
+    def is_damaged(self) -> bool:
+        """This uses up the rest of a gzip stream, whose checksum is at its end."""
+        for _ in self._rest if self._is_zipped else ():
+            pass
+        return self.cut_short
+
     def _unzipped(self, file: BinaryIO) -> Iterator[bytes]:
         magic = file.read(2)
         stream: io.BufferedIOBase = io.BufferedReader(Joined([magic], file))
         if magic == b"\x1f\x8b":
+            self._is_zipped = True
             _refuse_a_bomb(file)
             stream = gzip.GzipFile(fileobj=stream)
         elif _size_of(file) > LARGEST_INPUT:

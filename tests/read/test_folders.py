@@ -122,7 +122,7 @@ def test_a_rank_that_cannot_be_opened_is_never_left_out(doctor, tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    ["", "[]", "{}", '{"schemaVersion": 2, "runs": []}', '[{"ph": 7.1}]', '{"loss": NaN}', "\0\0"],
+    ["", "[]", "{}", '{"schemaVersion": 2, "runs": []}', '[{"ph": 7.1}]', '{"loss": NaN}'],
 )
 def test_an_unrelated_file_is_no_rank(tmp_path, content):
     write_ranks(tmp_path, range(2), 2)
@@ -171,3 +171,58 @@ def test_an_ascend_database_is_counted_and_left_as_it_is(tmp_path, kernels, verd
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
     path.write_bytes(before[:1000])
     assert "SQLite cannot read it" in str(profdoctor.explain(tmp_path).findings[0].evidence)
+
+
+@pytest.mark.parametrize(
+    ("content", "severity", "wanted"),
+    [
+        ('{"deviceProperties": [{"id": 0, "na', "error", "trace.truncated"),
+        ('{"traceEvents": [{"ph": "M"', "error", "trace.truncated"),
+        ("\0" * 100, "warning", "trace.unreadable"),
+    ],
+)
+def test_a_damaged_file_of_any_name_is_reported(tmp_path, content, severity, wanted):
+    write_ranks(tmp_path, [0], 1, "alpha.json")
+    (tmp_path / "beta.json").write_text(content)
+    [finding] = profdoctor.explain(tmp_path).findings
+    assert (finding.id, finding.severity, finding.cases) == (wanted, severity, ["beta.json"])
+
+
+def test_other_traces_and_lookalikes_beside_the_ranks_are_no_error(tmp_path):
+    write_ranks(tmp_path, range(2), 2)
+    (tmp_path / "front_end.pt.trace.json").write_text(trace(OPERATOR))
+    (tmp_path / "compile_trace.json").write_text('[{"ph": "B", "name": "pass"}]')
+    (tmp_path / "trace_stats.json").write_text("{}")
+    (tmp_path / "profiler_info.json").write_text('{"tool": "another"}')
+    report = profdoctor.explain(tmp_path)
+    assert (report.verdict, ids(report)) == ("works", ["trace.host-only"])
+
+
+@pytest.mark.parametrize(
+    ("folders", "evidence"),
+    [
+        ({"node0": [0, 1], "node1": [2, 3]}, []),
+        ({"a": [0], "b": [0], "c": [1], "d": [2], "e": [3]}, []),
+        ({"run1": range(4), "run2": [0, 1]}, ["run2: no trace from rank 2-3; the job had 4 ranks"]),
+    ],
+)
+def test_subfolders_are_nodes_of_one_job_unless_they_repeat_ranks(tmp_path, folders, evidence):
+    for folder, ranks in folders.items():
+        write_ranks(tmp_path, ranks, 4, folder + "/{}.json")
+    findings = profdoctor.explain(tmp_path).findings
+    assert [line for finding in findings for line in finding.evidence] == evidence
+
+
+@pytest.mark.parametrize(
+    ("name", "rank"), [("lora_rank8/t.json", None), ("rank8/t.json", 8), ("a/t_rank_8.json", 8)]
+)
+def test_the_rank_in_a_name(tmp_path, name, rank):
+    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).write_text(trace(LAUNCH, KERNEL))
+    assert profdoctor.explain(tmp_path).snapshot.traces[0].rank == rank
+
+
+def test_a_damaged_copy_of_an_ascend_trace_does_not_blame_the_collection(tmp_path):
+    view = ascend_output(tmp_path, "CPU", "NPU") / "trace_view.json"
+    view.write_text(json.dumps([OPERATOR] * 3)[:-9])
+    assert ids(profdoctor.explain(tmp_path)) == ["trace.truncated"]

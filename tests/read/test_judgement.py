@@ -8,8 +8,10 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import profdoctor
+from profdoctor.diagnose import diagnose
 from profdoctor.read.traces import rows
 
 from ..harness import FIXTURES
@@ -236,12 +238,14 @@ def test_without_ids_the_counts_still_show_a_loss(judge):
     assert said(judge([launch] * 5 + [kernel])) == "no kernel for at least 4 of 5 launches"
 
 
-@pytest.mark.parametrize(("edge", "steps"), [("start", range(2)), ("end", range(7, 10))])
+@pytest.mark.parametrize(
+    ("edge", "steps"), [("-at-start", range(2)), ("-at-end", range(7, 10)), ("", range(3, 6))]
+)
 def test_a_tracer_that_is_off_loses_launches_too(judge, edge, steps):
     trace = healthy("cuda")
     inside = [e for e in trace["traceEvents"] if (e.get("ts", 0) - T0) // made.STEP_US in steps]
     report = judge(without(trace, [event for event in inside if link(event)]))
-    assert faults(report) == [f"trace.kernels-lost-at-{edge}"]
+    assert faults(report) == [f"trace.kernels-lost{edge}"]
     assert said(report).endswith(f"{len(steps)} of 10 steps")
     idle = [event for event in inside if link(event) or event["cat"] == "cpu_op"]
     assert faults(judge(without(trace, idle))) == []
@@ -311,6 +315,7 @@ def test_the_branches_of_a_graph_may_run_side_by_side(judge):
         (made.one_early, {"dur": lambda dur: "inf"}),
         (made.one_early, {"ts": lambda ts: None}),
         (list, {"dur": lambda dur: 0}),
+        (list, {"dur": lambda dur: None}),
     ],
 )
 def test_impossible_times(judge, vendor, choose, change):
@@ -378,3 +383,24 @@ def test_one_fault_of_a_trace_hides_no_other(judge):
         "trace.clock-skew",
         "trace.kernels-lost-at-end",
     ]
+
+
+def test_graphs_that_keep_only_their_copies_have_lost_their_kernels(judge):
+    trace = healthy("rocm")
+    for kernel in made.kernels_of_graphs(trace):
+        kernel["cat"] = "gpu_memset"
+    assert faults(judge(trace)) == ["trace.graph-kernels-lost"]
+
+
+def test_a_trace_that_merges_ranks_with_the_same_ids(judge):
+    trace = healthy("cuda")
+    timed = [event for event in trace["traceEvents"] if link(event)]
+    later = [event | {"pid": event["pid"] + 1, "ts": event["ts"] + 5000} for event in timed]
+    assert faults(judge(trace | {"traceEvents": later + trace["traceEvents"]})) == []
+
+
+def test_full_buffers_are_a_cause_only_of_a_long_trace(judge, catalogue):
+    report = judge(DAMAGES["trace.kernels-lost-at-end"](healthy("cuda")))
+    long = replace(report.snapshot.traces[0], runtime_calls=500_000)
+    again = diagnose(replace(report.snapshot, traces=[long]), catalogue)
+    assert ["buffers" in r.findings[0].remedies[0].text for r in (report, again)] == [False, True]

@@ -179,7 +179,8 @@ def test_a_trace_that_is_too_large_says_what_takes_the_space(catalogue):
 @pytest.mark.parametrize("vendor", made_traces.VENDORS)
 def test_many_host_names_do_not_change_the_answer(explain, vendor):
     damaged = made_traces.DAMAGES["trace.kernels-lost-at-end"](made_traces.healthy(vendor))
-    names = [span("user_annotation", f"request {n}", made_traces.T0, 1) for n in range(45_000)]
+    names = [span("user_annotation", f"request {n}", made_traces.T0, 1) for n in range(21_000)]
+    names += [span("cuda_runtime", f"call{n}", made_traces.T0, 1) for n in range(6000)]
     crowded = explain(json.dumps(damaged | {"traceEvents": names + damaged["traceEvents"]}))
     plain = explain(json.dumps(damaged))
     assert (crowded.devices, crowded.findings) == (plain.devices, plain.findings)
@@ -188,6 +189,7 @@ def test_many_host_names_do_not_change_the_answer(explain, vendor):
 DAMAGE = {
     "inf": (b'"dur": 3', b'"dur": inf', b"inf", "inf is not a number"),
     "nan in args": (b'"dur": 3', b'"args": {"a": -nan}', b"-nan", "-nan is not a number"),
+    "nan": (b'"dur": 3', b'"dur": nan,\n"a": 1', b"nan", "nan is not a number"),
     "escape": (b"gemm", b"C:\\Users", b"\\", "no valid escape"),
     "escape in args": (b'"dur": 3', b'"args": {"a": "\\u12x4"}', b"\\", "no valid escape"),
     "tab": (b"gemm", b"a\tb", b"\t", "control character 0x09"),
@@ -218,13 +220,24 @@ def test_damage_has_its_place_its_reason_and_the_kernels_before_it(explain, kind
     [
         (b"]}" + bytes(20 << 20), "NUL bytes follow"),
         (b'], "traceName": "C:\\x.json"}', "no valid escape"),
-        (b"]} more", "trailing characters"),
+        (b"]}\n{ more", "more text follows"),
+        (b"]}\n" + bytes(99), "NUL bytes follow"),
         (b",]}", "trailing comma"),
         (b"]", "ends before"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_damage_after_the_last_event(explain, ending, wanted):
     report = explain(trace(LAUNCH, LAUNCH, LAUNCH, KERNEL, KERNEL).encode()[:-2] + ending)
     [finding] = report.findings  # and none about the launch that has no kernel
     assert wanted in finding.evidence[0] and finding.evidence[0].endswith("2 kernels before that")
+
+
+def test_a_trace_that_starts_with_nul_bytes_is_no_log(explain):
+    assert ids(explain(bytes(4096) + trace(*[KERNEL] * 200).encode()[4096:])) == ["trace.truncated"]
+
+
+def test_a_wrong_gzip_checksum_is_damage(explain):
+    zipped = gzip.compress(trace(OPERATOR, LAUNCH, KERNEL).encode(), compresslevel=0)
+    for damaged in (zipped.replace(b"gemm", b"gexx"), zipped.replace(b"gemm", b'g"mm')):
+        assert "gzip stream is damaged" in explain(damaged).findings[0].evidence[0]

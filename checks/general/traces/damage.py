@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator
 
-from profdoctor.extend import INPUT, Finding, Quote, Snapshot, Trace, check, count_of, error
+from profdoctor.extend import (
+    INPUT,
+    Finding,
+    Quote,
+    Snapshot,
+    Trace,
+    check,
+    count_of,
+    error,
+    warning,
+)
 
 AGAIN = "Copy it again, or profile again with room on the disk and time to finish."
 REMEDIES = {
-    "cut": AGAIN,
     "nul": "A crash of the machine, a full disk or a network file system leaves NUL bytes. Copy it "
     "again, or write traces to a local disk. If they only follow the end, remove them.",
     "number": "The profiler wrote a value that it could not compute. Replace each such value with "
@@ -53,7 +62,10 @@ def invalid(seen: Snapshot) -> Iterator[Finding]:
     """
     for trace in seen.traces:
         if trace.status == "invalid" and not _is_unreadable(trace):
-            yield error(_evidence(trace), [REMEDIES[trace.damage.kind if trace.damage else "text"]])
+            yield error(
+                _evidence(trace),
+                [REMEDIES.get(trace.damage.kind if trace.damage else "text", AGAIN)],
+            )
 
 
 @check("trace.unreadable", role="outcome")
@@ -63,6 +75,11 @@ def unreadable(seen: Snapshot) -> Iterator[Finding]:
     Nothing is known about it, so the folder cannot be called complete.
     """
     for trace in seen.traces:
-        if _is_unreadable(trace):
+        if trace.damage and _is_unreadable(trace):
             remedy = "Get the right to read it, or copy it again from the machine that wrote it."
-            yield error([Quote(f"{trace.name}: {trace.problem}", INPUT)], [remedy])
+            evidence = [Quote(f"{trace.name}: {trace.problem}", INPUT)]
+            if trace.damage.may_be_unrelated:
+                title = "A file in the folder cannot be read, and may be a trace"
+                yield warning(evidence, [remedy], title=title, subject="doubtful")
+            else:
+                yield error(evidence, [remedy])

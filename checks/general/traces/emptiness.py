@@ -37,8 +37,7 @@ RECORD_LESS = {
 def empty(seen: Snapshot) -> Iterator[Finding]:
     """The trace is empty.
 
-    A file of no bytes was not written to its end. A complete file without operators means that
-    the profiler ran, and saw no work.
+    If the file is complete, the profiler ran and saw no work. With no bytes, its writer failed.
     """
     unwritten = [trace for trace in seen.traces if trace.status in ("empty", "missing")]
     if unwritten:

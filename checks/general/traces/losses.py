@@ -46,6 +46,8 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
         return f"no kernel for the first {steps.before_kernels} of {steps.count} steps"
     if pattern == "end" and steps.after_kernels:
         return f"no kernel for the last {steps.after_kernels} of {steps.count} steps"
+    if pattern == "throughout" and steps.between_kernels:
+        return f"no launch and no kernel for {steps.between_kernels} of {steps.count} steps"
     if pattern == "collectives" and counted.silent_collectives:
         return f"no launch and no kernel for {count_of(counted.silent_collectives, 'collective')}"
     return ""
@@ -70,7 +72,7 @@ def _loss_check(
                 subject=trace.backend,
             )
 
-    judge.__doc__ = documentation
+    judge.__doc__ = f"{documentation} The possible causes are ranked below."
     return check(
         id,
         role="symptom",
@@ -86,8 +88,7 @@ at_start = _loss_check(
     "start",
     """The first kernels of the profile are missing.
 
-    The device's tracer began late, or discarded its first records. Totals and the first step are
-    too low; the rest can be used.
+    The device's tracer began late, or discarded its first records. Totals are too low.
     """,
     "The tracer needs time to start: give the schedule a warm-up step, record one step more than "
     "you need, and leave out the first.",
@@ -102,11 +103,10 @@ at_end = _loss_check(
     "end",
     """The last kernels of the profile are missing.
 
-    They had not finished when it stopped, or the tracer stopped early. Totals and the last step
-    are too low; the rest can be used.
+    They had not finished when it stopped, or the tracer stopped early. Totals are too low.
     """,
     WAIT_FOR_EACH,
-    "The profile is longer than the tracer can hold: record fewer steps.",
+    DROPPED,
     references=[
         "https://github.com/pytorch/pytorch/issues/181238",
         "https://github.com/pytorch/kineto/pull/1362",
@@ -116,7 +116,7 @@ at_end = _loss_check(
 throughout = _loss_check(
     "trace.kernels-lost",
     "throughout",
-    """Kernels are missing throughout the profile.
+    """Kernels are missing, and not only at the start or at the end.
 
     Totals are too low, and the device looks idle where it was not. A launch does not say where it
     goes, so the loss of one stream can also look like this.
@@ -128,7 +128,7 @@ throughout = _loss_check(
 in_one_place = _loss_check(
     "trace.device-or-stream-lost",
     "place",
-    """The kernels of one device or stream are missing.
+    """Kernels are missing, probably those of one device or stream.
 
     Launches have no kernel, and that place has no kernel at all.
     """,

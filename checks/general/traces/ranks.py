@@ -1,9 +1,20 @@
 """What shows only when the traces of a folder are compared."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from profdoctor.extend import Finding, Snapshot, check, error, next_step, note, ranked, warning
+from profdoctor.extend import (
+    Finding,
+    Snapshot,
+    Trace,
+    check,
+    error,
+    next_step,
+    note,
+    ranked,
+    warning,
+)
 
 from .words import quotes
 
@@ -23,13 +34,14 @@ def ranks_without_kernels(seen: Snapshot) -> Finding | None:
     """
     traces = [trace for trace in seen.traces if trace.kind == "chrome"]
     good = {trace.rank for trace in traces if trace.kernels}
+    names = {_without_numbers(trace.name) for trace in traces if trace.kernels}
     silent = [
         trace
         for trace in traces
         if trace.status == "whole"  # any other has a finding about its damage
         and not (trace.kernels or trace.is_cpu_only or trace.counter_ranges)
         and (trace.expects_kernels or not trace.accounting.captured)
-        and (trace.rank is None or trace.rank not in good)
+        and _is_another_rank(trace, good, names)
     ]
     if not good or not silent:
         return None
@@ -44,26 +56,66 @@ def ranks_without_kernels(seen: Snapshot) -> Finding | None:
     return error([*which, *quotes(silent, "no kernel")], [remedy], explains=backends)
 
 
+def _without_numbers(name: str) -> str:
+    return re.sub(r"\d+", "", name)
+
+
+def _is_another_rank(trace: Trace, good: set[int | None], names: set[str]) -> bool:
+    """A server's front end, or a profile of the CPU, is often saved beside the ranks."""
+    if trace.rank is not None:
+        return trace.rank not in good
+    return trace.expects_kernels or _without_numbers(trace.name) in names
+
+
 @check("trace.ranks-missing", across_cases=True)
-def ranks_missing(seen: Snapshot) -> Finding | None:
+def ranks_missing(seen: Snapshot) -> Iterator[Finding]:
     """The folder has no trace from some ranks of the job.
 
     Nothing is known about those ranks. Many jobs profile only rank 0 on purpose.
     """
-    world_size = max((trace.world_size or 0 for trace in seen.traces), default=0)
-    ranks = {t.rank for t in seen.traces if t.rank is not None and t.rank < world_size}
-    if not seen.is_folder or not ranks or len(ranks) >= world_size:
-        return None
-    evidence = [f"no trace from rank {_gaps(ranks, world_size)}; the job had {world_size} ranks"]
-    if ranks == {0}:
-        title = "The folder has a trace from rank 0 only"
-        return note(evidence, ["For the others, start the profiler on every rank."], title=title)
     causes = ranked(
         "Those ranks wrote to their own node's disk: collect their files, or use a shared folder.",
         "Several ranks wrote to one file: put the rank into the file's name.",
         "They were killed before they had exported: wait at a barrier after the profile.",
     )
-    return warning(evidence, causes)
+    for (folder, world_size), ranks in _jobs(seen.traces).items() if seen.is_folder else ():
+        if len(ranks) >= world_size:
+            continue
+        text = f"no trace from rank {_gaps(ranks, world_size)}; the job had {world_size} ranks"
+        evidence = [f"{folder}: {text}" if folder else text]
+        if ranks == {0}:
+            title = "The folder has a trace from rank 0 only"
+            remedy = "For the others, start the profiler on every rank."
+            yield note(evidence, [remedy], title=title, subject="only rank 0")
+        else:
+            yield warning(evidence, causes)
+
+
+def _jobs(traces: list[Trace]) -> dict[tuple[str, int], set[int]]:
+    """The ranks of each job, by its folder and its size."""
+    ranked_traces = [(trace, trace.rank) for trace in traces if trace.rank is not None]
+    in_folder: dict[str, set[int]] = {}
+    for trace, rank in ranked_traces:
+        in_folder.setdefault(_top_folder(trace), set()).add(rank)
+    # Folders are those of nodes or ranks of one job, unless a rank is in two that hold several.
+    counts, all_ranks = [*map(len, in_folder.values())], {rank for _, rank in ranked_traces}
+    are_runs = sum(counts) > len(all_ranks) and max(counts) > 1
+    jobs: dict[tuple[str, int], set[int]] = {}
+    sizeless: set[tuple[str, int]] = set()  # a damaged trace has its rank only in its name
+    for trace, rank in ranked_traces:
+        folder = _top_folder(trace) if are_runs else ""
+        if trace.world_size is None:
+            sizeless.add((folder, rank))
+        elif rank < trace.world_size:
+            jobs.setdefault((folder, trace.world_size), set()).add(rank)
+    for (folder, world_size), ranks in jobs.items():
+        ranks.update(rank for where, rank in sizeless if where == folder and rank < world_size)
+    return jobs
+
+
+def _top_folder(trace: Trace) -> str:
+    top, *below = re.split(r"[/\\]", trace.name)
+    return top if below else ""
 
 
 def _gaps(ranks: Iterable[int], world_size: int) -> str:

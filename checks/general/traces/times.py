@@ -102,7 +102,8 @@ def kernel_overruns(seen: Snapshot) -> Iterator[Finding]:
     remedies = ["In your sums, end each kernel where the next of its stream starts.", UPGRADE]
     for recording in recordings(seen):
         if overruns := recording.trace.times.overruns:
-            text = _told(overruns, "that an earlier one runs over")
+            longest = f"{overruns.worst_kernel} runs on for {duration_of(overruns.worst_us)}"
+            text = f"{longest}; such kernels cover {count_of(overruns.count, 'later kernel')}"
             yield warning([recording.quote(text)], remedies, explains=[recording.trace.backend])
 
 

@@ -21,13 +21,17 @@ from .times import KernelTimes, steps_of, window_of
 LEGACY_PROCESS = "CPU functions"
 LARGE_FOR_A_BROWSER = 256_000_000
 CATEGORIES_KEPT = 4
+BAD_GZIP = Damage("gzip"), "its gzip stream is damaged or cut short"
 
 
 def is_trace(head: bytes) -> bool:
+    if head.startswith(b"\0"):  # its first blocks never reached the disk
+        return b'"ph":' in head
     if re.match(rb'\s*\[\s*(\Z|\]\s*\Z|\{\s*"\w+"\s*:)', head):
         return b'"ph"' in head or b'"' not in head
     return bool(
-        re.match(rb"\s*\{", head) and re.search(rb'"(traceEvents|schemaVersion)"\s*:', head)
+        re.match(rb"\s*\{", head)
+        and re.search(rb'"(traceEvents|schemaVersion|deviceProperties)"\s*:', head)
     )
 
 
@@ -41,7 +45,7 @@ def read_trace(source: Source, name: str, catalogue: Catalogue, backend: str = "
     if is_execution_trace(source.head):
         return _read_execution_trace(source, name)
     if not source.head.strip():
-        return Trace(name, "truncated" if source.cut_short else "empty")
+        return _damaged(Trace(name), *BAD_GZIP) if source.cut_short else Trace(name, "empty")
     timeline = Timeline(catalogue.backends.values())
     document = stream_events(source, timeline.add)
     timeline.name_lanes()
@@ -50,6 +54,9 @@ def read_trace(source: Source, name: str, catalogue: Catalogue, backend: str = "
     trace = _with_header(_counted(name, timeline, is_kernel, owner), document)
     if document.size >= LARGE_FOR_A_BROWSER:
         trace = replace(trace, size_bytes=document.size, space=_space(timeline, document.size))
+    is_cut = document.damage and document.damage.kind == "cut"
+    if not is_cut and source.is_damaged():  # any damage of the text is then only a result
+        return _damaged(trace, *BAD_GZIP)
     if document.damage:  # what is missing after the damage was not lost by the profiler
         return _damaged(trace, document.damage, document.problem)
     return _judged(trace, timeline, is_kernel)
@@ -130,7 +137,7 @@ def _space(timeline: Timeline, size: int) -> dict[str, int]:
 
 
 def _damaged(trace: Trace, damage: Damage, problem: str) -> Trace:
-    status: TraceStatus = "truncated" if damage.kind in ("cut", "nul") else "invalid"
+    status: TraceStatus = "truncated" if damage.kind in ("cut", "nul", "gzip") else "invalid"
     return replace(trace, status=status, damage=damage, problem=problem)
 
 

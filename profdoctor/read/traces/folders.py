@@ -17,6 +17,11 @@ from .files import is_execution_trace, is_trace, read_trace
 SUFFIXES = (".json", ".json.gz", ".json.tmp")  # Kineto renames the last when it has finished
 OTHER_SUFFIXES = (".db",)  # read only if a backend knows the file
 NAMED_LIKE_A_TRACE = re.compile(r"trace|rank[-_]?\d+\.json|^rank[-_]?\d+$", re.IGNORECASE)
+KINETO_NAME = ".pt.trace."
+KINETO_KEY = re.compile(rb'"(traceEvents|deviceProperties|distributedInfo)"')
+OTHER_JSON = re.compile(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[^\s\]])')
+# In the file's own name, or at the start of a folder's: `lora_rank8` is no rank.
+RANK_IN_A_NAME = re.compile(r"(?:^|[/\\]|(?=[^/\\]*$))rank[-_]?(\d{1,7})", re.IGNORECASE)
 DEEPEST_FOLDER = 4
 OnRead = Callable[[int], None]
 
@@ -34,27 +39,34 @@ def read_recordings(
     once: dict[str, Found] = {}
     for found in _find(folder, catalogue, DEEPEST_FOLDER):
         once.setdefault(os.path.realpath(found.path), found)  # a `latest` link repeats a run
-    traces = [
-        _read_found(found, os.path.relpath(found.path, folder), catalogue, backend, on_read)
-        for found in once.values()
-    ]
-    owned = {os.path.relpath(found.path, folder) for found in once.values() if found.owner}
-    read = [trace for trace in traces if trace]
-    shapes = {_shape(trace.name) for trace in read if _shows_content(trace)}
-
-    def is_meant_as_a_trace(name: str) -> bool:
-        is_like_another = any(
-            shape == _shape(name) or shape.startswith(f"{_shape(name)}{os.sep}") for shape in shapes
-        )
-        is_named_so = NAMED_LIKE_A_TRACE.search(os.path.basename(name))
-        return bool(backend or name in owned or is_named_so or is_like_another)
-
-    return [trace for trace in read if _shows_content(trace) or is_meant_as_a_trace(trace.name)]
+    read = []
+    for found in once.values():
+        name = os.path.relpath(found.path, folder)
+        if each := _read_found(found, name, catalogue, backend, on_read):
+            read.append(each)
+    shapes = {_shape(trace.name) for trace, is_certain in read if is_certain}
+    kept = [trace if is_certain else _if_meant(trace, shapes) for trace, is_certain in read]
+    return [trace for trace in kept if trace]
 
 
-def _shows_content(trace: Trace) -> bool:
-    """Whether it is a trace by what is in it, whatever its name."""
-    return bool(trace.operators or trace.kernels or trace.launches or trace.duration_us)
+def _if_meant(trace: Trace, shapes: set[str]) -> Trace | None:
+    """For a file whose content does not show that it is a trace. `shapes` are of those that do."""
+    shape, name = _shape(trace.name), os.path.basename(trace.name)
+    is_like_another = any(s == shape or s.startswith(shape + os.sep) for s in shapes)
+    if is_like_another or KINETO_NAME in name:
+        return trace
+    if trace.status == "whole" or (trace.damage and trace.damage.kind == "no-events"):
+        return None
+    if NAMED_LIKE_A_TRACE.search(name):
+        return trace
+    if (
+        trace.damage
+        and trace.damage.kind in ("nul", "gzip", "unreadable")
+        and name.endswith(SUFFIXES)
+    ):
+        doubt = Damage("unreadable", may_be_unrelated=True)
+        return replace(trace, status="invalid", rank=None, damage=doubt)
+    return None
 
 
 def _shape(name: str) -> str:
@@ -80,23 +92,23 @@ def _find(folder: Path, catalogue: Catalogue, depth: int) -> Iterator[Found]:
 
 def _read_found(
     found: Found, name: str, catalogue: Catalogue, backend: str, on_read: OnRead
-) -> Trace | None:
-    """None for a file that is clearly something else."""
+) -> tuple[Trace, bool] | None:
+    """Also whether it is certainly meant as a trace. None for a file that is something else."""
     try:
-        trace = _read_file(found.path, name, catalogue, found.owner or backend, on_read)
+        read = _read_file(found.path, name, catalogue, found.owner or backend, on_read)
     except (OSError, InputError) as error:
         problem = getattr(error, "strerror", None) or str(error)
         is_missing = isinstance(error, FileNotFoundError) and found.owner
         unreadable = Trace(name, "invalid", problem=problem, damage=Damage("unreadable"))
-        trace = Trace(name, "missing") if is_missing else unreadable
-    if trace is None:
+        read = Trace(name, "missing") if is_missing else unreadable, False
+    if read is None:
         return None
+    trace, is_certain = read
     if found.owner:
         trace = replace(trace, backend=found.owner, device=catalogue.backend(found.owner).device)
-    numbered = re.search(r"rank[-_]?(\d{1,7})", name, re.IGNORECASE)
-    if numbered and trace.rank is None:
+    if trace.rank is None and (numbered := RANK_IN_A_NAME.search(name)):
         trace = replace(trace, rank=int(numbered[1]))
-    return with_facts(trace, found.facts)
+    return with_facts(trace, found.facts), is_certain or bool(found.owner or backend)
 
 
 def with_facts(trace: Trace, told: dict[str, Any]) -> Trace:
@@ -118,22 +130,21 @@ def read_own_format(path: Path, name: str, catalogue: Catalogue) -> Trace | None
 
 def _read_file(
     path: Path, name: str, catalogue: Catalogue, backend: str, on_read: OnRead
-) -> Trace | None:
+) -> tuple[Trace, bool] | None:
     if os.path.isdir(path):
         raise InputError("this folder may not be opened")
     if trace := read_own_format(path, name, catalogue):
-        return trace
+        return trace, True
     if path.name.endswith(OTHER_SUFFIXES):
         return None
     with path.open("rb") as file:
         source = Source(file, on_read)
         head = source.head
-        is_other_json = re.match(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[^\s\]])', head) and not (
-            is_trace(head) or is_execution_trace(head)
-        )
-        return (
-            None if is_other_json and not backend else read_trace(source, name, catalogue, backend)
-        )
+        if OTHER_JSON.match(head) and not (backend or is_trace(head) or is_execution_trace(head)):
+            return None
+        trace = read_trace(source, name, catalogue, backend)
+    has_work = trace.operators or trace.kernels or trace.launches or trace.duration_us
+    return trace, bool(has_work or (trace.damage and KINETO_KEY.search(head)))
 
 
 def is_of_a_cpu_only_profile(path: Path, catalogue: Catalogue) -> bool:

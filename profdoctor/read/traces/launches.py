@@ -24,6 +24,8 @@ class Matching:
         self._timeline, self._is_kernel = timeline, is_kernel
         self._launches, self._tasks = timeline.launches, timeline.tasks
         self._states = bytearray(len(self._launches))
+        self._is_graph = [group.role == "graph-launch" for group in timeline.groups]
+        self._has_graph_kernels = False
 
     def pairs(self) -> Iterator[tuple[int, int]]:
         """The row of each task that has a launch, with the row of that launch."""
@@ -43,20 +45,37 @@ class Matching:
                 break
             if launch_ids[launch] == id and not is_refused[groups[task]]:
                 self._states[launch] = MATCHED
+                if self._is_graph[self._launches.groups[launch]] and self._is_kernel[groups[task]]:
+                    self._has_graph_kernels = True
                 yield task, launch
         for _ in launches:  # this marks the second calls among the rest
             pass
 
     def _distinct_launches(self) -> Iterator[int]:
-        ids, last_id = self._launches.ids, None
-        for launch in in_order(ids):
-            if ids[launch] == last_id != NO_ID:
-                self._states[launch] = SECOND_CALL
+        """Of calls with one id, the earliest. A trace that merges ranks has each id many times."""
+        ids, starts = self._launches.ids, self._launches.starts
+        order = in_order(ids)
+        if (held := next(order, None)) is None:
+            return
+        for launch in order:
+            if ids[launch] != ids[held] or ids[launch] == NO_ID:
+                yield held
+                held = launch
             else:
-                last_id = ids[launch]
-                yield launch
+                held, second = sorted((held, launch), key=starts.__getitem__)
+                self._states[second] = SECOND_CALL
+        yield held
+
+    def _unmatch_graphs_without_kernels(self) -> None:
+        """One graph may hold only copies. If all seem to, their kernels were lost."""
+        if not self._has_graph_kernels:
+            is_graph = self._is_graph
+            for launch in self._rows(MATCHED) if any(is_graph) else ():
+                if is_graph[self._launches.groups[launch]]:
+                    self._states[launch] = LOST
 
     def accounting(self, kernels: int, has_other_ranks: bool) -> Accounting:
+        self._unmatch_graphs_without_kernels()
         self._mark_captured()
         states = self._states
         matched, unmatched = states.count(MATCHED), states.count(LOST)
@@ -98,8 +117,8 @@ class Matching:
         return sum(self._is_kernel[group] for group in groups)
 
     def _pattern(self, lost: int, matched: int) -> LossPattern:
-        groups, launches = self._timeline.groups, self._launches
-        if all(groups[launches.groups[row]].role == "graph-launch" for row in self._rows(LOST)):
+        launches = self._launches
+        if all(self._is_graph[launches.groups[row]] for row in self._rows(LOST)):
             return "graphs"
         collectives = Spans(self._timeline.spans["collective"])
         if (

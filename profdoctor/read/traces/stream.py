@@ -137,7 +137,7 @@ class _Reader:
         rest = self._pending
         if not self._is_open:
             self._note_header(b"", rest, b"")
-            raise _DamageError(Reason("syntax", "it has no list called traceEvents"), 0)
+            raise _DamageError(Reason("no-events", "it has no list called traceEvents"), 0)
         end = b"}" if self._is_list else b""
         events = self._events(rest, end)
         self._note_header(START, rest, end)

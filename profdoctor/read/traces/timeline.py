@@ -77,6 +77,7 @@ class Timeline:
         self._by_key: dict[Key, Group] = {}
         self._known: dict[tuple[Scalar, Scalar, Scalar, bool], Group] = {}  # by the fields as read
         self._names: Counter[tuple[Scalar, Scalar]] = Counter()
+        self._name_of_role: dict[str, str] = {}
         self._lanes: dict[str, str] = {}
 
     def add(self, events: list[RawEvent]) -> None:
@@ -118,7 +119,7 @@ class Timeline:
     def _add_rows(self, rows: Rows, groups: list[Group], events: list[RawEvent]) -> None:
         links = list(map(_link_of, groups, events))
         starts, durations = [event.ts for event in events], [event.dur for event in events]
-        self.untimed_rows += max(starts.count(None), durations.count(None))
+        self.untimed_rows += starts.count(None)
         streams = [link.stream for link in links] if rows is self.launches else repeat(None)
         places = [(e.pid, e.tid, stream) for e, stream in zip(events, streams, strict=False)]
         for place in dict.fromkeys(places):
@@ -157,7 +158,9 @@ class Timeline:
         if key in self._by_key:
             return self._by_key[key]
         if self._names[category, pid] >= MOST_NAMES or len(self.groups) >= MOST_GROUPS:
-            name = STEP if name.startswith(STEP) else ""
+            name = self._name_for_its_role(
+                Event(str(category or "").lower(), name, "", has_duration, {})
+            )
             key = category, name, pid, has_duration
             if key not in self._by_key and len(self.groups) >= 1.5 * MOST_GROUPS:
                 is_full = len(self.groups) >= 2 * MOST_GROUPS
@@ -167,6 +170,12 @@ class Timeline:
             self._by_key[key] = self._new_group(key, event)
             self.groups.append(self._by_key[key])
         return self._by_key[key]
+
+    def _name_for_its_role(self, event: Event) -> str:
+        """The first name of the role that did not fit, if its name gives it one. Else none."""
+        role, _ = self._role_of(event)
+        is_by_name = role not in ("", "operator", "task", "call")
+        return self._name_of_role.setdefault(role, event.name) if is_by_name else ""
 
     def _new_group(self, key: Key, raw: RawEvent) -> Group:
         category, name, pid, has_duration = key

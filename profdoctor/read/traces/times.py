@@ -113,24 +113,36 @@ def _possible_times(timeline: Timeline, window: Span) -> Span:
 
 
 def steps_of(timeline: Timeline, kernels: Span) -> Steps:
-    """A tracer that starts late or stops early loses the launches too, but not the operators."""
+    """A tracer that is off loses the launches too, but not the operators."""
     steps = sorted(timeline.spans["step"])
+    if len(steps) < 2 or kernels[0] > kernels[1]:
+        return Steps(len(steps))
     launches = timeline.launches.starts
     first = min(kernels[0], min(launches, default=kernels[0] - EARLY_US))
     last = max(kernels[1], max(launches, default=kernels[1] + EARLY_US))
-    before = [number for number, (_, end) in enumerate(steps) if end < first]
-    after = [number for number, (start, _) in enumerate(steps) if start > last]
-    others = set(range(len(steps))).difference(before, after)
-    if kernels[0] > kernels[1] or not others or not (before or after):
+    before = {number for number, (_, end) in enumerate(steps) if end < first}
+    after = {number for number, (start, _) in enumerate(steps) if start > last}
+    launched = _count_in(steps, launches)
+    idle = {n for n, count in enumerate(launched) if launches and not count} - before - after
+    if idle:  # not every kind of launch is recorded
+        ran = _count_in(steps, timeline.tasks.starts)
+        idle = {number for number in idle if not ran[number]}
+    others = set(range(len(steps))) - before - after - idle
+    if len(others) in (0, len(steps)):
         return Steps(len(steps))
-    operators, starts = [0] * len(steps), [start for start, _ in steps]
-    for time in timeline.operator_starts:
-        number = bisect_right(starts, time) - 1
-        if number >= 0 and time <= steps[number][1]:
-            operators[number] += 1
+    operators = _count_in(steps, timeline.operator_starts)
     usual = median(operators[number] for number in others)
 
-    def count_usual(numbers: list[int]) -> int:
+    def count_usual(numbers: set[int]) -> int:
         return sum(0 < usual / 2 <= operators[number] <= 2 * usual for number in numbers)
 
-    return Steps(len(steps), count_usual(before), count_usual(after))
+    return Steps(len(steps), count_usual(before), count_usual(after), count_usual(idle))
+
+
+def _count_in(steps: list[Span], times: Iterable[float]) -> list[int]:
+    counts, starts = [0] * len(steps), [start for start, _ in steps]
+    for time in times:
+        number = bisect_right(starts, time) - 1
+        if number >= 0 and time <= steps[number][1]:
+            counts[number] += 1
+    return counts
