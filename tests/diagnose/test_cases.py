@@ -4,10 +4,11 @@ import json
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from profdoctor.diagnose import diagnose
-from profdoctor.extend import check, warning
-from profdoctor.model.snapshot import Snapshot
+from profdoctor.extend import check, message_check, warning
+from profdoctor.model.snapshot import Excerpt, Snapshot
 from profdoctor.model.trace import Trace
 from profdoctor.model.trial import Trial
 
@@ -167,3 +168,24 @@ def test_a_saved_finding_stays_with_its_own_device(explain, catalogue):
     report = answer(devices(raised("reserved"), raised("ECC")), excuse, *catalogue.checks.values())
     again = explain(msgspec.json.encode(report))
     assert (again.verdict, again.findings) == ("broken", report.findings)
+
+
+def test_a_merged_finding_has_what_it_folded_and_explained_in_any_case():
+    symptom = always("site.symptom", explains=["toy", "cpu"], role="symptom")
+    on_second = check("site.symptom", role="symptom")(
+        lambda seen: symptom.judge(seen) if seen.trials_of("toy")[0].index else None
+    )
+    [finding] = answer(devices(SILENT, SILENT), always("site.cause"), on_second).findings
+    assert (finding.cases, finding.folded) == (["toy:0", "toy:1"], ["site.symptom"])
+    assert finding.explains == ["toy", "cpu"]
+
+
+def test_a_log_beside_a_report_adds_only_new_faults_and_changes_no_device():
+    said = [
+        message_check(f"toy.{name}", name, "", messages=["it broke"], severity=severity)
+        for name, severity in {"fault": "error", "noise": "note"}.items()
+    ]
+    seen = replace(devices(PASSED), excerpts=[Excerpt(1, "it broke")])
+    report = answer(seen, *said, always("site.both", "warning", ()))
+    assert (ids(report), report.findings[0].severity) == (["toy.fault", "site.both"], "error")
+    assert (report.verdict, report.devices["toy"].verdict) == ("broken", "works")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from profdoctor.extend import INPUT, Remedy, check, error, warning
+from profdoctor.extend import INPUT, Finding, Remedy, check, error, message_check, warning
 
 from ..snapshots import raised
 from .made_up import always, answer, devices, ids
@@ -71,7 +71,28 @@ def test_a_finding_supersedes_what_its_folded_ones_do_but_not_itself():
 
 def test_a_cause_explains_what_its_symptoms_do():
     both = always("site.b", explains=["toy", "cpu"], role="symptom")
-    assert answer(FAILED, always("site.a"), both).findings[0].explains == ["toy", "cpu"]
+    cause = always("site.a", explains=["other", "toy"])
+    assert answer(FAILED, cause, both).findings[0].explains == ["other", "toy", "cpu"]
+
+
+def test_a_finding_gets_its_words_and_links_from_its_check():
+    said = message_check("site.a", "Title", "Why.", messages=["no"], references=["https://a.b"])
+    [finding] = answer(FAILED, said).findings
+    assert (finding.title, finding.explanation, finding.references) == (
+        "Title",
+        "Why.",
+        ["https://a.b"],
+    )
+
+
+def test_a_check_that_raises_is_named():
+    [finding] = answer(FAILED, check("site.a")(lambda seen: 1 / 0)).findings
+    assert finding.evidence == ["site.a: ZeroDivisionError: division by zero"]
+
+
+def test_saved_findings_with_one_id_stay_apart():
+    saved = [Finding(id="site.gone", severity="warning", evidence=[line]) for line in "ab"]
+    assert answer(FAILED, saved=saved).findings == saved
 
 
 def test_findings_of_one_check_merge_by_subject_and_severity():
