@@ -312,6 +312,7 @@ def test_the_branches_of_a_graph_may_run_side_by_side(judge):
     [
         (made.one_early, {"ts": lambda ts: 0}),
         (lambda kernels: kernels[-1:], {"dur": lambda dur: 1.8e13}),
+        (lambda kernels: kernels[-1:], {"dur": lambda dur: 1e8}),
         (made.one_early, {"dur": lambda dur: "inf"}),
         (made.one_early, {"ts": lambda ts: None}),
         (list, {"dur": lambda dur: 0}),
@@ -404,3 +405,8 @@ def test_full_buffers_are_a_cause_only_of_a_long_trace(judge, catalogue):
     long = replace(report.snapshot.traces[0], runtime_calls=500_000)
     again = diagnose(replace(report.snapshot, traces=[long]), catalogue)
     assert ["buffers" in r.findings[0].remedies[0].text for r in (report, again)] == [False, True]
+
+
+def test_kernels_long_after_the_window_of_a_short_profile(judge):
+    late = changed(healthy("cuda"), made.last, ts=lambda ts: ts + 500_000)
+    assert faults(judge(late)) == ["trace.impossible-times"]

@@ -17,8 +17,9 @@ from .timeline import LAST_TRACK, Timeline
 EARLY_US = 1_000
 OVERRUN_US = 100
 OVERRUN_IN_A_GRAPH_US = 100_000  # its branches run side by side, and may be shown on one stream
+LONGEST_KERNEL_US = 3600e6
 ROUNDING_US = 1  # old traces have whole microseconds, and a float of an epoch time has quarters
-OUTSIDE_US = 1_000_000
+OUTSIDE_US = 100_000, 1_000_000  # the margin is the length of the window, within these
 OUTSIDE_HOST_EVENTS_US = 60_000_000  # without a window: a device can be far behind the host
 
 Span = tuple[float, float]
@@ -49,6 +50,7 @@ class KernelTimes:
         self._timeline, self._is_kernel = timeline, is_kernel
         self._tallies = {kind: _Tally(timeline) for kind in Times.__struct_fields__}
         self._is_in_graph = bytearray(len(timeline.tasks))
+        self._ends_late: dict[int, float] = {}
         self.extent: Span = inf, -inf  # from the first kernel's start to the last one's end
 
     def compare_with_launches(self, pairs: Iterable[tuple[int, int]]) -> None:
@@ -71,10 +73,14 @@ class KernelTimes:
                 continue
             start, duration, track = tasks.starts[row], tasks.durations[row], tasks.tracks[row]
             end = start + duration
-            if start < earliest or end > latest:
+            if not earliest <= start <= latest or duration > LONGEST_KERNEL_US:
                 self._tallies["outside"].add(row, max(window[0] - start, end - window[1]))
                 continue
-            first, last = start if start < first else first, end if end > last else last
+            if end > latest:
+                self._ends_late[row] = end - window[1]
+            elif end > last:
+                last = end
+            first = start if start < first else first
             if duration <= 0:
                 self._tallies["negative" if duration else "zero"].add(row, -duration)
                 continue
@@ -84,6 +90,8 @@ class KernelTimes:
             if end > other_end:
                 running[track] = row, end
         self.extent = first, last
+        for row, by_us in self._ends_late.items():
+            self._tallies["outside"].add(row, by_us)
         return Times(**{kind: tally.oddity() for kind, tally in self._tallies.items()})
 
     def _note_overlap(self, row: int, end: float, later: Span) -> None:
@@ -91,6 +99,8 @@ class KernelTimes:
         margin = OVERRUN_IN_A_GRAPH_US if self._is_in_graph[row] else OVERRUN_US
         kind = "overruns" if end - later[1] > margin else "overlaps"
         self._tallies[kind].add(row, end - later[0])
+        if kind == "overruns":  # that says more than that it ends late
+            self._ends_late.pop(row, None)
 
 
 def window_of(timeline: Timeline) -> Span:
@@ -108,7 +118,9 @@ def _possible_times(timeline: Timeline, window: Span) -> Span:
     start, end = window
     if start > end:
         return -inf, inf
-    margin = OUTSIDE_US if timeline.spans["window"] else OUTSIDE_HOST_EVENTS_US
+    least, most = OUTSIDE_US
+    margin = min(max(end - start, least), most)
+    margin = margin if timeline.spans["window"] else OUTSIDE_HOST_EVENTS_US
     return start - margin, end + margin
 
 
