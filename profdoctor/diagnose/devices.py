@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from ..model.catalogue import Catalogue
 from ..model.check import Draft
 from ..model.report import WORST_FIRST, Device, Verdict
@@ -106,8 +104,7 @@ def devices_of_input(
     for error in (finding for finding in found if finding.severity == "error"):
         for backend in (name for name in error.explains if name in catalogue.backends):
             key = catalogue.backend(backend).device
-            known = devices.get(key, Device("broken", backend=backend, summary=error.title))
-            devices[key] = replace(known, verdict="broken")
+            devices.setdefault(key, Device("broken", backend=backend, summary=error.title))
     return devices
 
 
