@@ -65,7 +65,7 @@ def read_folder(folder: Path) -> tuple[Path, dict[str, Any]] | None:
     if not infos and not folder.name.endswith("_ascend_pt"):
         return None
     rank = re.search(r"_(\d{1,7})\.json", infos[0].name) if infos else None
-    activities = _activities(infos[0]) if infos else []
+    activities = _setting(infos, "common_config", "activities")
     has_parts = any(any(folder.glob(part)) for part in (OUTPUT, "FRAMEWORK", "PROF_*"))
     if not (activities or has_parts or folder.name.endswith("_ascend_pt")):
         return None  # another program's file of that name
@@ -78,17 +78,19 @@ def read_folder(folder: Path) -> tuple[Path, dict[str, Any]] | None:
     }
     view = folder / OUTPUT / "trace_view.json"
     databases = sorted(folder.glob(f"{OUTPUT}/ascend_pytorch_profiler*.db"))
-    has_view = any(folder.glob(f"{OUTPUT}/{view.name}"))
-    return (databases[0] if databases and not has_view else view), facts
+    # A database beside a text export that failed does not make up for it.
+    wants_view = "text" in str(_setting(infos, "experimental_config", "_export_type")).lower()
+    wants_view = wants_view or any(folder.glob(f"{OUTPUT}/{view.name}"))
+    return (databases[0] if databases and not wants_view else view), facts
 
 
-def _activities(info: Path) -> Any:
+def _setting(infos: list[Path], section: str, name: str) -> Any:
     try:
-        with info.open("rb") as file:
+        with infos[0].open("rb") as file:
             text = file.read(LARGEST_INFO).decode("utf-8-sig", "replace")
-        return msgspec.json.decode(text)["config"]["common_config"]["activities"]
+        return msgspec.json.decode(text)["config"][section][name]
     except (OSError, LookupError, TypeError, RecursionError, msgspec.MsgspecError):
-        return []
+        return None
 
 
 def read_database(path: Path) -> Trace | None:

@@ -226,3 +226,11 @@ def test_a_damaged_copy_of_an_ascend_trace_does_not_blame_the_collection(tmp_pat
     view = ascend_output(tmp_path, "CPU", "NPU") / "trace_view.json"
     view.write_text(json.dumps([OPERATOR] * 3)[:-9])
     assert ids(profdoctor.explain(tmp_path)) == ["trace.truncated"]
+
+
+def test_a_database_does_not_make_up_for_a_text_export_that_is_missing(tmp_path):
+    (ascend_output(tmp_path) / "ascend_pytorch_profiler.db").touch()
+    config = {"experimental_config": {"_export_type": ["text"]}}
+    (tmp_path / "profiler_info_0.json").write_text(json.dumps({"config": config}))
+    [read] = profdoctor.explain(tmp_path).snapshot.traces
+    assert (read.name, read.status) == ("ASCEND_PROFILER_OUTPUT/trace_view.json", "missing")

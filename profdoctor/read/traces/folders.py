@@ -80,9 +80,8 @@ def _find(folder: Path, catalogue: Catalogue, depth: int) -> Iterator[Found]:
             return
     for path in sorted(folder.iterdir()):
         if not os.path.isdir(path):
-            if path.name.endswith((*SUFFIXES, *OTHER_SUFFIXES)) and (
-                os.path.isfile(path) or not os.path.exists(path)
-            ):
+            is_no_pipe = os.path.isfile(path) or not os.path.exists(path)  # a pipe would block
+            if is_no_pipe and path.name.endswith((*SUFFIXES, *OTHER_SUFFIXES)):
                 yield Found(path)
         elif not os.access(path, os.R_OK | os.X_OK):
             yield Found(path)
@@ -140,7 +139,8 @@ def _read_file(
     with path.open("rb") as file:
         source = Source(file, on_read)
         head = source.head
-        if OTHER_JSON.match(head) and not (backend or is_trace(head) or is_execution_trace(head)):
+        is_meant = backend or KINETO_NAME in path.name or is_trace(head) or is_execution_trace(head)
+        if OTHER_JSON.match(head) and not is_meant:
             return None
         trace = read_trace(source, name, catalogue, backend)
     has_work = trace.operators or trace.kernels or trace.launches or trace.duration_us

@@ -91,7 +91,7 @@ class Timeline:
         for group, count in Counter(groups).items():
             group.count += count
         roles = [group.role for group in groups]
-        for role in set(roles) - {"", "call"}:
+        for role in sorted(set(roles) - {"", "call"}):
             has_role = [each == role for each in roles]
             self._keep(role, list(compress(groups, has_role)), list(compress(complete, has_role)))
         self.other_count += len(events) - len(complete)
