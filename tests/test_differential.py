@@ -60,6 +60,7 @@ def assert_both_fail(passed, result, cause):
 
 
 @pytest.mark.parametrize("is_local_healthy", [True, False])
+@pytest.mark.rig
 def test_a_shim_that_goes_by_the_working_folder(
     both, doctor, with_torch, without_torch, is_local_healthy
 ):
@@ -104,6 +105,7 @@ def test_a_relative_cache_that_can_be_made_is_not_made(both, with_torch, cache):
     assert_both_pass(*both(with_torch.python, TORCHINDUCTOR_CACHE_DIR=cache))
 
 
+@pytest.mark.rig
 def test_relative_paths_in_variables_that_no_backend_knows(both, doctor, with_torch):
     for name in ("conf/a", "b.toml", "0", "debug"):
         (doctor.cwd / name).parent.mkdir(exist_ok=True)
@@ -137,6 +139,7 @@ def test_a_relative_layer_path(both, doctor, rig):
     assert_both_pass(*both(python_of(scenario), "xpu", ZEL_LIBRARY_PATH="ze"))
 
 
+@pytest.mark.rig
 def test_python_that_ignores_the_scripts_folder_and_has_other_odd_settings(
     both, doctor, with_torch
 ):
@@ -154,6 +157,7 @@ def test_a_wrapper_with_flags(both, doctor, with_torch, flags):
     assert_both_pass(*both(wrapper))
 
 
+@pytest.mark.rig
 def test_local_files_that_a_script_would_import_are_named(both, doctor, with_torch):
     harmless = ["os.py", "time.py", "train.py", "json/data.txt"]
     for name in ["logging.py", "sympy/__init__.py", "triton.py", *harmless]:

@@ -133,3 +133,15 @@ DAMAGES = {
     "trace.clock-skew": lambda t: changed(t, list, ts=lambda ts: ts - 50_000),
     "trace.kernel-overruns": lambda t: changed(t, one_early, dur=lambda dur: dur + 900_000),
 }
+
+
+def faults(report):
+    return [finding.id for finding in report.findings if finding.severity != "note"]
+
+
+def said(report):
+    return report.findings[0].evidence[0].partition(": ")[2]
+
+
+def with_events(trace, *events):
+    return trace | {"traceEvents": [*trace["traceEvents"], *events]}

@@ -1,6 +1,5 @@
 """Is a trace complete, and can its times be trusted?"""
 
-import json
 import random
 from array import array
 
@@ -16,7 +15,20 @@ from profdoctor.read.traces import rows
 
 from ..harness import FIXTURES
 from . import made_traces as made
-from .made_traces import DAMAGES, T0, VENDORS, changed, healthy, kernels_of, link, span, without
+from .made_traces import (
+    DAMAGES,
+    T0,
+    VENDORS,
+    changed,
+    faults,
+    healthy,
+    kernels_of,
+    link,
+    said,
+    span,
+    with_events,
+    without,
+)
 
 PUBLIC = {
     "cuda_2021_capitalised.json": ("cuda", 30),
@@ -39,33 +51,6 @@ PUBLIC = {
     "npu_old_level0_trace_view.json": ("npu", 345),
 }
 LEVEL1 = "npu_level1_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json"
-
-
-@pytest.fixture(scope="module")
-def judge(explain):
-    return lambda trace: explain(json.dumps(trace))
-
-
-@pytest.fixture
-def made_or_public(request):
-    def trace_of(source):
-        if source in VENDORS:
-            return healthy(source)
-        return made.load(request.getfixturevalue("shared") / "traces" / source)
-
-    return trace_of
-
-
-def faults(report):
-    return [finding.id for finding in report.findings if finding.severity != "note"]
-
-
-def said(report):
-    return report.findings[0].evidence[0].partition(": ")[2]
-
-
-def with_events(trace, *events):
-    return trace | {"traceEvents": [*trace["traceEvents"], *events]}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -280,50 +265,6 @@ def test_a_capture_excuses_no_launch_outside_it(judge):
     assert (only.verdict, [f.id for f in only.findings]) == ("unknown", ["trace.only-a-capture"])
 
 
-def test_what_is_odd_in_healthy_traces_raises_no_alarm(judge):
-    trace = changed(healthy("cuda"), made.first, ts=lambda ts: ts - 110)  # before their launch
-    trace = changed(trace, lambda kernels: kernels[::15], dur=lambda dur: 0)
-    some_id = link(kernels_of(trace)[50])
-    trace = with_events(
-        trace,
-        span("kernel", "launched earlier", T0 + 1, 5, made.DEVICE, 9, correlation=0),
-        span("kernel", "ends late", T0 + 199_000, 6000, made.DEVICE, 9, correlation=0),
-        span("cuda_driver", "cuLaunchKernel", T0, 1, correlation=some_id),
-        span("cuda_runtime", "cudaLaunchHostFunc", T0, 1, correlation=20_001),
-        span("cuda_runtime", "cudaMemsetAsync", T0, 1, correlation=20_002),
-        span("cuda_runtime", "cudaGraphLaunch", T0, 1, correlation=20_003),
-        span("gpu_memcpy", "a graph of one copy", T0 + 9, 1, made.DEVICE, correlation=20_003),
-    )
-    assert judge(trace).findings == []
-
-
-def test_the_branches_of_a_graph_may_run_side_by_side(judge):
-    trace = healthy("cuda")
-    branch = made.kernels_of_graphs(trace)[0]
-    branch["dur"] = 800
-    assert [(f.id, f.severity) for f in judge(trace).findings] == [
-        ("trace.kernels-overlap", "note")
-    ]
-
-
-@pytest.mark.parametrize("vendor", ["cuda", "npu"])
-@pytest.mark.parametrize(
-    ("choose", "change"),
-    [
-        (made.one_early, {"ts": lambda ts: 0}),
-        (lambda kernels: kernels[-1:], {"dur": lambda dur: 1.8e13}),
-        (lambda kernels: kernels[-1:], {"dur": lambda dur: 1e8}),
-        (made.one_early, {"dur": lambda dur: "inf"}),
-        (made.one_early, {"ts": lambda ts: None}),
-        (list, {"dur": lambda dur: 0}),
-        (list, {"dur": lambda dur: None}),
-    ],
-)
-def test_impossible_times(judge, vendor, choose, change):
-    report = judge(changed(healthy(vendor), choose, **change))
-    assert (report.verdict, faults(report)) == ("degraded", ["trace.impossible-times"])
-
-
 def test_the_advice_fits_the_version_of_cupti(judge):
     trace = DAMAGES["trace.kernels-lost-at-start"](healthy("cuda"))
     first_advice = [
@@ -374,18 +315,6 @@ def test_any_value_in_any_field_gives_a_report_that_opens_again(judge, explain, 
     assert explain(msgspec.json.encode(report)) == report
 
 
-def test_one_fault_of_a_trace_hides_no_other(judge):
-    trace = changed(
-        DAMAGES["trace.kernels-lost-at-end"](healthy("cuda")), list, ts=lambda ts: ts - 9e6
-    )
-    compiling = span("cpu_op", "backend_compile (dynamo_timed)", T0, 150_000)
-    assert faults(judge(with_events(trace, compiling))) == [
-        "trace.mostly-compiling",
-        "trace.clock-skew",
-        "trace.kernels-lost-at-end",
-    ]
-
-
 def test_graphs_that_keep_only_their_copies_have_lost_their_kernels(judge):
     trace = healthy("rocm")
     for kernel in made.kernels_of_graphs(trace):
@@ -393,20 +322,8 @@ def test_graphs_that_keep_only_their_copies_have_lost_their_kernels(judge):
     assert faults(judge(trace)) == ["trace.graph-kernels-lost"]
 
 
-def test_a_trace_that_merges_ranks_with_the_same_ids(judge):
-    trace = healthy("cuda")
-    timed = [event for event in trace["traceEvents"] if link(event)]
-    later = [event | {"pid": event["pid"] + 1, "ts": event["ts"] + 5000} for event in timed]
-    assert faults(judge(trace | {"traceEvents": later + trace["traceEvents"]})) == []
-
-
 def test_full_buffers_are_a_cause_only_of_a_long_trace(judge, catalogue):
     report = judge(DAMAGES["trace.kernels-lost-at-end"](healthy("cuda")))
     long = replace(report.snapshot.traces[0], runtime_calls=500_000)
     again = diagnose(replace(report.snapshot, traces=[long]), catalogue)
     assert ["buffers" in r.findings[0].remedies[0].text for r in (report, again)] == [False, True]
-
-
-def test_kernels_long_after_the_window_of_a_short_profile(judge):
-    late = changed(healthy("cuda"), made.last, ts=lambda ts: ts + 500_000)
-    assert faults(judge(late)) == ["trace.impossible-times"]
