@@ -39,9 +39,10 @@ def main(folder: str, loaded_at_start: Iterable[str]) -> None:
 
 def _serve(journal: Journal) -> str:
     """Only the forks return, each with its job's folder."""
-    if sys.platform != "linux":
+    if sys.platform == "linux":
+        from .server import Server
+    else:
         raise OSError("only Linux has a fork server")
-    from .server import Server
 
     with _recording_how_it_ends(journal):
         journal.stage("import")
