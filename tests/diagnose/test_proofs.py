@@ -81,3 +81,9 @@ def test_a_saved_recipe_counts_only_if_the_checks_propose_each_step():
         for checks in ([A, later], [A])
     ]
     assert first_proofs == ["verified", "helped"]
+
+
+def test_the_shortest_recipe_that_passed_is_given():
+    tried = [attempt("ABC", PASSED), attempt("AB", PASSED), attempt("CAB", PASSED)]
+    [remedy] = answer(devices(AT_START, more=[CONTROL, *tried]), A).findings[0].remedies
+    assert (remedy.commands, remedy.result) == (["unset A", "unset B"], "9 kernels recorded")

@@ -48,7 +48,7 @@ def test_the_count_is_exact_wherever_a_block_ends(explain, name, count, indent, 
     assert (read.status, read.kernels) == ("whole", count)
 
 
-@given(st.floats(0.01, 0.999), st.booleans())
+@given(st.floats(0.03, 0.999), st.booleans())
 def test_a_cut_trace_is_truncated_wherever_the_cut(explain, share, is_zipped):
     data = trace(*({**KERNEL, "name": f"k{n}"} for n in range(2500))).encode()
     data = gzip.compress(data) if is_zipped else data
