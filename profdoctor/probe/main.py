@@ -41,14 +41,13 @@ def _serve(journal: Journal) -> str:
     """Only the forks return, each with its job's folder."""
     if sys.platform == "linux":
         from .server import Server
-    else:
-        raise OSError("only Linux has a fork server")
 
-    with _recording_how_it_ends(journal):
-        journal.stage("import")
-        import_and_keep("torch")  # and nothing that would touch a device or start threads
-    clear_time_limit()
-    return Server().serve() or _leave()
+        with _recording_how_it_ends(journal):
+            journal.stage("import")
+            import_and_keep("torch")  # and nothing that would touch a device or start threads
+        clear_time_limit()
+        return Server().serve() or _leave()
+    raise OSError("only Linux has a fork server")
 
 
 def _begin(folder: str) -> tuple[Job, Journal]:
