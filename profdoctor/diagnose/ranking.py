@@ -20,6 +20,7 @@ class Place(NamedTuple):
     lack_of_proof: int
     depth: int
     is_outranked: bool
+    explains_no_failure: bool
     is_a_vendors: bool  # what is wrong for every device comes before what is wrong for one
     id: str
 
@@ -35,6 +36,7 @@ def rank(found: Sequence[Draft], catalogue: Catalogue) -> list[Draft]:
             lack_of_proof=_lack_of_proof(finding),
             depth=depth(finding),
             is_outranked=any(fnmatchcase(finding.id, pattern) for pattern in outranked),
+            explains_no_failure=not finding.explains,
             is_a_vendors=finding.area in catalogue.backends,
             id=finding.id,
         )

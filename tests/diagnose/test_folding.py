@@ -27,6 +27,7 @@ def alone(id, severity="error", proof="untried", **options):
         (alone("site.z"), alone("site.a", role="symptom", comes_before="site.z")),
         (alone("site.z", role="symptom"), alone("site.a", role="outcome")),
         (alone("other.z", comes_before="site.*"), alone("site.a")),
+        (always("toy.z", "warning"), alone("site.a", "warning")),
         (alone("site.z"), alone("other.a")),
         (alone("site.a"), alone("site.z")),
     ],
