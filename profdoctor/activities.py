@@ -17,8 +17,8 @@ from .errors import ActivityDroppedWarning, NoUsableActivityError
 from .model.backend import has_own_profiler
 from .model.catalogue import Catalogue
 from .model.report import Device, Report
+from .model.system import is_listed
 from .model.trial import TORCH_PROFILER
-from .observe.inventory.packages import is_listed
 from .observe.options import Options
 from .observe.run import observe
 from .plugins import load_catalogue

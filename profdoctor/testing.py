@@ -16,9 +16,8 @@ from .diagnose.declarations import watching
 from .model.catalogue import Catalogue
 from .model.report import Report
 from .model.snapshot import Request, Snapshot
-from .model.system import Host, Package, Torch, canonical
+from .model.system import Host, Package, Torch, canonical, is_listed
 from .model.trial import Trial
-from .observe.inventory.packages import is_listed
 from .observe.process.environment import for_report
 from .plugins import add_records, built_in_catalogue
 from .read.logs import read_log

@@ -76,13 +76,7 @@ def no_calls(seen: Snapshot) -> Finding | None:
     That is right for a CPU-only profile. A working CUDA profile has at least the call that waits
     for the GPU at its end, so if you asked for CUDA, collection was off in that process.
     """
-    silent = [
-        trace
-        for trace in seen.traces
-        if (trace.backend, trace.status) == ("cuda", "whole")
-        and trace.operators
-        and not (trace.runtime_calls or trace.launches or trace.kernels or trace.tasks)
-    ]
+    silent = [t for t in seen.traces if t.backend == "cuda" and t.has_only_operators]
     if not silent:
         return None
     causes = ranked(

@@ -114,13 +114,7 @@ def no_calls(seen: Snapshot) -> Finding | None:
     It has operators, but no kernel and no call to the XPU's runtime. The candidates are ranked
     below.
     """
-    silent = [
-        trace
-        for trace in seen.traces
-        if (trace.backend, trace.status) == ("xpu", "whole")
-        and trace.operators
-        and not (trace.runtime_calls or trace.launches or trace.kernels or trace.tasks)
-    ]
+    silent = [t for t in seen.traces if t.backend == "xpu" and t.has_only_operators]
     causes = ranked(
         "The model and its inputs are on the CPU, or ProfilerActivity.XPU was not asked for.",
         "On Windows, a fault in Kineto leaves the XPU's track empty: use torch 2.13 or later.",

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from fnmatch import fnmatchcase
 from typing import Any
 
 from ..evidence.messages import GAP, parts_of, squeeze
@@ -11,7 +10,7 @@ from ..model.catalogue import Catalogue
 from ..model.check import Check
 from ..model.report import Finding
 from ..model.snapshot import Snapshot
-from ..model.system import canonical
+from ..model.system import canonical, is_listed
 
 OnRead = Callable[[str], None]
 ALWAYS_COLLECTED = ("torch",)
@@ -33,11 +32,11 @@ def _watched(check: Check, catalogue: Catalogue, problems: list[str]) -> Check:
             problems.append(f"{check.id} looks for {message!r}: add it to `messages`")
 
     def on_variable(name: str) -> None:
-        if not _is_listed(name, variables):
+        if not is_listed(name, variables):
             problems.append(f"{check.id} reads {name}: add it to `variables`")
 
     def on_package(name: str) -> None:
-        if not _is_listed(canonical(name), map(canonical, packages)):
+        if not is_listed(canonical(name), map(canonical, packages)):
             problems.append(f"{check.id} reads the package {name}: add it to `packages`")
 
     def judge(seen: Snapshot, *others: object) -> list[Finding]:
@@ -52,10 +51,6 @@ def _watched(check: Check, catalogue: Catalogue, problems: list[str]) -> Check:
             raise
 
     return dataclasses.replace(check, judge=judge)
-
-
-def _is_listed(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _is_kept_in_a_log(message: str, declared: Iterable[str]) -> bool:

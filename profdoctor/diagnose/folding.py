@@ -1,7 +1,6 @@
 """Within a case, fold symptoms under their cause. Across cases, merge equal findings."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -9,6 +8,7 @@ from ..evidence.messages import gist
 from ..evidence.quotes import INPUT
 from ..model.catalogue import Catalogue
 from ..model.check import Draft
+from ..model.system import is_listed
 from .ranking import depth, mildness, rank
 
 MOST_EVIDENCE = 16
@@ -67,7 +67,7 @@ def _supersedes(better: Draft, other: Draft, catalogue: Catalogue) -> bool:
     """A finding also supersedes what those folded under it do."""
     checks = [catalogue.checks[id] for id in [better.id, *better.folded] if id in catalogue.checks]
     is_named = other.id in better.folded or any(
-        fnmatchcase(other.id, pattern) for check in checks for pattern in check.supersedes
+        is_listed(other.id, check.supersedes) for check in checks
     )
     return is_named and better.id != other.id and _may_hide(better, other)
 

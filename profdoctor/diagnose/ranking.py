@@ -1,12 +1,12 @@
 """Put the likeliest root cause first. The order in which checks were loaded decides nothing."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..model.catalogue import Catalogue
 from ..model.check import Draft
 from ..model.report import Finding
+from ..model.system import is_listed
 
 SEVERITIES = ("error", "warning", "note")
 ROLES = ("cause", "symptom", "outcome")
@@ -35,7 +35,7 @@ def rank(found: Sequence[Draft], catalogue: Catalogue) -> list[Draft]:
             is_about_the_doctor=finding.area == "doctor",
             lack_of_proof=_lack_of_proof(finding),
             depth=depth(finding),
-            is_outranked=any(fnmatchcase(finding.id, pattern) for pattern in outranked),
+            is_outranked=is_listed(finding.id, outranked),
             explains_no_failure=not finding.explains,
             is_a_vendors=finding.area in catalogue.backends,
             id=finding.id,

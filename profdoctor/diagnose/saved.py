@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
-from ..model.report import Finding, Report
+from ..model.report import Device, Finding, Report
 from ..model.snapshot import Snapshot
 from ..model.trial import Change, Trial
 from . import diagnose
@@ -21,19 +21,19 @@ def diagnose_again(report: Report, catalogue: Catalogue) -> Report:
     states = [seen, *(_state_after(attempt, seen) for attempt in failed)] if attempts else []
     ours = {change for state in states for change in _proposed(state, catalogue)}
     trials = [replace(t, is_foreign=not ours.issuperset(t.changes)) for t in seen.trials]
-    findings = [_with_what_it_left(finding, report, catalogue) for finding in report.findings]
+    leaving = [f for f in report.findings if f.leaves or _loaded_check_leaves(f, catalogue)]
+    accounted_for = {backend for finding in leaving for backend in finding.explains}
+    unexplained = [d for d in report.devices.values() if d.backend not in accounted_for]
+    findings = [_with_what_it_left(finding, unexplained, catalogue) for finding in report.findings]
     return diagnose(replace(seen, trials=trials), catalogue, findings)
 
 
-def _with_what_it_left(finding: Finding, report: Report, catalogue: Catalogue) -> Finding:
+def _with_what_it_left(finding: Finding, devices: list[Device], catalogue: Catalogue) -> Finding:
     """A report may lack `leaves`. A verdict that no other finding accounts for shows it."""
     if finding.severity != "warning" or finding.id in catalogue.checks:
         return finding
-    leaving = [f for f in report.findings if f.leaves or _loaded_check_leaves(f, catalogue)]
-    accounted_for = {backend for other in leaving for backend in other.explains}
-    for device in report.devices.values():
-        is_ours = device.backend in finding.explains and device.backend not in accounted_for
-        if is_ours and device.verdict in ("unknown", "degraded"):
+    for device in devices:
+        if device.backend in finding.explains and device.verdict in ("unknown", "degraded"):
             return replace(finding, leaves=device.verdict)
     return finding
 

@@ -1,6 +1,8 @@
 """What an inventory finds: the host, the interpreter, packages and hardware."""
 
 import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from .record import Record
@@ -112,3 +114,7 @@ class Fault(Record, frozen=True):
 def canonical(package: str) -> str:
     """The one spelling of a package's name that a snapshot uses."""
     return re.sub(r"[-_.]+", "-", package).lower()
+
+
+def is_listed(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -114,6 +114,12 @@ class Trace(Record, frozen=True):
     is_cpu_only: bool = False  # its folder says that no device was asked for
 
     @property
+    def has_only_operators(self) -> bool:
+        """Whether it is whole, and has nothing of a device, not even a call to its runtime."""
+        has_device = self.runtime_calls or self.launches or self.kernels or self.tasks
+        return self.status == "whole" and self.operators > 0 and not has_device
+
+    @property
     def expects_kernels(self) -> bool:
         """Whether work was sent to a device whose kernels were to be recorded."""
         is_excused = self.is_cpu_only or self.counter_ranges

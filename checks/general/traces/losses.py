@@ -36,11 +36,8 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
         least = "at least " if counted.pattern == "unknown" else ""
         least = "about " if counted.is_estimate else least
         text = f"no kernel for {least}{counted.lost} of {counted.launches} launches{place}"
-        is_ours = counted.pattern == pattern or (counted.pattern, pattern) == (
-            "unknown",
-            "throughout",
-        )
-        return text if is_ours else ""
+        reported_as = "throughout" if counted.pattern == "unknown" else counted.pattern
+        return text if reported_as == pattern else ""
     # A tracer that is off records no launch either, so other signs have to show it.
     if pattern == "start" and steps.before_kernels:
         return f"no kernel for the first {steps.before_kernels} of {steps.count} steps"

@@ -14,11 +14,10 @@ from msgspec.structs import replace
 
 from ...errors import InputError
 from ...model.snapshot import Snapshot
-from ...model.system import Task
+from ...model.system import Task, is_listed
 from ...model.trial import Trial
 from ...read.reports import decode_report
 from ..examination import Examination
-from ..inventory.packages import is_listed
 from ..run import all_trials
 from .launcher import describe_task
 

@@ -111,7 +111,7 @@ class _Search:
         attempt = self._exam.runner.run_afresh(
             plan, self._seconds, for_trials(self._environment(changes))
         )
-        if attempt.outcome in ("skipped", "timed-out") and self._exam.clock.seconds_left <= 0.2:
+        if attempt.outcome in ("skipped", "timed-out") and not self._exam.runner.has_time:
             return None  # the timeout cut it short, which says nothing about the remedy
         self._attempts.append(attempt)
         return attempt

@@ -4,12 +4,11 @@ import contextlib
 import csv
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ...model.system import Package, Python, canonical
+from ...model.system import Package, Python, canonical, is_listed
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,6 @@ class Distribution:
 
 
 _LIBRARY = re.compile(r"\.(so[.\d]*|dll|pyd)\"?,")
-
-
-def is_listed(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def find_distributions(python: Python, wanted: Sequence[str]) -> dict[str, Distribution]:

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ...model.catalogue import Catalogue
+from ...model.system import is_listed
 from ...model.trial import Change
 from ..cluster.launcher import RENDEZVOUS
 from ..inventory.host import TEMPORARY_VARIABLES
-from ..inventory.packages import is_listed
 from .workspace import Workspace
 
 SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")

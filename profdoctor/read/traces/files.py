@@ -160,12 +160,12 @@ def _judged(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Trac
         return trace
     window = window_of(timeline)
     oddities = times.judge(window)
+    if not timeline.launches:
+        accounting = estimate(timeline, trace.kernels, times.extent)
     start, end = min(window[0], times.extent[0]), max(window[1], times.extent[1])
     return replace(
         trace,
-        accounting=accounting
-        if timeline.launches
-        else estimate(timeline, trace.kernels, times.extent),
+        accounting=accounting,
         times=oddities,
         steps=steps_of(timeline, times.extent),
         duration_us=round(max(end - start, 0), 1),

@@ -8,7 +8,6 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from math import inf
-from statistics import median
 
 from ...model.trace import Oddity, Steps, Times
 from .rows import in_order
@@ -142,6 +141,8 @@ def steps_of(timeline: Timeline, kernels: Span) -> Steps:
     others = set(range(len(steps))) - before - after - idle
     if len(others) in (0, len(steps)):
         return Steps(len(steps))
+    from statistics import median  # slow to import, and only a trace with idle steps needs it
+
     operators = _count_in(steps, timeline.operator_starts)
     usual = median(operators[number] for number in others)
 
