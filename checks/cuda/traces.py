@@ -26,6 +26,12 @@ FIRST_KERNELS = (
     "CUPTI 12.6 Update 2 to 13.0 loses the first kernels of a session, and more of them the longer "
     "the GPU has been idle: move to a torch that comes with CUPTI 13.1 or later."
 )
+ONLY_DEFAULT_STREAM = "torch 1.9.0 records only the default stream: use another release."
+
+
+def _may_be_from_torch_1_9(trace: Trace) -> bool:
+    """Its traces have kernels on one stream, and a header with no versions and no ranks."""
+    return trace.streams == 1 and not trace.versions and trace.world_size is None
 
 
 def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
@@ -39,7 +45,7 @@ def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
             "before the capture, and set TEARDOWN_CUPTI=0."
         ]
     if pattern in ("place", "collectives"):
-        return ["torch 1.9.0 records only the default stream: use another release."]
+        return [ONLY_DEFAULT_STREAM] if _may_be_from_torch_1_9(trace) else []
     return (
         [BUFFERS_FULL] if trace.runtime_calls + trace.tasks > RECORDS_THAT_MAY_FILL_BUFFERS else []
     )
@@ -99,9 +105,7 @@ def only_one_stream(seen: Snapshot) -> Finding | None:
     suspects = [
         trace
         for trace in seen.traces
-        if trace.backend == "cuda"
-        and (trace.streams, trace.world_size, trace.versions) == (1, None, {})
-        and trace.steps.count > 1
+        if trace.backend == "cuda" and _may_be_from_torch_1_9(trace) and trace.steps.count > 1
     ]
     remedy = Remedy("If the job had several GPUs, profile it again with a current torch.")
     return note([Quote("all kernels are on one stream", INPUT)], [remedy]) if suspects else None

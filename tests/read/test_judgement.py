@@ -274,6 +274,17 @@ def test_the_advice_fits_the_version_of_cupti(judge):
     assert ["CUPTI 13.1" in text for text in first_advice] == [False, True, False]
 
 
+@pytest.mark.parametrize(("header", "is_named"), [({}, True), ({"cupti_version": 26}, False)])
+def test_torch_1_9_is_a_cause_only_of_a_trace_that_may_be_that_old(judge, header, is_named):
+    trace = healthy("cuda")
+    trace = without(trace, on_stream_8(trace))
+    for kernel in kernels_of(trace):
+        kernel["tid"] = kernel["args"]["stream"] = 7
+    report = judge({"traceEvents": trace["traceEvents"]} | header)
+    assert faults(report) == ["trace.device-or-stream-lost"]
+    assert any("1.9.0" in remedy.text for remedy in report.findings[0].remedies) == is_named
+
+
 LIVE_LOSS = """
 call = dict(ph="X", cat="cuda_runtime", name="cudaLaunchKernel", dur=1)
 for n in (1, 2, 3):
