@@ -37,9 +37,9 @@ def next_step(text: str, *commands: str) -> Remedy:
     return Remedy(text, list(commands), kind="next")
 
 
-def run_check(seen: Snapshot, device: str) -> Remedy | None:
+def run_check(seen: Snapshot, device: str, text: str = "") -> Remedy | None:
     """For a log or a trace that leaves several causes open."""
-    text = "To find the cause, run this on that machine, in that environment:"
+    text = text or "To find the cause, run this on that machine, in that environment:"
     line = command(["profdoctor", "check", "--device", device], seen.host.shell)
     return None if seen.source == "check" else next_step(text, line)
 

@@ -285,6 +285,13 @@ def test_torch_1_9_is_a_cause_only_of_a_trace_that_may_be_that_old(judge, header
     assert any("1.9.0" in remedy.text for remedy in report.findings[0].remedies) == is_named
 
 
+def test_a_loss_does_not_promise_that_a_check_finds_its_cause(judge):
+    report = judge(DAMAGES["trace.kernels-lost-at-end"](healthy("xpu")))
+    last = report.findings[0].remedies[-1]
+    assert last.commands == ["profdoctor check --device xpu"]
+    assert "still possible" in last.text
+
+
 LIVE_LOSS = """
 call = dict(ph="X", cat="cuda_runtime", name="cudaLaunchKernel", dur=1)
 for n in (1, 2, 3):

@@ -26,6 +26,11 @@ DROPPED = (
     "The tracer dropped records: run with KINETO_LOG_LEVEL=1, and look for `Dropped` and "
     "`Out-of-range`. Then try fewer steps, and the latest torch and driver."
 )
+# A trial is short and simple, so it can pass on a machine that loses kernels of a real job.
+TRY_A_SMALL_PROFILE = (
+    "To see whether a small profile loses kernels too, run this on that machine. If it passes, the "
+    "causes above are still possible:"
+)
 
 
 def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
@@ -61,10 +66,11 @@ def _loss_check(
                 continue
             backend = backends.get(trace.backend)
             own = backend.loss_causes(trace, pattern) if backend else ()
+            next_step = run_check(seen, trace.device, TRY_A_SMALL_PROFILE) if backend else None
             yield finding(
                 "warning" if trace.kernels else "error",
                 [recording.quote(lost)],
-                [*ranked(*own, *causes), run_check(seen, trace.device) if backend else None],
+                [*ranked(*own, *causes), next_step],
                 explains=[trace.backend],
                 subject=trace.backend,
             )
