@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,8 @@ import sysconfig
 import textwrap
 
 import pytest
+
+from profdoctor import extend
 
 from .harness import ROOT
 from .rigs.tools import run
@@ -186,3 +189,8 @@ def test_a_feature_that_takes_no_profile_is_the_mistake_of_its_author(toy):
     assert "idle" not in result.report["devices"]["toy"]["features"]
     reason = next(f for f in result.report["findings"] if f["id"] == "doctor.check-failed")
     assert reason["evidence"] == ["toy: feature_idle took no profile: it must call self.record()"]
+
+
+def test_the_manual_has_every_name_of_the_plugin_api():
+    words = set(re.findall(r"\w+", (ROOT / "docs" / "plugins.md").read_text()))
+    assert set(extend.__all__) - words == set()
