@@ -7,6 +7,7 @@ def _under(parent: str, fields: str) -> set[str]:
     return {f"{parent}.{field}" for field in fields.split()}
 
 
+COMMAND = "snapshot.program.command"
 _TRACE = "status kind backend device damage.kind accounting.pattern"
 _FINDING = (
     "id severity explains folded role leaves remedies.proof remedies.kind remedies.changes.action"

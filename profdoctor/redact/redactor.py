@@ -8,7 +8,8 @@ from ..model.catalogue import Catalogue
 from ..model.snapshot import Snapshot
 from ..probe.features import CELLS
 from . import secrets
-from .fields import is_free_form, is_identifier, is_version
+from .commands import harmless_line
+from .fields import COMMAND, is_free_form, is_identifier, is_version
 from .names import spellings
 from .secrets import SECRET
 
@@ -53,7 +54,6 @@ class Redactor:
         users = " ".join(full_names).split()
         homes = dict.fromkeys([home, home.replace("\\", "/"), home.replace("\\", "\\\\")])
         self._rules = [
-            *secrets.RULES,
             *((rf"(?<![\w.~-]){re.escape(h)}(?![\w-]|\.\w)", "~") for h in homes if len(h) > 3),
             *((rf"{re.escape(n)}(?=[/\\'\"]|$)", USER) for n in full_names if " " in n.strip()),
             *self._name_rules({**dict.fromkeys(users, USER), **dict.fromkeys(hosts, HOST)}),
@@ -83,7 +83,11 @@ class Redactor:
             return [self.clean(item, path) for item in value]
         if not isinstance(value, str) or is_identifier(path, value):
             return value
-        for pattern, placeholder in self._rules:
+        if path == COMMAND:
+            value, rules = harmless_line(value), self._rules
+        else:
+            rules = [*secrets.RULES, *self._rules]
+        for pattern, placeholder in rules:
             value = re.sub(pattern, placeholder, value)
         return (
             value if is_version(path) else secrets.without_addresses(value, self._package_prefixes)

@@ -157,7 +157,7 @@ def test_the_report_goes_to_stderr_and_is_redacted(doctor):
     result = doctor("run", "--json", "echo", *secrets)
     assert result.out == " ".join(secrets) + "\n"
     command = json.loads(result.err)["snapshot"]["program"]["command"]
-    assert command == "echo --hf-token REDACTED --password=REDACTED ~/data"
+    assert command == "echo --hf-token REDACTED --password=REDACTED REDACTED"
 
 
 def test_a_report_that_cannot_be_saved_changes_no_exit_code(doctor):
