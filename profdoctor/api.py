@@ -101,8 +101,12 @@ def refuse_unknown_ids(ids: Iterable[str], catalogue: Catalogue) -> None:
 
 
 def explain_with(
-    source: Input | Sequence[Input], catalogue: Catalogue, on_read: OnRead = lambda size: None
+    source: Input | Sequence[Input],
+    catalogue: Catalogue,
+    on_read: OnRead = lambda size: None,
+    earlier_answer: Path | None = None,
 ) -> Report:
+    """`earlier_answer` is the file that this answer will replace. It is no input of a folder."""
     from .diagnose.saved import diagnose_again, with_foreign_attempts_marked
     from .read.bundles import with_path_prefix
     from .read.joining import combine_inputs
@@ -114,6 +118,8 @@ def explain_with(
     for each in sources:
         found = _read(each, catalogue, on_read)
         name = os.fspath(each) if isinstance(each, str | os.PathLike) else "the input"
+        if earlier_answer:
+            found = _without(earlier_answer, name, found)
         read += with_path_prefix(name, found) if len(sources) > 1 else found
     if len(read) > 1:
         seen, saved = combine_inputs(read)
@@ -122,6 +128,16 @@ def explain_with(
     return (
         diagnose_again(only, catalogue) if isinstance(only, Report) else diagnose(only, catalogue)
     )
+
+
+def _without(file: Path, folder: str, found: list[Named]) -> list[Named]:
+    from .read.bundles import IF_NO_TRACE, NoTraceError
+
+    path = os.path.realpath(file)
+    kept = [each for each in found if os.path.realpath(os.path.join(folder, each[0])) != path]
+    if not kept:
+        raise NoTraceError(f"{folder} contains no trace and no log. {IF_NO_TRACE}")
+    return kept
 
 
 def _read(source: Input, catalogue: Catalogue, on_read: OnRead) -> list[Named]:

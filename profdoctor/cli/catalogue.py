@@ -3,6 +3,7 @@
 import click
 
 from .output import Output, complain, output_options, plugin_option
+from .overwriting import refuse_to_replace
 
 
 @click.command("list", epilog="\b\nExample:\n  profdoctor list | grep trace")
@@ -13,6 +14,7 @@ def list_checks(plugins: tuple[str, ...], output: Output) -> int:
     from ..plugins import load_catalogue
     from ..render.catalogue import checks_markdown, describe, write_list
 
+    refuse_to_replace(output.file, plugins)
     catalogue = load_catalogue(plugins)
     checks = sorted(catalogue.checks.values(), key=lambda check: check.id)
     is_sent = output.send(

@@ -16,6 +16,7 @@ from .output import (
     progress,
     report_dir_option,
 )
+from .overwriting import refuse_to_replace
 
 if TYPE_CHECKING:
     from ..model.report import Report
@@ -80,6 +81,7 @@ def check(
     """Profile a small workload on each device, and explain what fails."""
     from ..api import examination
     from ..diagnose import diagnose
+    from ..observe.inventory.target import choose_python
     from ..observe.options import Options
     from ..observe.run import observe
     from ..plugins import load_catalogue
@@ -94,6 +96,7 @@ def check(
         ignore,
         waits_for_turn=bool(report_dir),
     )
+    refuse_to_replace(output.file, [choose_python(python), *plugins])
     catalogue = load_catalogue(plugins)
     same_target = {"--python": [python] if python else [], "--device": devices, "--plugin": plugins}
     output = dataclasses.replace(output, check_options=same_target)

@@ -7,6 +7,7 @@ import click
 
 from ..errors import UsageError
 from .output import Output, output_options, plugin_option
+from .overwriting import refuse_to_replace
 
 EXAMPLES = """\b
 Examples:
@@ -60,11 +61,14 @@ def compare(
     Each PATH is a report or a folder of reports.
     """
     from ..compare import compare as compare_reports
+    from ..compare.answers import is_comparison
     from ..observe.cluster.hostlist import expand
     from ..observe.cluster.launcher import current_job, restarts_of_job
     from ..plugins import load_catalogue
     from ..render.comparison import comparison_markdown, with_shown_findings, write_comparison
 
+    if output.file and not is_comparison(output.file):
+        refuse_to_replace(output.file, [*paths, *plugins])
     try:
         expected = expand(expect_nodes)
     except UsageError as error:

@@ -10,6 +10,7 @@ import click
 
 from ..errors import InputError
 from .output import Output, output_options, plugin_option, progress
+from .overwriting import STDIN, mark_if_in_folder, refuse_to_replace
 
 if TYPE_CHECKING:
     from ..model.check import Check
@@ -42,6 +43,8 @@ def explain(inputs: tuple[str, ...], strict: bool, plugins: tuple[str, ...], out
     from ..api import explain_with
     from ..plugins import load_catalogue
 
+    files: list[str | int] = [STDIN if name == "-" else name for name in inputs]
+    refuse_to_replace(output.file, [*files, *plugins])
     catalogue = load_catalogue(plugins)
     if len(inputs) == 1 and inputs[0] in catalogue.checks and not os.path.exists(inputs[0]):
         return _describe(catalogue.checks[inputs[0]], output)
@@ -53,9 +56,14 @@ def explain(inputs: tuple[str, ...], strict: bool, plugins: tuple[str, ...], out
     with progress() as show_progress:
         sources = [sys.stdin.buffer if name == "-" else name for name in dict.fromkeys(inputs)]
         report = explain_with(
-            sources, catalogue, lambda size: show_progress(f"reading: {size >> 20} MiB")
+            sources,
+            catalogue,
+            lambda size: show_progress(f"reading: {size >> 20} MiB"),
+            earlier_answer=output.file,
         )
     is_sent = output.send_report(report, catalogue)
+    if is_sent:
+        mark_if_in_folder(output, files)
     return report.exit_code(strict) or (0 if is_sent else 3)
 
 

@@ -12,6 +12,7 @@ from ..model.catalogue import Catalogue
 from ..model.comparison import Comparison, Difference, Group, Run, Unreadable
 from ..model.report import WORST_FIRST, Finding, Verdict
 from ..model.system import Host
+from .answers import is_comparison
 from .names import match_expected_names
 from .runs import reports_of_job, without_replaced
 from .summary import Summary, natural_key, summarise
@@ -92,7 +93,9 @@ def _read_summaries(files: Iterable[Path], unreadable: list[Unreadable]) -> list
         try:
             summaries.append(summarise(file))
         except (OSError, InputError) as error:
-            unreadable.append(Unreadable(str(file), getattr(error, "strerror", "") or str(error)))
+            if not is_comparison(file):
+                problem = getattr(error, "strerror", "") or str(error)
+                unreadable.append(Unreadable(str(file), problem))
     return summaries
 
 

@@ -1,0 +1,123 @@
+"""No command replaces one of its inputs, or a trace."""
+
+import gzip
+import os
+import shutil
+
+import pytest
+
+from profdoctor.cli.overwriting import may_be_a_trace
+
+from .harness import FIXTURES
+
+TRACE = FIXTURES / "traces" / "rocm-hipgraph-no-kernels.json"
+LOG = FIXTURES / "logs" / "xpu-error-200-ci-timestamps.txt"
+REPORT = FIXTURES / "rigs" / "xpu-healthy.json"
+
+
+@pytest.fixture
+def files(doctor):
+    """A job's folder, and other names for the files in it."""
+    job = doctor.cwd / "job"
+    job.mkdir()
+    for source, name in [(TRACE, "trace.json"), (LOG, "train.log"), (REPORT, "node.json")]:
+        shutil.copyfile(source, job / name)
+    shutil.copyfile(LOG, doctor.cwd / "far.log")
+    (job / "linked.log").symlink_to("../far.log")
+    (doctor.cwd / "link.txt").symlink_to("job/train.log")
+    os.link(job / "train.log", doctor.cwd / "hard.txt")
+    (doctor.cwd / "plugin.py").write_text("open('loaded', 'w')\n")
+    return doctor.cwd
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "explain job/trace.json -o job/trace.json",
+        "explain job/train.log -o job/../link.txt",
+        "explain job -o hard.txt",
+        "explain job -o far.log",
+        "explain job -o job/node.json",
+        "explain far.log -o job/trace.json",
+        "compare job -o job/node.json",
+        "list --plugin plugin.py -o plugin.py",
+        "check --quick --plugin plugin.py -o ./plugin.py",
+    ],
+)
+def test_an_input_or_a_trace_is_not_replaced(doctor, files, words):
+    before = contents(files)
+    result = doctor(*words.split())
+    assert (result.code, result.out) == (2, "")
+    assert "-o would replace" in result.err
+    assert contents(files) == before
+
+
+def test_the_file_behind_stdin_is_an_input(doctor, files):
+    with (files / "far.log").open("rb") as log:
+        process = doctor.start("explain", "-", "-o", "far.log", stdin=log)
+    process.communicate()
+    assert process.returncode == 2
+    assert (files / "far.log").read_bytes() == LOG.read_bytes()
+
+
+def test_the_examined_python_is_an_input(doctor):
+    python = doctor.cwd / "env" / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    python.write_text("#!/bin/sh\n")
+    assert doctor("check", "--python", "env", "-o", python).code == 2
+    assert python.read_text() == "#!/bin/sh\n"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["out.txt", *(pytest.param(name, marks=pytest.mark.slow) for name in ("out.json", "out.md"))],
+)
+def test_an_earlier_answer_in_the_folder_is_replaced_and_not_read(doctor, name):
+    shutil.copyfile(LOG, doctor.cwd / "train.log")
+    assert doctor("explain", ".", "-o", name).code == 1
+    (doctor.cwd / "train.log").write_text("epoch 1\n")
+    assert doctor("explain", ".", "-o", name).code == 0
+    assert "error 200" not in (doctor.cwd / name).read_text()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-o out.json",
+        *(
+            pytest.param(options, marks=pytest.mark.slow)
+            for options in ("-o out.md", "-o out.txt", "--bad-nodes -o out.txt")
+        ),
+    ],
+)
+def test_an_earlier_comparison_in_the_folder_is_replaced_and_not_read(doctor, options):
+    shutil.copyfile(REPORT, doctor.cwd / "node.json")
+    assert doctor("compare", ".", *options.split()).code == 0
+    first = contents(doctor.cwd)
+    assert doctor("compare", ".", *options.split()).code == 0
+    assert contents(doctor.cwd) == first
+
+
+@pytest.mark.parametrize(
+    ("content", "is_a_trace"),
+    [
+        (TRACE.read_bytes(), True),
+        (TRACE.read_bytes()[:300], True),
+        (gzip.compress(TRACE.read_bytes()), True),
+        (TRACE.read_text().encode("utf-16"), True),
+        (b'[{"name": "Add", "ph": "X"}]', True),
+        (b'{"schema": "1.1.1", "nodes": []}', True),
+        (b"SQLite format 3\0\x10\0\1\1\0@  \0\0\0\2\0\0\0\2", True),
+        (REPORT.read_bytes(), False),
+        (LOG.read_bytes(), False),
+        (b"", False),
+    ],
+    ids=range(10),
+)
+def test_a_trace_is_known_by_its_content(tmp_path, content, is_a_trace):
+    (tmp_path / "file").write_bytes(content)
+    assert may_be_a_trace(tmp_path / "file") == is_a_trace
