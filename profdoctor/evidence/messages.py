@@ -45,7 +45,7 @@ class Hit:
 
 def gist(line: str) -> str:
     """The line without times and process ids, which differ between repeats of one message."""
-    return " ".join(re.sub(r"\d+(?::\d+)+(?:\.\d+)?|\[\d+\]|PID:\d+", "", line).split())
+    return " ".join(re.sub(r"(?<!\d)\d+(?::\d+)+(?:\.\d+)?|\[\d+\]|PID:\d+", "", line).split())
 
 
 def squeeze(text: str) -> str:
