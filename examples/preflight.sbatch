@@ -14,6 +14,8 @@ shift
 reports=profdoctor-reports  # on a file system that all nodes share
 
 srun profdoctor check --device "$device:all" --report-dir "$reports" --exit-zero
+# Do not add `set -e`: compare exits with 1 for a bad node, and with 3 if it could not judge one.
+# A node that could not be judged, for example because its device was busy, is not excluded.
 profdoctor compare "$reports" --expect-nodes "$SLURM_JOB_NODELIST"
 bad=$(profdoctor compare "$reports" --expect-nodes "$SLURM_JOB_NODELIST" --bad-nodes)
 

@@ -7,4 +7,5 @@ shift
 
 # Without --exit-zero, torchrun would kill the other ranks when one is broken.
 torchrun "$@" --no-python profdoctor check --device "$device:all" --report-dir profdoctor-reports --exit-zero
+# The exit code is 1 if a node is broken, and 3 if a node could not be judged.
 profdoctor compare profdoctor-reports

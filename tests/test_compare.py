@@ -211,22 +211,42 @@ def test_bad_nodes_are_only_plain_names(doctor, save):
 
 
 @pytest.mark.parametrize(
-    ("trials", "is_truncated", "first_line", "codes"),
+    ("trials", "is_truncated", "first_line", "code"),
     [
-        ([PASSED], False, "1 node: 1 works", (0, 0)),
-        ([PASSED], True, "1 node: 1 works; 1 report could not be read", (0, 3)),
-        ([None] * 2, False, "2 nodes: 2 unknown; could not tell whether profiling works", (0, 3)),
-        ([PASSED, None], False, "2 nodes: 1 works, 1 unknown", (0, 3)),
-        ([SILENT], True, "1 node: 1 broken; 1 report could not be read", (1, 1)),
+        ([PASSED], False, "1 node: 1 works", 0),
+        ([PASSED], True, "1 node: 1 works; 1 report could not be read", 3),
+        ([None] * 2, False, "2 nodes: 2 unknown; could not tell whether profiling works", 3),
+        ([PASSED, None], False, "2 nodes: 1 works, 1 unknown", 3),
+        ([SILENT], True, "1 node: 1 broken; 1 report could not be read", 1),
     ],
 )
-def test_strict_fails_an_incomplete_answer(doctor, save, trials, is_truncated, first_line, codes):
+def test_an_incomplete_answer_exits_with_3(doctor, save, trials, is_truncated, first_line, code):
     for number, trial in enumerate(trials):
         save(f"n{number}", trial)
     if is_truncated:
         (doctor.cwd / "cut.json").write_text("{")
-    plain, strict = doctor("compare", "."), doctor("compare", ".", "--strict")
-    assert (plain.out.splitlines()[0], (plain.code, strict.code)) == (first_line, codes)
+    result = doctor("compare", ".")
+    assert (result.out.splitlines()[0], result.code) == (first_line, code)
+
+
+def test_a_report_that_was_not_read_leaves_the_verdict_unknown(doctor, save):
+    save("n1")
+    (doctor.cwd / "n2.json").touch()
+    assert doctor("compare", ".", "--json").report["verdict"] == "unknown"
+
+
+def test_strict_fails_on_a_warning_of_any_task(doctor, save):
+    save("n1", rank="0")
+    save("n1", rank="1", environment={"KINETO_USE_DAEMON": "0"})
+    assert (doctor("compare", ".").code, doctor("compare", ".", "--strict").code) == (0, 1)
+
+
+def test_the_file_behind_stdout_is_no_report(doctor, save):
+    save("n1")
+    with (doctor.cwd / "summary.json").open("wb") as summary:
+        process = doctor.start("compare", ".", "--json", stdout=summary)
+    process.communicate()
+    assert process.returncode == 0
 
 
 @pytest.fixture

@@ -42,9 +42,7 @@ Examples:
     help="Use only the reports of this job. The default is the job in which this command runs, "
     "or else the latest job.",
 )
-@click.option(
-    "--strict", is_flag=True, help="Exit with 3 if a report cannot be read or a node is unknown."
-)
+@click.option("--strict", is_flag=True, help="Also exit with 1 if there is a warning.")
 @plugin_option
 @output_options
 def compare(

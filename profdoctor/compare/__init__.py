@@ -12,7 +12,7 @@ from ..model.catalogue import Catalogue
 from ..model.comparison import Comparison, Difference, Group, Run, Unreadable
 from ..model.report import WORST_FIRST, Finding, Verdict
 from ..model.system import Host
-from .answers import is_comparison
+from .answers import is_comparison, is_stdout
 from .names import match_expected_names
 from .runs import reports_of_job, without_replaced
 from .summary import Summary, natural_key, summarise
@@ -65,6 +65,8 @@ def compare(
     verdicts: list[Verdict] = [group.verdict for group in groups]
     if missing:
         verdicts.append("broken")
+    if unreadable:
+        verdicts.append("unknown")
     hosts = [nodes[group.nodes[0]].host for group in groups if group.findings]
     comparison = Comparison(
         verdict=min(verdicts, key=WORST_FIRST.index),
@@ -93,7 +95,7 @@ def _read_summaries(files: Iterable[Path], unreadable: list[Unreadable]) -> list
         try:
             summaries.append(summarise(file))
         except (OSError, InputError) as error:
-            if not is_comparison(file):
+            if not (is_comparison(file) or is_stdout(file)):
                 problem = getattr(error, "strerror", "") or str(error)
                 unreadable.append(Unreadable(str(file), problem))
     return summaries
@@ -110,7 +112,8 @@ def _renamed(reports: list[Summary], matched_names: dict[str, str]) -> list[Summ
 
 def _worst_of_each_node(tasks: list[Summary]) -> list[Summary]:
     def worst_then_lowest_rank(report: Summary) -> tuple[int, int, str]:
-        return WORST_FIRST.index(report.verdict), len(report.task.rank), report.task.rank
+        faults = len(report.finding_ids)
+        return WORST_FIRST.index(report.verdict), -faults, natural_key(report.task.rank)
 
     nodes: dict[str, Summary] = {}
     for report in sorted(tasks, key=worst_then_lowest_rank):

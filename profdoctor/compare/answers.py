@@ -8,7 +8,16 @@ JSON = rb'\{\s*"verdict": "\w+",\s*"groups":'
 MARKDOWN = rb"### profdoctor compare: "
 TEXT = rb"\d+ (node|report|run)s?( on \d+ nodes?)?: \d"
 BAD_NODES = rb"[\w.:,-]*\n"
+STDOUT = 1
 LONGEST_START = 1 << 22  # of a list of bad nodes
+
+
+def is_stdout(file: Path) -> bool:
+    """A shell makes the file for `> reports/summary.json` before the command starts."""
+    try:
+        return os.path.samestat(os.stat(file), os.stat(STDOUT))
+    except OSError:
+        return False
 
 
 def is_comparison(file: Path) -> bool:

@@ -54,6 +54,7 @@ class Comparison(msgspec.Struct, frozen=True):
         return list(dict.fromkeys(n for n in broken if re.fullmatch(r"\w[\w.:-]*", n)))
 
     def exit_code(self, strict: bool = False) -> int:
-        if self.verdict == "broken":
+        severities = {finding.severity for group in self.groups for finding in group.findings}
+        if self.verdict == "broken" or (strict and "warning" in severities):
             return 1
-        return 3 if strict and (self.unreadable or self.verdict == "unknown") else 0
+        return 3 if self.verdict == "unknown" else 0
