@@ -241,6 +241,14 @@ def test_strict_fails_on_a_warning_of_any_task(doctor, save):
     assert (doctor("compare", ".").code, doctor("compare", ".", "--strict").code) == (0, 1)
 
 
+def test_a_report_is_known_by_its_content(doctor, save):
+    save("n2", SILENT)
+    next(doctor.cwd.iterdir()).rename(doctor.cwd / "n2.report")
+    save("n1")
+    (doctor.cwd / "job.log").write_text("epoch 1\n")
+    assert doctor("compare", ".").out.startswith("2 nodes: 1 works, 1 broken\n")
+
+
 def test_the_file_behind_stdout_is_no_report(doctor, save):
     save("n1")
     with (doctor.cwd / "summary.json").open("wb") as summary:

@@ -1,5 +1,6 @@
 """Group similar reports, and show how each group differs from the baseline group."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from ..model.catalogue import Catalogue
 from ..model.comparison import Comparison, Difference, Group, Run, Unreadable
 from ..model.report import WORST_FIRST, Finding, Verdict
 from ..model.system import Host
+from ..read.reports import contains_report
+from ..read.source import Source
 from .answers import is_comparison, is_stdout
 from .names import match_expected_names
 from .runs import reports_of_job, without_replaced
@@ -83,10 +86,22 @@ def compare(
 def _report_files(folder: Path, unreadable: list[Unreadable]) -> list[Path]:
     try:
         # A name that starts with a dot is a report that is still being written.
-        return [p for p in folder.iterdir() if p.name.endswith(SUFFIXES) and p.name[0] != "."]
+        files = [path for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
         unreadable.append(Unreadable(str(folder), error.strerror or str(error)))
         return []
+    return [file for file in files if file.name.endswith(SUFFIXES) or _holds_a_report(file)]
+
+
+def _holds_a_report(file: Path) -> bool:
+    if not os.path.isfile(file):
+        return False
+    try:
+        with file.open("rb") as opened:
+            source = Source(opened)
+    except (OSError, InputError):
+        return False
+    return contains_report(source.head) and not source.archive
 
 
 def _read_summaries(files: Iterable[Path], unreadable: list[Unreadable]) -> list[Summary]:
