@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 
+from msgspec.structs import replace
+
 from .diagnose import diagnose
 from .errors import InputError, UsageError
 from .model.catalogue import Catalogue
@@ -47,12 +49,12 @@ def check(
     """
     options = Options(
         python=None if python is None else os.fspath(python),
-        devices=[devices] if isinstance(devices, str) else list(devices),
+        devices=_as_list(devices),
         quick=quick,
         features=features,
         try_fixes=try_fixes,
         timeout_s=timeout,
-        ignore=[ignore] if isinstance(ignore, str) else list(ignore),
+        ignore=_as_list(ignore),
     )
     catalogue = _catalogue(plugins)
     report = diagnose(observe(examination(options, catalogue)), catalogue)
@@ -60,16 +62,24 @@ def check(
 
 
 def explain(
-    source: Input | Sequence[Input], *, plugins: Iterable[PathLike] = (), redact: bool = True
+    source: Input | Sequence[Input],
+    *,
+    ignore: Iterable[str] = (),
+    plugins: Iterable[PathLike] = (),
+    redact: bool = True,
 ) -> Report:
     """Diagnose a log, a trace, a folder, an archive or a saved report.
 
     `source` is a path, a binary file, or a list of those.
-    Raises InputError for one that cannot be read.
+    Raises InputError for one that cannot be read, and UsageError for a wrong argument.
     """
     catalogue = _catalogue(plugins)
-    report = explain_with(source, catalogue)
+    report = explain_with(source, catalogue, ignore=_as_list(ignore))
     return for_sharing(report, catalogue) if redact else report
+
+
+def _as_list(words: Iterable[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
 
 
 def _catalogue(plugins: Iterable[PathLike]) -> Catalogue:
@@ -104,13 +114,16 @@ def explain_with(
     source: Input | Sequence[Input],
     catalogue: Catalogue,
     on_read: OnRead = lambda size: None,
+    ignore: Sequence[str] = (),
     earlier_answer: Path | None = None,
 ) -> Report:
     """`earlier_answer` is the file that this answer will replace. It is no input of a folder."""
+    from .diagnose.ignoring import ignoring
     from .diagnose.saved import diagnose_again, with_foreign_attempts_marked
     from .read.bundles import with_path_prefix
     from .read.joining import combine_inputs
 
+    refuse_unknown_ids(ignore, catalogue)
     sources = source if isinstance(source, list | tuple) else [cast(Input, source)]
     if not sources:
         raise UsageError("name at least one input")
@@ -123,11 +136,12 @@ def explain_with(
         read += with_path_prefix(name, found) if len(sources) > 1 else found
     if len(read) > 1:
         seen, saved = combine_inputs(read)
-        return diagnose(with_foreign_attempts_marked(seen, catalogue), catalogue, saved)
+        seen = with_foreign_attempts_marked(seen, catalogue)
+        return diagnose(ignoring(seen, ignore), catalogue, saved)
     only = read[0][1]
-    return (
-        diagnose_again(only, catalogue) if isinstance(only, Report) else diagnose(only, catalogue)
-    )
+    if isinstance(only, Report):
+        return diagnose_again(replace(only, snapshot=ignoring(only.snapshot, ignore)), catalogue)
+    return diagnose(ignoring(only, ignore), catalogue)
 
 
 def _without(file: Path, folder: str, found: list[Named]) -> list[Named]:

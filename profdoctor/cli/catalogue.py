@@ -2,21 +2,24 @@
 
 import click
 
-from .output import Output, complain, output_options, plugin_option
+from .output import Output, complain, ignore_option, output_options, plugin_option
 from .overwriting import refuse_to_replace
 
 
 @click.command("list", epilog="\b\nExample:\n  profdoctor list | grep trace")
+@ignore_option
 @plugin_option
 @output_options
-def list_checks(plugins: tuple[str, ...], output: Output) -> int:
+def list_checks(ignore: tuple[str, ...], plugins: tuple[str, ...], output: Output) -> int:
     """Show every check, with its id and title."""
+    from ..api import refuse_unknown_ids
     from ..plugins import load_catalogue
     from ..render.catalogue import checks_markdown, describe, write_list
 
     refuse_to_replace(output.file, plugins)
     catalogue = load_catalogue(plugins)
-    checks = sorted(catalogue.checks.values(), key=lambda check: check.id)
+    refuse_unknown_ids(ignore, catalogue)
+    checks = [check for id, check in sorted(catalogue.checks.items()) if id not in ignore]
     is_sent = output.send(
         [describe(check) for check in checks],
         lambda page: write_list(page, checks, output.verbose),

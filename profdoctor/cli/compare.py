@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ..errors import UsageError
-from .output import Output, output_options, plugin_option
+from .output import Output, ignore_option, output_options, plugin_option
 from .overwriting import refuse_to_replace
 
 EXAMPLES = """\b
@@ -43,6 +43,7 @@ Examples:
     "or else the latest job.",
 )
 @click.option("--strict", is_flag=True, help="Also exit with 1 if there is a warning.")
+@ignore_option
 @plugin_option
 @output_options
 def compare(
@@ -51,6 +52,7 @@ def compare(
     bad_nodes: bool,
     job: str | None,
     strict: bool,
+    ignore: tuple[str, ...],
     plugins: tuple[str, ...],
     output: Output,
 ) -> int:
@@ -58,6 +60,7 @@ def compare(
 
     Each PATH is a report or a folder of reports.
     """
+    from ..api import refuse_unknown_ids
     from ..compare import compare as compare_reports
     from ..compare.answers import is_comparison
     from ..observe.cluster.hostlist import expand
@@ -76,7 +79,8 @@ def compare(
     job = own_job if job is None else job
     restarts = restarts_of_job(os.environ) if job == own_job else None
     catalogue = load_catalogue(plugins)
-    result, hosts = compare_reports(paths, catalogue, expected, job, restarts or 0)
+    refuse_unknown_ids(ignore, catalogue)
+    result, hosts = compare_reports(paths, catalogue, expected, job, restarts or 0, ignore)
     if redacted:
         from ..redact import redact_comparison
 

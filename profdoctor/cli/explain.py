@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError
-from .output import Output, output_options, plugin_option, progress
+from .output import Output, ignore_option, output_options, plugin_option, progress
 from .overwriting import STDIN, mark_if_in_folder, refuse_to_replace
 
 if TYPE_CHECKING:
@@ -33,9 +33,16 @@ Examples:
     metavar="PATH...|-|ID",
 )
 @click.option("--strict", is_flag=True, help="Also exit with 1 if there is a warning.")
+@ignore_option
 @plugin_option
 @output_options
-def explain(inputs: tuple[str, ...], strict: bool, plugins: tuple[str, ...], output: Output) -> int:
+def explain(
+    inputs: tuple[str, ...],
+    strict: bool,
+    ignore: tuple[str, ...],
+    plugins: tuple[str, ...],
+    output: Output,
+) -> int:
     """Diagnose logs, traces, folders, archives and saved reports, or describe a finding.
 
     Several inputs give one report. It needs no torch and no hardware.
@@ -59,6 +66,7 @@ def explain(inputs: tuple[str, ...], strict: bool, plugins: tuple[str, ...], out
             sources,
             catalogue,
             lambda size: show_progress(f"reading: {size >> 20} MiB"),
+            ignore=ignore,
             earlier_answer=output.file,
         )
     is_sent = output.send_report(report, catalogue)

@@ -1,5 +1,6 @@
 """Group similar reports, and show how each group differs from the baseline group."""
 
+import dataclasses
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..diagnose.ignoring import ignoring
 from ..diagnose.saved import diagnose_again
 from ..errors import InputError
 from ..model.catalogue import Catalogue
@@ -30,6 +32,7 @@ def compare(
     expected: Sequence[str] = (),
     job: str = "",
     restarts: int = 0,
+    ignore: Sequence[str] = (),
 ) -> tuple[Comparison, list[Host]]:
     """Compare the reports in these files and folders.
 
@@ -54,6 +57,7 @@ def compare(
     )
     standalone = _renamed(standalone, matched_names)
     tasks = without_replaced(_renamed(tasks, matched_names))
+    standalone, tasks = (_ignoring(each, ignore, catalogue) for each in (standalone, tasks))
     nodes = _by_name(standalone + _worst_of_each_node(tasks))
     missing = sorted(
         set(expected) - {report.task.node for report in nodes.values()}, key=natural_key
@@ -64,7 +68,7 @@ def compare(
             since = " since it was requeued" if restarts else ""
             why = f"none belongs to job {job}{since}; name another with --job"
         raise InputError(f"there is no report to compare: {why}")
-    groups = _group(nodes, catalogue)
+    groups = _group(nodes, ignore, catalogue)
     verdicts: list[Verdict] = [group.verdict for group in groups]
     if missing:
         verdicts.append("broken")
@@ -158,10 +162,10 @@ def _runs(named: dict[str, Summary], expected: set[str]) -> dict[str, Run]:
     return runs
 
 
-def _group(nodes: dict[str, Summary], catalogue: Catalogue) -> list[Group]:
+def _group(nodes: dict[str, Summary], ignore: Sequence[str], catalogue: Catalogue) -> list[Group]:
     alike: dict[object, list[str]] = {}
     for name, summary in nodes.items():
-        alike.setdefault((summary.verdict, summary.finding_ids, summary.traits), []).append(name)
+        alike.setdefault(summary.likeness, []).append(name)
     ordered = sorted(
         (sorted(names, key=natural_key) for names in alike.values()),
         key=lambda names: (
@@ -179,7 +183,7 @@ def _group(nodes: dict[str, Summary], catalogue: Catalogue) -> list[Group]:
         Group(
             nodes=names,
             verdict=nodes[names[0]].verdict,
-            findings=_trusted_findings(nodes[names[0]], catalogue),
+            findings=_diagnosed_again(nodes[names[0]], ignore, catalogue)[1],
             differs=_differences(nodes[names[0]].traits, baseline_traits),
             is_baseline=names is baseline,
         )
@@ -187,14 +191,35 @@ def _group(nodes: dict[str, Summary], catalogue: Catalogue) -> list[Group]:
     ]
 
 
-def _trusted_findings(summary: Summary, catalogue: Catalogue) -> list[Finding]:
-    """Diagnose the report again, because anyone can put a command into a saved finding."""
+def _ignoring(reports: list[Summary], ignore: Sequence[str], catalogue: Catalogue) -> list[Summary]:
+    """Give each report the verdict that it has without these findings."""
+    affected = {each.likeness: each for each in reports if not each.finding_ids.isdisjoint(ignore)}
+    verdicts = {key: _diagnosed_again(each, ignore, catalogue)[0] for key, each in affected.items()}
+    return [
+        dataclasses.replace(
+            report,
+            verdict=verdicts[report.likeness],
+            finding_ids=report.finding_ids.difference(ignore),
+        )
+        if report.likeness in verdicts
+        else report
+        for report in reports
+    ]
+
+
+def _diagnosed_again(
+    summary: Summary, ignore: Sequence[str], catalogue: Catalogue
+) -> tuple[Verdict, list[Finding]]:
+    """Saved findings are not trusted, because anyone can put a command into one."""
     if not summary.findings:
-        return []
+        return summary.verdict, []
     try:
-        return diagnose_again(summary.full_report(), catalogue).findings
+        saved = summary.full_report()
     except (OSError, InputError):
-        return [replace(finding, remedies=[]) for finding in summary.findings]
+        kept = [finding for finding in summary.findings if finding.id not in ignore]
+        return summary.verdict, [replace(finding, remedies=[]) for finding in kept]
+    report = diagnose_again(replace(saved, snapshot=ignoring(saved.snapshot, ignore)), catalogue)
+    return report.verdict, report.findings
 
 
 def _differences(

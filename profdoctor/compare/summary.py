@@ -80,6 +80,11 @@ class Summary:
     host: Host | None  # None if the report was redacted
     piped: bytes  # the report itself, if it came from a pipe, which cannot be read again
 
+    @property
+    def likeness(self) -> tuple[Verdict, frozenset[str], Traits]:
+        """It is the same for all reports of one group."""
+        return self.verdict, self.finding_ids, self.traits
+
     def with_task(self, **changes: object) -> "Summary":
         return dataclasses.replace(self, task=replace(self.task, **changes))
 

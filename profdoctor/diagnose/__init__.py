@@ -18,6 +18,7 @@ from .cases import Case, split_into_cases
 from .devices import Diagnosed, devices_of_input, devices_of_trials
 from .folding import fold, merge_cases
 from .hurried import skip_hurried_trials
+from .ignoring import counts_for_the_verdict
 from .program import diagnose_program
 from .proofs import add_proofs, with_commands
 from .ranking import rank
@@ -54,7 +55,8 @@ def diagnose(observed: Snapshot, catalogue: Catalogue, saved: Sequence[Finding] 
         devices = devices_of_trials(seen, cases, catalogue)
         found += _findings_of_pasted_log(seen, found, catalogue)
     else:
-        devices = devices_of_input(seen, found, catalogue)
+        counted = [finding for finding in found if counts_for_the_verdict(finding, seen)]
+        devices = devices_of_input(seen, counted, catalogue)
     shown = [
         with_commands(as_finding(finding), seen.host)
         for finding in rank(found, catalogue)

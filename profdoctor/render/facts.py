@@ -62,9 +62,10 @@ def closing_sentence(report: Report) -> str:
     if seen.source == "check" and seen.request.quick and not seen.program:
         return "Nothing was profiled. Run without --quick for a verdict."
     if seen.source == "log" and is_clean and report.verdict == "unknown":
+        start = "No other" if seen.request.ignore else "No"
         text = (
-            "No known profiler fault appears in this text. That does not prove that the profiler "
-            f"works. On that machine, run `{CHECK_COMMAND}`."
+            f"{start} known profiler fault appears in this text. That does not prove that the "
+            f"profiler works. On that machine, run `{CHECK_COMMAND}`."
         )
         remedies = [remedy for finding in report.findings for remedy in finding.remedies]
         if any(RUN_COMMAND in remedy.commands for remedy in remedies):
