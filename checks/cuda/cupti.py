@@ -135,9 +135,7 @@ confidential_computing = message_check(
     "That mode blocks all tracing.",
     messages=failed_with(41),
     supersedes=GUESSING_CHECKS,
-    remedies=[
-        Remedy("Ask an administrator to set the GPU's mode to devtools or off.", needs_admin=True)
-    ],
+    remedies=[Remedy("Set the GPU's mode to devtools or off.", needs_admin=True)],
     references=["https://github.com/NVIDIA/gpu-admin-tools"],
     rules_out_variables=True,
 )

@@ -100,8 +100,11 @@ def _add_recipe(
 
 
 def with_commands(finding: Finding, host: Host) -> Finding:
+    """The commands are for the user's shell. A user who is the administrator needs no other."""
+
     def with_command(remedy: Remedy) -> Remedy:
         commands = [command for change in remedy.changes if (command := command_for(change, host))]
-        return replace(remedy, commands=remedy.commands or commands)
+        needs_admin = remedy.needs_admin and not host.is_admin
+        return replace(remedy, commands=remedy.commands or commands, needs_admin=needs_admin)
 
     return replace(finding, remedies=[with_command(remedy) for remedy in finding.remedies])
