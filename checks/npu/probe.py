@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import importlib
+import importlib.util
 import inspect
 import os
 from typing import Any
@@ -20,12 +21,14 @@ class NpuProbe(Probe):
 
     def load(self) -> None:
         super().load()
-        self.torch_npu: Any = importlib.import_module("torch_npu")
+        if importlib.util.find_spec("torch_npu"):  # without it, the device is simply absent
+            self.torch_npu: Any = importlib.import_module("torch_npu")
 
     def start_device(self) -> None:
+        npu = getattr(self.torch, "npu", None)
         # The driver can report a card that ACL cannot start. Only init() raises the error code.
-        if self.torch.npu.device_count() and not self.torch.npu.is_available():
-            self.torch.npu.init()
+        if npu and npu.device_count() and not npu.is_available():
+            npu.init()
         super().start_device()
 
     def workload(self) -> None:

@@ -43,8 +43,9 @@ def library_path_variable(seen: Snapshot) -> str:
 
 def needs_a_cause(seen: Snapshot) -> bool:
     """Whether the XPU failed with a torch that supports it. Other builds need no Intel driver."""
-    was_seen = any(t.outcome not in ("absent", "skipped") for t in seen.trials_of("xpu"))
-    return seen.in_trouble("xpu") and (seen.inventory("xpu").built or was_seen)
+    was_seen = any(trial.notes.get("device_count") for trial in seen.trials_of("xpu"))
+    has_support = seen.inventory("xpu").built and not lacks_xpu_libraries(seen)
+    return seen.in_trouble("xpu") and (has_support or was_seen)
 
 
 def find_messages(seen: Snapshot, *messages: str) -> list[Quote]:
@@ -112,6 +113,12 @@ def is_xpu_build(seen: Snapshot) -> bool:
         seen.torch and "xpu" in seen.torch.build
     )
     return bool(is_labelled_xpu) or seen.facts("xpu", Facts).has_xpu_library
+
+
+def lacks_xpu_libraries(seen: Snapshot) -> bool:
+    """From 2.3 on, IPEX for the GPU works only with an XPU build of torch."""
+    is_known = bool(seen.torch or seen.variant)
+    return is_known and not is_xpu_build(seen) and seen.release("torch") >= (2, 3)
 
 
 def ipex_variant(seen: Snapshot) -> str:

@@ -18,7 +18,7 @@ from profdoctor.extend import (
     warning,
 )
 
-from .clues import has_ipex_before_pti, ipex_variant, is_xpu_build, on_windows
+from .clues import has_ipex_before_pti, ipex_variant, is_xpu_build, lacks_xpu_libraries, on_windows
 from .facts import FIRST_WITHOUT_IPEX, IPEX, IPEX_HOME, Facts
 from .installs import install_torch_of_ipex, install_xpu_torch, remove_ipex
 
@@ -69,7 +69,7 @@ def _unloadable_dlls(seen: Snapshot) -> list[Quote]:
     "xpu.ipex-needs-xpu-torch",
     messages=[NO_DLL, *NO_XPU_LIBRARY],
     references=[f"{IPEX_HOME}/issues/834"],
-    supersedes=["xpu.ipex-dll-missing", "torch.dll-missing"],
+    supersedes=["xpu.ipex-dll-missing", "xpu.build-without-profiler", "torch.dll-missing"],
     rules_out_variables=True,
 )
 def ipex_needs_xpu_torch(seen: Snapshot) -> Finding | None:
@@ -77,8 +77,7 @@ def ipex_needs_xpu_torch(seen: Snapshot) -> Finding | None:
 
     From 2.3 on, IPEX links libraries that only torch's XPU build has, so IPEX cannot be imported.
     """
-    is_known = seen.torch or seen.variant
-    if not is_known or is_xpu_build(seen) or seen.release("torch") < (2, 3) or seen.works("xpu"):
+    if not lacks_xpu_libraries(seen) or seen.works("xpu"):
         return None
     quotes = [*_unloadable_dlls(seen), *seen.find(*NO_XPU_LIBRARY)]
     is_predicted = seen.request.quick and ipex_variant(seen) == "xpu" and not _releases_differ(seen)

@@ -28,3 +28,26 @@ def test_root_is_not_told_to_find_an_administrator(doctor, catalogue, is_admin):
     text = doctor("explain", "-", stdin=to_json(diagnose(seen, catalogue)).encode()).out
     assert "apt install libze1" in text
     assert ("needs an administrator" in text) != is_admin
+
+
+@pytest.mark.slow
+def test_a_cpu_torch_lacks_each_device_and_nothing_else(doctor, with_torch):
+    devices = ["xpu", "npu", "cuda"]
+    result = doctor.check(with_torch.python, *(f"--device={device}" for device in devices))
+    assert result.ids == ["device.not-built"] * 3
+    assert "torch_npu that matches your torch" in result.out
+
+
+@pytest.mark.slow
+def test_a_cpu_torch_with_ipex_for_the_gpu_needs_no_loader(doctor, with_torch):
+    with_torch.write(
+        "intel_extension_for_pytorch-2.13.10+xpu.dist-info/METADATA",
+        "Name: intel_extension_for_pytorch\nVersion: 2.13.10+xpu\n",
+    )
+    with_torch.write("intel_extension_for_pytorch/lib/libintel-ext-pt-gpu.so", "")
+    with_torch.write(
+        "intel_extension_for_pytorch/__init__.py",
+        "raise ImportError('libc10_xpu.so: cannot open shared object file')",
+    )
+    result = doctor.check(with_torch.python, "--device", "xpu")
+    assert result.faults == ["xpu.ipex-needs-xpu-torch"]
