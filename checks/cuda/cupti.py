@@ -33,7 +33,8 @@ NOT_STARTED = "CUPTI initialization failed"
 EMPTY = ("GPU trace is empty!", "profiler and kineto events: ... vs. 0 reassociated")
 LAUNCH_CALL = "cudaLaunchKernel"
 CALLS = (LAUNCH_CALL, "ProfilerActivity.CUDA")
-OTHER_DEVICE_SIGNS = ("ProfilerActivity.XPU", "hipLaunchKernel")
+ROCM_LAUNCH = "hipLaunchKernel"
+OTHER_DEVICE_SIGNS = ("ProfilerActivity.XPU", ROCM_LAUNCH)
 SIGNS = (*EMPTY, *TABLE_HEADS, *CALLS, *OTHER_DEVICE_SIGNS, NO_CUDA)
 BUFFERS_FULL = (
     "Exceeded max GPU buffer count",
@@ -52,7 +53,8 @@ def _no_kernel_evidence(seen: Snapshot) -> list[Quote]:
     means_cuda = seen.variant.startswith("cu") or not seen.find(*OTHER_DEVICE_SIGNS)
     is_absent = seen.find(NO_CUDA)
     signs = CALLS if means_cuda and not is_absent else (LAUNCH_CALL,)
-    return [*seen.find(*EMPTY), *seen.bare_table(*signs)]
+    is_rocm = not seen.variant and seen.find(ROCM_LAUNCH) and not seen.find(LAUNCH_CALL)
+    return [] if is_rocm else [*seen.find(*EMPTY), *seen.bare_table(*signs)]
 
 
 @check("cuda.another-subscriber", messages=failed_with(39), supersedes=GUESSING_CHECKS)
@@ -292,7 +294,7 @@ RECORDS, OUT_OF_RANGE = "] Processed ... GPU records", "Record counts: Out-of-ra
 def out_of_range(seen: Snapshot) -> Finding | None:
     """Kineto dropped nearly all GPU records because their times are outside the profile.
 
-    CUPTI delivered the records, so a wrong clock is suspected. The cause is not confirmed.
+    The tracer delivered the records, so a wrong clock is suspected. The cause is not confirmed.
     """
     totals, dropped = seen.find(RECORDS), seen.find(OUT_OF_RANGE)
     total = re.search(r"Processed (\d{1,12})", totals[0].text) if totals else None
@@ -300,6 +302,11 @@ def out_of_range(seen: Snapshot) -> Finding | None:
     if not total or not lost or int(lost[0]) <= 0.9 * int(total[1]):
         return None
     return warning([totals[0], dropped[0]], [Remedy("Try the newest torch and driver.")])
+
+
+def _keep_cupti_loaded(seen: Snapshot) -> Remedy | None:
+    is_rocm = seen.variant.startswith("rocm")  # newer ROCm builds print "CUDA error" too
+    return None if is_rocm else Remedy("If you set TEARDOWN_CUPTI=1, remove it.")
 
 
 graphs = message_check(
@@ -311,8 +318,8 @@ graphs = message_check(
     messages=["profiler.py ... CUDA error: an illegal memory access"],
     remedies=[
         "Run once without the profiler, to see whether the program itself causes the error.",
-        "If you use graphs, record a short profile that includes CUDA before you capture them, "
-        "and set TEARDOWN_CUPTI=0.",
+        "If you use graphs, record a short profile that includes CUDA before you capture them.",
+        _keep_cupti_loaded,
     ],
     severity="warning",
     references=[

@@ -19,12 +19,16 @@ from profdoctor.extend import (
     run_check,
     set_variable,
     unset,
+    warning,
 )
 
 REGISTER_VARIABLE = "ROCPROFILER_REGISTER_LIBRARY"
 LAUNCH_CALLS = ("hipLaunchKernel", "hipExtModuleLaunchKernel")
 CUDA_ACTIVITY = "ProfilerActivity.CUDA"
 EMPTY_TRACE = "GPU trace is empty!"
+LIMIT_EXCEEDED = "Exceeded max GPU buffer count ..."
+# ROCm counts a million events or more, where CUPTI counts a few buffers.
+FROM_ROCM = re.compile(r"Roc\w+Logger|count \( ?\d{6}")
 LOSSY_RELEASES = {"7.2.1": "can lose some or all kernels", "7.0.1": "loses entire streams"}
 
 
@@ -149,6 +153,35 @@ queue_interposition = message_check(
     references=["https://github.com/vllm-project/vllm/issues/54087"],
 )
 
+
+@check(
+    "rocm.event-limit",
+    messages=[LIMIT_EXCEEDED],
+    leaves="degraded",
+    supersedes=["cuda.kernels-dropped"],
+    references=["https://github.com/pytorch/kineto/pull/1081"],
+)
+def event_limit(seen: Snapshot) -> Finding | None:
+    """The profile reached Kineto's limit on the number of ROCm events.
+
+    All later calls and kernels are missing from the trace. Kineto prints the same words for CUDA's
+    buffers, but their setting has no effect on ROCm.
+    """
+    quotes = [
+        quote
+        for quote in seen.find(LIMIT_EXCEEDED)
+        if seen.variant.startswith("rocm") or FROM_ROCM.search(quote.text)
+    ]
+    remedies = [
+        Remedy("Profile fewer steps."),
+        Remedy(
+            "Raise the limit: put a line such as ROCTRACER_MAX_EVENTS=20000000 into a file, and "
+            "set KINETO_CONFIG to the path of that file."
+        ),
+    ]
+    return warning(quotes, remedies) if quotes else None
+
+
 hip_not_found = message_check(
     "rocm.tracer-cannot-load-hip",
     "roctracer cannot find the HIP library",
@@ -187,7 +220,8 @@ def no_kernels(seen: Snapshot) -> Finding | None:
 
     The cause is not certain. The possible causes are listed below, the most likely first.
     """
-    is_rocm_log = seen.source == "log" and seen.variant.startswith("rocm")
+    is_rocm = seen.variant.startswith("rocm") or (not seen.variant and seen.find(*LAUNCH_CALLS))
+    is_rocm_log = seen.source == "log" and is_rocm
     signs = [*LAUNCH_CALLS, CUDA_ACTIVITY] if is_rocm_log else LAUNCH_CALLS
     evidence = seen.bare_table(*signs) or seen.silence("rocm")
     if is_rocm_log:

@@ -51,3 +51,29 @@ def test_a_cpu_torch_with_ipex_for_the_gpu_needs_no_loader(doctor, with_torch):
     )
     result = doctor.check(with_torch.python, "--device", "xpu")
     assert result.faults == ["xpu.ipex-needs-xpu-torch"]
+
+
+EXCEEDED = "Exceeded max GPU buffer count ({}) - terminating tracing"
+
+
+@pytest.mark.parametrize(
+    ("log", "is_rocm"),
+    [
+        ("RocprofLogger.cpp:523] " + EXCEEDED.format("900 > 900"), True),
+        (EXCEEDED.format("5000000 > 5000000"), True),
+        ("CuptiActivityApi.cpp:161] " + EXCEEDED.format("33 >= 33"), False),
+    ],
+)
+def test_each_vendor_gets_its_own_limit(explained, log, is_rocm):
+    result, advice = explained(log)
+    assert result.ids == ["rocm.event-limit" if is_rocm else "cuda.kernels-dropped"]
+    assert ("ROCTRACER_MAX_EVENTS" in advice, "BUFFER_SIZE_MB" in advice) == (is_rocm, not is_rocm)
+
+
+def test_a_rocm_log_gets_no_advice_about_cupti(explain):
+    for log in (
+        "hipLaunchKernel 12us\nWARNING: GPU trace is empty!",
+        "PyTorch version: 2.13.0+rocm7.2\nprofiler.py:1 CUDA error: an illegal memory access",
+    ):
+        remedies = [finding.remedies for finding in explain(log).findings]
+        assert remedies and "CUPTI" not in str(remedies)

@@ -51,5 +51,6 @@ LOGS = {
     "cuda.cupti-error": CUPTI + "CUPTI_ERROR_UNKNOWN (999)",
     "cuda.records-out-of-range": "a.cpp:1] Processed 412 GPU records\nRecord counts: Out-of-range "
     "= 412, Blocklisted",
+    "rocm.event-limit": "RoctracerLogger.cpp:86] Exceeded max GPU buffer count (900 > 900)",
     "rocm.hip-started-first": "WARNING: rocprofiler_force_configure failed with status 12",
 }
