@@ -17,7 +17,7 @@ nested = message_check(
     "script.nested-profilers",
     "Two profilers overlapped, or one was stopped twice or from another thread",
     "A process has one profiler session. Nested or overlapping profiles end each other, and from "
-    "torch 2.13 on the outer profile is empty or crashes. Stopping a profile twice, or from "
+    "torch 2.12.1 on the outer profile is empty or crashes. Stopping a profile twice, or from "
     "another thread, causes the same messages.",
     messages=[
         "Profiler is already enabled on this thread",

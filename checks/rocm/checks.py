@@ -17,7 +17,6 @@ from profdoctor.extend import (
     ranked,
     run,
     run_check,
-    set_variable,
     unset,
     warning,
 )
@@ -147,10 +146,14 @@ queue_interposition = message_check(
     "With rocprofiler-sdk 1.3.2 on MI350-class cards, the process hangs once profiling starts.",
     messages=["Async signal handler still waiting on signal"],
     remedies=[
-        set_variable("ROCPROFILER_QUEUE_INTERPOSITION", "0", "Turn queue interposition off."),
         "Downgrade to rocprofiler-sdk 1.1.0.",
+        "Turn queue interposition off with ROCPROFILER_QUEUE_INTERPOSITION=0, but not on ROCm "
+        "7.2.x. There, one report ties that setting to segfaults when many kernels are launched.",
     ],
-    references=["https://github.com/vllm-project/vllm/issues/54087"],
+    references=[
+        "https://github.com/vllm-project/vllm/issues/54087",
+        "https://github.com/vllm-project/vllm/issues/56521",
+    ],
 )
 
 

@@ -136,9 +136,10 @@ def pti_not_required_version(seen: Snapshot) -> Finding | None:
     evidence = [
         f"intel-pti {installed} is installed; torch {seen.version('torch')} requires {wanted}"
     ]
-    return finding(
-        "note" if seen.works("xpu") else "warning", evidence, [install_required_pti(seen)]
-    )
+    if not seen.works("xpu"):
+        return finding("warning", evidence, [install_required_pti(seen)])
+    is_later = release_of(installed) > release_of(wanted)  # it may have been installed for a fix
+    return finding("note", evidence, [None if is_later else install_required_pti(seen)])
 
 
 runtime_missing = message_check(

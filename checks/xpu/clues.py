@@ -13,6 +13,7 @@ from profdoctor.extend import (
     Trial,
     error,
     pin,
+    release_of,
 )
 
 from .facts import IPEX, PTI_OF_TORCH, RESULTS, Facts, Loader, Pti
@@ -134,6 +135,17 @@ def has_ipex_before_pti(seen: Snapshot) -> bool:
 
 
 def required_pti(seen: Snapshot) -> str:
+    """The version of intel-pti to use with this torch, or "" if it is not known.
+
+    PTI's interface is stable from 1.0 on. A later release is kept, as it has fixes. For example,
+    1.1.0 adds the native graphs that torch 2.14 records.
+    """
+    pinned, installed = _pti_of_torch(seen), seen.version("intel-pti") or ""
+    is_stable = (1,) <= release_of(pinned)[:1] == release_of(installed)[:1]
+    return max(pinned, installed, key=release_of) if is_stable else pinned
+
+
+def _pti_of_torch(seen: Snapshot) -> str:
     """The version of intel-pti that this torch was built with, or "" if it is not known."""
     pinned = pin(seen, "torch", "intel-pti") or ""
     if pinned.startswith("=="):

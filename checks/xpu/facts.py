@@ -90,6 +90,7 @@ PTI_OF_TORCH = {
     (2, 11): "0.16.0",
     (2, 12): "0.16.0",
     (2, 13): "0.17.0",
+    (2, 14): "1.0.1",  # from a published `pip freeze` of 2.14.1
 }
 PTI_WITHOUT_CORE = ("0.11.0", "0.12.0")  # Linux wheels without libpti.so
 DRIVER = "Intel GPU driver"  # the driver's key in Inventory.versions

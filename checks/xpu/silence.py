@@ -26,6 +26,8 @@ CALLS = ("urEnqueueKernelLaunch", "zeCommandListAppend", "zeModuleGetProperties"
 XPU_ACTIVITY, CUDA_ACTIVITY = "ProfilerActivity.XPU", "ProfilerActivity.CUDA"
 SIGNS = (*TABLE_HEADS, *CALLS, XPU_ACTIVITY, CUDA_ACTIVITY)
 EXTENSION_LOADED = "dispatch key: XPU previous kernel"
+# The empty track was fixed for 2.13, and 2.13's crash in intel-pti 1.0.1, which 2.14 comes with.
+GOOD_ON_WINDOWS = ">=2.14"
 EARLIER_PROFILE = (
     "An earlier profile in that process raised an error code, or was CPU-only (torch 2.13 and "
     "later). Restart the process, and include the XPU in the first profile."
@@ -63,12 +65,12 @@ def known_bad_release(seen: Snapshot) -> Finding | None:
         fault = "builds of 31 May to 17 June 2026 record no kernel on Battlemage"
         wanted = ">=" + ".".join(map(str, release)) + ".0"  # a nightly comes before its release
     elif is_windows and release == (2, 11) and _no_kernel_evidence(seen):
-        fault, wanted = "2.11 can leave the XPU track empty on Windows", "!=2.11.*"
+        fault, wanted = "2.11 can leave the XPU track empty on Windows", GOOD_ON_WINDOWS
     elif is_windows and release == (2, 13) and crashes:
-        fault, wanted = "with 2.13, PTI can crash on Windows when it is unloaded", "!=2.13.*"
+        fault, wanted = "with 2.13, PTI can crash on Windows when it is unloaded", GOOD_ON_WINDOWS
     else:
         return None
-    remedies = [install_torch(seen, "Try another release.", wanted)]
+    remedies = [install_torch(seen, "Upgrade torch.", wanted)]
     return finding(
         "warning" if crashes else "error",
         [f"torch {version}: {fault}", *_no_kernel_evidence(seen)],
@@ -131,7 +133,7 @@ def no_calls(seen: Snapshot) -> Finding | None:
     causes = ranked(
         "The model and its inputs are on the CPU, or ProfilerActivity.XPU was not among the "
         "activities.",
-        "On Windows, a fault in Kineto leaves the XPU's track empty. Use torch 2.13 or later.",
+        "On Windows, a fault in Kineto leaves the XPU's track empty. Use torch 2.14 or later.",
         EARLIER_PROFILE,
     )
     evidence = [Quote("no kernel and no runtime call", INPUT)]

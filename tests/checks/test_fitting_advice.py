@@ -3,9 +3,11 @@
 import pytest
 
 from profdoctor.diagnose import diagnose
+from profdoctor.model.system import Package
+from profdoctor.model.trial import Trial
 from profdoctor.render.data import to_json
 
-from ..snapshots import machine, raised
+from ..snapshots import PASSED, SILENT, machine, raised
 
 
 @pytest.fixture
@@ -77,3 +79,36 @@ def test_a_rocm_log_gets_no_advice_about_cupti(explain):
     ):
         remedies = [finding.remedies for finding in explain(log).findings]
         assert remedies and "CUPTI" not in str(remedies)
+
+
+def test_no_command_sets_a_variable_that_crashes_rocm_7_2(explained):
+    result, advice = explained("Async signal handler still waiting on signal")
+    assert not any(remedy["commands"] for remedy in result.first["remedies"])
+    assert "not on ROCm 7.2.x" in advice
+
+
+CRASH_AT_EXIT = Trial("xpu", "xpu", "feature", "clean_exit", outcome="crashed", stage="exit")
+
+
+@pytest.mark.parametrize(
+    ("torch", "trial", "more"),
+    [("2.11.0+xpu", SILENT, []), ("2.13.0+xpu", PASSED, [CRASH_AT_EXIT])],
+)
+def test_windows_is_sent_to_a_release_without_either_fault(explained, torch, trial, more):
+    seen = machine("xpu", trial, torch=torch, more=more, host={"system": "Windows"})
+    assert "torch>=2.14" in explained(seen)[1]
+
+
+@pytest.mark.parametrize(
+    ("installed", "trial", "is_replaced"),
+    [("1.1.0", PASSED, False), ("1.2.0", SILENT, False), ("1.0.0", SILENT, True)],
+)
+def test_a_later_pti_is_not_downgraded(explained, installed, trial, is_replaced):
+    seen = machine("xpu", trial, torch="2.14.1+xpu", packages={"intel-pti": installed})
+    seen.packages["torch"] = Package("2.14.1+xpu", requires=["intel-pti==1.0.1"])
+    result, advice = explained(seen)
+    assert ("xpu.pti-off-pin" in result.ids) == ("intel-pti==1.0.1" in advice) == is_replaced
+
+
+def test_nested_profiles_crash_from_2_12_1(doctor):
+    assert "2.12.1" in doctor("explain", "script.nested-profilers").out
