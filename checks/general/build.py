@@ -141,18 +141,6 @@ def no_kineto(seen: Snapshot) -> Finding | None:
     )
 
 
-dll_missing = message_check(
-    "torch.dll-missing",
-    "Windows cannot load one of torch's DLLs",
-    "Usually the DLL that the message names exists, but another DLL that it needs is missing.",
-    messages=["Error loading ... or one of its dependencies"],
-    remedies=[
-        "Install the Microsoft Visual C++ Redistributable, and the runtimes that this "
-        "build requires."
-    ],
-    role="symptom",
-)
-
 bad_config = message_check(
     "torch.kineto-config-invalid",
     "A line of Kineto's configuration file is not valid",

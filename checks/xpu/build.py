@@ -16,13 +16,18 @@ from profdoctor.extend import (
     release_of,
 )
 
-from .clues import library_path_variable, on_windows, required_pti
-from .facts import FIRST_WITHOUT_IPEX, IPEX_HOME, PTI_WITHOUT_CORE, Facts
+from .clues import DLL_ERROR, library_path_variable, missing_dlls, on_windows, required_pti
+from .facts import FIRST_WITHOUT_IPEX, IPEX, IPEX_HOME, PTI_WITHOUT_CORE, Facts
 from .installs import install_pti, install_required_pti, install_xpu_torch
 
 NO_PLUGIN = ("Legacy XPU profiling is not supported", "IPEX is not built with PTI support")
 NO_PTI_VIEW = "libpti_view.so...cannot open shared object file"
 SHM_DLL = "shm.dll ... or one of its dependencies"
+BACKEND_DLL = "backend_with_compiler.dll ... or one of its dependencies"
+NO_RUNTIME = (
+    "libsycl.so...cannot open shared object file",
+    "libmkl_sycl...cannot open shared object file",
+)
 UNIFIED_RUNTIME_MISMATCH = (
     "version `LIBUR_LOADER_...not found",
     "undefined symbol: urDeviceWaitExp",
@@ -95,7 +100,7 @@ def oneapi_shadows_runtime(seen: Snapshot) -> Finding | None:
 
 @check(
     "xpu.pti-missing",
-    messages=[NO_PTI_VIEW, SHM_DLL],
+    messages=[NO_PTI_VIEW, SHM_DLL, DLL_ERROR],
     references=["https://github.com/pytorch/pytorch/issues/145155"],
 )
 def pti_missing(seen: Snapshot) -> Finding | None:
@@ -109,7 +114,7 @@ def pti_missing(seen: Snapshot) -> Finding | None:
     is_misplaced = on_windows(seen) and seen.version("intel-pti") == "0.10.0"
     links_pti = is_xpu_build and seen.release("torch") >= (2, 7) and facts.has_profiler is not False
     if links_pti and (is_misplaced or not facts.front):
-        quotes += seen.find(SHM_DLL)
+        quotes += missing_dlls(seen, SHM_DLL)
     is_missing = facts.has_profiler and (is_misplaced or not facts.front) and not seen.works("cpu")
     if not quotes and not is_missing:
         return None
@@ -142,22 +147,27 @@ def pti_not_required_version(seen: Snapshot) -> Finding | None:
     return finding("note", evidence, [None if is_later else install_required_pti(seen)])
 
 
-runtime_missing = message_check(
+@check(
     "xpu.runtime-missing",
-    "The oneAPI runtime that this torch needs is not found",
-    "Windows names only the first file that torch tried to load. What is really missing is the "
-    "DPC++ or oneMKL runtime that this file depends on.",
-    messages=[
-        "backend_with_compiler.dll ... or one of its dependencies",
-        "libsycl.so...cannot open shared object file",
-        "libmkl_sycl...cannot open shared object file",
-    ],
-    remedies=[
-        "Use pip to install dpcpp-cpp-rt and mkl-dpcpp. Take the versions from the installation "
-        "guide of your IPEX release, as they must match the oneAPI that this torch was built with."
-    ],
+    messages=[BACKEND_DLL, DLL_ERROR, *NO_RUNTIME],
     references=[f"{IPEX_HOME}/issues/653"],
 )
+def runtime_missing(seen: Snapshot) -> Finding | None:
+    """The oneAPI runtime that this torch needs is not found.
+
+    Windows names only the first file that torch tried to load. What is really missing is the DPC++
+    or oneMKL runtime that this file depends on.
+    """
+    quotes = seen.find(*NO_RUNTIME)
+    is_another_build = seen.variant.startswith(("cpu", "cu", "rocm")) and not seen.version(IPEX)
+    if not is_another_build:
+        quotes += missing_dlls(seen, BACKEND_DLL)
+    remedy = (
+        "Use pip to install dpcpp-cpp-rt and mkl-dpcpp. Take the versions from the installation "
+        "guide of your IPEX release, as they must match the oneAPI that this torch was built with."
+    )
+    return error(quotes, [remedy]) if quotes else None
+
 
 itt_symbol = message_check(
     "torch.mkl-too-new",

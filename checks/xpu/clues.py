@@ -27,6 +27,7 @@ KINETO_ERRORS = (
 )
 # On Windows the reason that follows is the system's own text, and names no file.
 NO_CORE_DLL = "Unable to load pti ... .dll because ..."
+DLL_ERROR = "[WinError ... Error loading ... or one of its dependencies"
 ABORT_MESSAGES = ("ZE_RESULT_SUCCESS ... GetDriverList()", "GetDriverList() ... ZE_RESULT_SUCCESS")
 
 
@@ -36,6 +37,12 @@ def on_windows(seen: Snapshot) -> bool:
     if re.search(r"\blib[\w+-]+\.so\b", text):
         return False
     return seen.host.system == "Windows" or (not seen.host.system and ".dll" in text.lower())
+
+
+def missing_dlls(seen: Snapshot, message: str) -> list[Quote]:
+    """torch prints `message` after any code. Only 126 and 127 mean that something is missing."""
+    codes = re.findall(r"WinError (\d+)\]", " ".join(quote.text for quote in seen.find(DLL_ERROR)))
+    return seen.find(message) if set(codes) <= {"126", "127"} else []
 
 
 def library_path_variable(seen: Snapshot) -> str:

@@ -18,7 +18,15 @@ from profdoctor.extend import (
     warning,
 )
 
-from .clues import has_ipex_before_pti, ipex_variant, is_xpu_build, lacks_xpu_libraries, on_windows
+from .clues import (
+    DLL_ERROR,
+    has_ipex_before_pti,
+    ipex_variant,
+    is_xpu_build,
+    lacks_xpu_libraries,
+    missing_dlls,
+    on_windows,
+)
 from .facts import FIRST_WITHOUT_IPEX, IPEX, IPEX_HOME, Facts
 from .installs import install_torch_of_ipex, install_xpu_torch, remove_ipex
 
@@ -62,14 +70,15 @@ def ipex_mismatch(seen: Snapshot) -> Finding | None:
 def _unloadable_dlls(seen: Snapshot) -> list[Quote]:
     """An environment may be named after IPEX, so the DLL must be in the package's own folder."""
     own_folder = re.compile(r"intel_extension_for_pytorch[\\/]+bin[\\/]")
-    return [quote for quote in seen.find(NO_DLL) if own_folder.search(quote.text.replace(" ", ""))]
+    quotes = missing_dlls(seen, NO_DLL)
+    return [quote for quote in quotes if own_folder.search(quote.text.replace(" ", ""))]
 
 
 @check(
     "xpu.ipex-needs-xpu-torch",
-    messages=[NO_DLL, *NO_XPU_LIBRARY],
+    messages=[NO_DLL, DLL_ERROR, *NO_XPU_LIBRARY],
     references=[f"{IPEX_HOME}/issues/834"],
-    supersedes=["xpu.ipex-dll-missing", "xpu.build-without-profiler", "torch.dll-missing"],
+    supersedes=["xpu.ipex-dll-missing", "xpu.build-without-profiler", "torch.dll-*"],
     rules_out_variables=True,
 )
 def ipex_needs_xpu_torch(seen: Snapshot) -> Finding | None:
@@ -90,9 +99,9 @@ def ipex_needs_xpu_torch(seen: Snapshot) -> Finding | None:
 
 @check(
     "xpu.ipex-dll-missing",
-    messages=[NO_DLL],
+    messages=[NO_DLL, DLL_ERROR],
     references=[f"{IPEX_HOME}/issues/840", f"{IPEX_HOME}/issues/409"],
-    supersedes=["torch.dll-missing"],
+    supersedes=["torch.dll-*"],
 )
 def ipex_dll_missing(seen: Snapshot) -> Finding | None:
     """Windows cannot load one of IPEX's DLLs.

@@ -112,3 +112,45 @@ def test_a_later_pti_is_not_downgraded(explained, installed, trial, is_replaced)
 
 def test_nested_profiles_crash_from_2_12_1(doctor):
     assert "2.12.1" in doctor("explain", "script.nested-profilers").out
+
+
+def dll_error(code, dll, torch="2.9.0+xpu"):
+    path = rf"C:\Users\someone\miniconda3\envs\training\Lib\site-packages\{dll}"
+    error = (
+        f'OSError: [WinError {code}] Reason.\nError loading "{path}" or one of its dependencies.'
+    )
+    return f"PyTorch version: {torch}\n{error}"
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"), [(1114, "failed to initialise"), (193, "damaged"), (1455, "virtual memory")]
+)
+def test_the_code_of_windows_decides_why_a_dll_does_not_load(explained, code, cause):
+    result, _ = explained(dll_error(code, r"torch\lib\c10.dll"))
+    assert result.ids == ["torch.dll-not-loaded"]
+    assert cause in result.first["title"]
+
+
+@pytest.mark.parametrize(
+    ("dll", "if_not_found"),
+    [
+        (r"torch\lib\c10.dll", "torch.dll-missing"),
+        (r"torch\lib\shm.dll", "xpu.pti-missing"),
+        (r"torch\lib\backend_with_compiler.dll", "xpu.runtime-missing"),
+        (r"intel_extension_for_pytorch\bin\intel-ext-pt-gpu.dll", "xpu.ipex-dll-missing"),
+    ],
+)
+def test_only_some_codes_mean_a_missing_dll(explain, dll, if_not_found):
+    assert [finding.id for finding in explain(dll_error(126, dll)).findings] == [if_not_found]
+    for code in (5, 193, 1114):
+        assert [f.id for f in explain(dll_error(code, dll)).findings] == ["torch.dll-not-loaded"]
+
+
+def test_a_cuda_build_needs_no_oneapi(explain):
+    log = dll_error(126, r"torch\lib\backend_with_compiler.dll", "2.9.0+cu128")
+    assert [finding.id for finding in explain(log).findings] == ["torch.dll-missing"]
+
+
+def test_the_reason_counts_without_a_code(explain):
+    log = "ImportError: DLL load failed while importing _C: %1 is not a valid Win32 application."
+    assert [finding.id for finding in explain(log).findings] == ["torch.dll-not-loaded"]

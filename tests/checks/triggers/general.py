@@ -127,6 +127,8 @@ SNAPSHOTS = {
 }
 
 LOGS = {
+    "torch.dll-not-loaded": "OSError: [WinError 1114] A dynamic link library (DLL) initialization "
+    'routine failed. Error loading "c10.dll" or one of its dependencies.',
     "failure.in-kineto": "Segmentation fault\n#0  0x00007f047f in libkineto::Config::parse() ()",
     "failure.in-viewer": FRAME.format("hta/common/trace.py", "parse") + "KeyError: 'stream'",
     "loader.library-missing": IN_IMPORT + "libodd.so.3: cannot open shared object file",
