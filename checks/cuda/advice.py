@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from profdoctor.extend import Remedy, Snapshot
+from profdoctor.extend import Remedy, Snapshot, entries
 
 from .facts import Facts
 
@@ -35,6 +35,15 @@ def system_of(seen: Snapshot) -> Literal["windows", "wsl", "jetson", "linux"]:
     if seen.facts("cuda", Facts).is_jetson or (is_log and seen.find(*JETSON_SIGNS)):
         return "jetson"
     return "linux"
+
+
+def may_use_a_toolkit(seen: Snapshot) -> bool:
+    """Only a check shows the search path. On Linux, a toolkit's folder can have any name."""
+    if seen.source != "check":
+        return True
+    if seen.host.system == "Windows":
+        return any("cuda" in entry.lower() for entry in entries(seen, "PATH"))
+    return bool(entries(seen, "LD_LIBRARY_PATH"))
 
 
 def driver_remedy(seen: Snapshot, text: str) -> Remedy:

@@ -11,7 +11,14 @@ from profdoctor.extend import (
     unset,
 )
 
-from .advice import SYSTEM_SIGNS, driver_remedy, remove_restriction, system_of, torch_remedy
+from .advice import (
+    SYSTEM_SIGNS,
+    driver_remedy,
+    may_use_a_toolkit,
+    remove_restriction,
+    system_of,
+    torch_remedy,
+)
 from .facts import GUESSING_CHECKS, OLDEST_CUPTI, Facts, failed_with
 
 WRONG_CUPTI = (
@@ -26,7 +33,7 @@ NO_CUPTI = (
 
 @check(
     "cuda.cupti-shadowed",
-    variables=["LD_PRELOAD"],
+    variables=["LD_PRELOAD", "LD_LIBRARY_PATH"],
     messages=WRONG_CUPTI,
     references=["https://github.com/pytorch/pytorch/issues/157381"],
 )
@@ -48,10 +55,10 @@ def cupti_shadowed(seen: Snapshot) -> Finding | None:
     remedies = [
         unset("LD_PRELOAD") if "libcupti" in seen.environment.get("LD_PRELOAD", "") else None,
         prepend("LD_LIBRARY_PATH", own, "Put torch's own CUPTI first.") if own else None,
-        Remedy(
-            "Remove the CUDA toolkit from LD_LIBRARY_PATH, and check that torch's CUPTI package "
-            "is installed."
-        ),
+        Remedy("Remove the CUDA toolkit from LD_LIBRARY_PATH.")
+        if may_use_a_toolkit(seen)
+        else None,
+        Remedy("Check that torch's CUPTI package is installed."),
     ]
     return error(evidence, remedies)
 

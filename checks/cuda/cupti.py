@@ -1,6 +1,7 @@
 """Failures of CUPTI. They raise no exception: Kineto logs them, and the trace has no kernels."""
 
 import re
+from collections.abc import Iterator
 
 from profdoctor.extend import (
     TABLE_HEADS,
@@ -21,7 +22,13 @@ from profdoctor.extend import (
     warning,
 )
 
-from .advice import SYSTEM_SIGNS, allow_counters_for_wsl, allow_profiling, system_of
+from .advice import (
+    SYSTEM_SIGNS,
+    allow_counters_for_wsl,
+    allow_profiling,
+    may_use_a_toolkit,
+    system_of,
+)
 from .facts import GUESSING_CHECKS, RESULTS, Facts, failed_with
 from .scripts import NO_CUDA
 
@@ -73,12 +80,11 @@ def another_subscriber(seen: Snapshot) -> Finding | None:
         f"this process runs under {tools[0]}" if tools else "",
         f"CUDA_INJECTION64_PATH={injected}" if injected else "",
     ]
+    under_nsys = Remedy("Under nsys, use torch.autograd.profiler.emit_nvtx instead.")
     remedies = [
         unset("CUDA_INJECTION64_PATH") if injected and not tools else None,
-        Remedy(
-            f"Run without {tools[0] if tools else 'the other tool'}. Under nsys, use "
-            "torch.autograd.profiler.emit_nvtx instead."
-        ),
+        Remedy(f"Run without {tools[0] if tools else 'the other tool'}."),
+        None if tools and not tools[0].startswith("nsys") else under_nsys,
     ]
     return error(evidence, remedies)
 
@@ -176,6 +182,7 @@ counters_busy = message_check(
 @check(
     "cuda.cupti-not-initialized",
     messages=[*failed_with(15), *SYSTEM_SIGNS],
+    variables=["LD_LIBRARY_PATH", "PATH"],
     role="symptom",
     supersedes=["cuda.cupti-error", "cuda.no-kernels"],
     references=[
@@ -196,12 +203,15 @@ def not_initialized(seen: Snapshot) -> Finding | None:
         "A CUDA toolkit, especially its stubs folder, is on LD_LIBRARY_PATH. Remove it from there."
     )
     wsl = "This is WSL2. In Windows, give all users access to the GPU's performance counters."
+    on_windows = "Another CUDA toolkit is on PATH. Remove it from there."
     causes = {
-        "windows": [old, "Another CUDA toolkit is on PATH. Remove it from there."],
+        "windows": [old, on_windows],
         "wsl": [wsl, old, toolkit],
         "jetson": [old, toolkit],
         "linux": [old, toolkit] if seen.source == "check" else [old, toolkit, wsl],
     }[system_of(seen)]
+    if not may_use_a_toolkit(seen):
+        causes = [cause for cause in causes if cause not in (toolkit, on_windows)]
     quotes = seen.find(*failed_with(15))
     return error(quotes[:1], [run_check(seen, "cuda"), *ranked(*causes)]) if quotes else None
 
@@ -230,6 +240,19 @@ def other_error(seen: Snapshot) -> Finding | None:
     return finding("error" if caused_failure else "warning", [*quotes[:3], *not_started], remedies)
 
 
+def _causes_in_a_program(seen: Snapshot) -> Iterator[str]:
+    """`run` sees an earlier profile and counters itself, so they are then no guess."""
+    release = seen.release("torch")
+    if not seen.profile and (not release or release >= (2, 13)):
+        yield (
+            "The first profile of the process was CPU-only (torch 2.13 and later). Include CUDA "
+            "in the first profile."
+        )
+    yield "CUPTI failed, or another tool is using it. Run with KINETO_LOG_LEVEL=1."
+    if not seen.profile and release < (2, 14):  # later releases ignore the option
+        yield "The profile collected counters (profiler_metrics), which replace kernels."
+
+
 @check("cuda.no-kernels", messages=SIGNS, role="symptom")
 def no_kernels(seen: Snapshot) -> Finding | None:
     """The profiler ran without an error, but recorded no CUDA kernel.
@@ -247,12 +270,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
             )
         ]
     else:
-        remedies = ranked(
-            "The first profile of the process was CPU-only (torch 2.13 and later). Include CUDA "
-            "in the first profile.",
-            "CUPTI failed, or another tool is using it. Run with KINETO_LOG_LEVEL=1.",
-            "The profile collected counters (profiler_metrics), which replace kernels.",
-        )
+        remedies = ranked(*_causes_in_a_program(seen))
     return error(evidence, [run_check(seen, "cuda"), run_program(seen), *remedies])
 
 
@@ -276,7 +294,7 @@ def kernels_dropped(seen: Snapshot) -> Finding | None:
         return warning(quotes, [Remedy(text)])
     is_known = (12, 6) <= release_of(seen.facts("cuda", Facts).cupti) < (13, 1)
     remedies = [
-        Remedy("Give the schedule a warm-up step, so that the lost kernels do not matter."),
+        Remedy("Use a schedule with a warm-up step, so that the lost kernels do not matter."),
         Remedy("Upgrade to a torch that comes with CUPTI 13.1 or later.") if is_known else None,
     ]
     evidence = seen.losses("cuda")

@@ -103,8 +103,8 @@ CHECKS = [
         "message is in the CANN log.",
         messages=["RingBuffer full ... times"],
         remedies=[
-            "Write the profile to a fast local disk. Turn off with_stack, record_shapes and "
-            "profile_memory if you do not need them."
+            "Write the profile to a fast local disk. If with_stack, record_shapes or "
+            "profile_memory is on and you do not need it, turn it off."
         ],
         severity="warning",
     ),
@@ -141,8 +141,8 @@ CHECKS = [
             "msmonitor_use_daemon and torch profiler cannot be enabled",
         ],
         remedies=[
-            "Unset MSMONITOR_USE_DAEMON, remove msmonitor_use_daemon from additional_config, "
-            "and restart the server."
+            "Remove the setting that the message names, and restart the server. "
+            "MSMONITOR_USE_DAEMON is a variable, and msmonitor_use_daemon is in additional_config."
         ],
     ),
     message_check(

@@ -269,10 +269,11 @@ def nothing_collected(seen: Snapshot) -> Finding | None:
         *seen.find(*NOT_STARTED),
         *_output_folders(seen, has_device_data=False, is_complete=False),
     ]
-    remedy = Remedy(
-        "Read the exception that torch_npu printed. Do not start its profiler inside a "
-        "torch.profiler profile."
-    )
+    text = "Read the exception that torch_npu printed."
+    may_be_nested = seen.profile.outer_profile if seen.profile else seen.source != "check"
+    if may_be_nested:
+        text += " Its profiler cannot start inside a torch.profiler profile."
+    remedy = Remedy(text)
     return error(evidence, [run_check(seen, "npu"), remedy]) if evidence else None
 
 
@@ -294,7 +295,9 @@ def no_kernels(seen: Snapshot) -> Finding | None:
             "package is installed."
         ),
     ]
-    if seen.source != "check":
+    if seen.profile:
+        remedies.append(Remedy("Check that the NPU did some work inside the profile."))
+    elif seen.source != "check":
         text = (
             "Check that the profiler's activities include the NPU, and that the NPU did some work."
         )
@@ -310,6 +313,19 @@ def _upgrade_crashing_release(seen: Snapshot) -> Remedy | None:
         )
     text = f"If torch_npu is {CRASHING_RELEASE}, upgrade to 2.10.0.post6 or later."
     return None if seen.version(PACKAGE) else Remedy(text)
+
+
+def _changes_against_a_crash(seen: Snapshot) -> list[Remedy | None]:
+    """A trial uses no stacks and one thread. Only a log leaves open what the program did."""
+    if seen.source == "check":
+        return []
+    profile, upgrade = seen.profile, _upgrade_crashing_release(seen)
+    same_thread = Remedy("Stop the profiler on the thread that started it.")
+    if profile is None:
+        return [upgrade, Remedy("If with_stack or with_modules is on, turn it off."), same_thread]
+    stacks = [name for name in ("with_stack", "with_modules") if name in profile.options]
+    changes = [upgrade, Remedy(f"Turn {' and '.join(stacks)} off.")] if stacks else []
+    return [*changes, same_thread if profile.stopped_on_another_thread else None]
 
 
 def _crashes_after(seen: Snapshot, stop: Quote) -> list[Quote]:
@@ -343,9 +359,7 @@ def crash_at_stop(seen: Snapshot) -> Finding | None:
     if not crashes and not trial_crashed:
         return None
     remedies = [
-        _upgrade_crashing_release(seen),
-        Remedy("Turn with_stack and with_modules off."),
-        Remedy("Stop the profiler on the thread that started it."),
+        *_changes_against_a_crash(seen),
         run_program(seen),
         Remedy("Upgrade the driver to the one that is paired with your CANN.", needs_admin=True),
     ]

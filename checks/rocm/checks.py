@@ -229,11 +229,14 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     evidence = seen.bare_table(*signs) or seen.silence("rocm")
     if is_rocm_log:
         evidence += seen.find(EMPTY_TRACE)
-    causes = []
-    if seen.source != "check":
+    causes, release = [], seen.release("torch")
+    if seen.source != "check" and not seen.profile and (not release or release >= (2, 13)):
         causes += [
             "The process recorded a CPU-only profile first (torch 2.13 and later). Include the "
-            "GPU in the first profile.",
+            "GPU in the first profile."
+        ]
+    if seen.source != "check":
+        causes += [
             f"The process inherited {REGISTER_VARIABLE} from a parent that used the GPU. Unset "
             "that variable.",
         ]

@@ -19,6 +19,7 @@ from .clues import (
     ABORT_MESSAGES,
     KINETO_ERRORS,
     find_messages,
+    is_xpu_build,
     loader_answer,
     on_windows,
     pti_answer,
@@ -191,8 +192,9 @@ def no_device(seen: Snapshot) -> Finding | None:
             "missing.",
             "You are not in the render group. Join that group.",
         ]
-    causes += [
-        "torch is not an XPU build. Install an XPU build.",
-        "ZE_AFFINITY_MASK or ONEAPI_DEVICE_SELECTOR hides the GPU. Correct that variable.",
-    ]
+    causes += ["ZE_AFFINITY_MASK or ONEAPI_DEVICE_SELECTOR hides the GPU. Correct that variable."]
+    if not is_xpu_build(seen):
+        wrong_build = "torch is not an XPU build. Install an XPU build."
+        is_certain = seen.variant.startswith(("cpu", "cu", "rocm"))
+        causes = [wrong_build] if is_certain else [*causes, wrong_build]
     return error(quotes, [run_check(seen, "xpu"), *ranked(*causes)]) if quotes else None

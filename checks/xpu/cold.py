@@ -95,7 +95,7 @@ def cold_start(seen: Snapshot) -> Finding | None:
     remedies = [
         prepend(variable, folder, text) if folder else Remedy(text),
         None if failed_when_warm else USE_DEVICE_FIRST,
-        None if on_windows(seen) else NEWER_PTI,
+        None if on_windows(seen) or seen.release("intel-pti") >= (1, 1) else NEWER_PTI,
     ]
     if cold:
         # If PTI failed in the XPU's trial too, the cause of that also explains the CPU's failure.

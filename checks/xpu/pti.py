@@ -1,5 +1,7 @@
 """Faults in PTI itself, and the possible causes when only Kineto's error code is known."""
 
+from collections.abc import Iterator
+
 from profdoctor.extend import (
     Finding,
     Quote,
@@ -134,6 +136,13 @@ WRONG_ACTIVITY = (
     "The script asks for the CUDA activity, or does not ask for the XPU activity. Ask for "
     "ProfilerActivity.XPU."
 )
+FORCED_TRACING = (
+    "The Level Zero loader is older than 1.15.7, and ZE_ENABLE_TRACING_LAYER=1 is set. "
+    "Install 1.21.1 or later."
+)
+NO_CORE_IN_WHEEL = (
+    "intel-pti is 0.11.0 or 0.12.0, whose Linux wheels have no core library. Install 0.12.3."
+)
 # The causes of each of Kineto's codes, the most likely first.
 LINUX_CAUSES = {
     200: [
@@ -144,15 +153,14 @@ LINUX_CAUSES = {
     ],
     52: [
         "The GPU driver is too old. Upgrade it.",
-        "The Level Zero loader is older than 1.15.7, and ZE_ENABLE_TRACING_LAYER=1 is set. "
-        "Install 1.21.1 or later.",
+        FORCED_TRACING,
         "The driver lists no GPU. Check ZE_AFFINITY_MASK and your access to /dev/dri.",
     ],
     2: [
         "The profiler starts before the XPU has been used, in a virtual environment. Use the "
         "device first, or put the environment's lib folder on LD_LIBRARY_PATH.",
         WRONG_ACTIVITY,
-        "intel-pti is 0.11.0 or 0.12.0, whose Linux wheels have no core library. Install 0.12.3.",
+        NO_CORE_IN_WHEEL,
         "The Level Zero loader is missing or too old, or needs a newer libstdc++. Install "
         "1.21.1 or later.",
     ],
@@ -179,8 +187,21 @@ WINDOWS_CAUSES = {
 }
 
 
+def _ruled_out(seen: Snapshot) -> Iterator[str]:
+    is_check, pti = seen.source == "check", seen.version("intel-pti")
+    if is_check or (seen.profile and seen.profile.device == "xpu"):
+        yield WRONG_ACTIVITY
+    if is_check and not seen.environment.get("ZEL_LIBRARY_PATH"):
+        yield WRONG_LAYER_PATH
+    if is_check and seen.environment.get("ZE_ENABLE_TRACING_LAYER") != "1":
+        yield FORCED_TRACING
+    if pti and pti not in PTI_WITHOUT_CORE:
+        yield NO_CORE_IN_WHEEL
+
+
 def _ranked_causes(seen: Snapshot, code: int, quotes: list[Quote]) -> Finding | None:
     causes = WINDOWS_CAUSES[code] if on_windows(seen) else LINUX_CAUSES[code]
+    causes = [cause for cause in causes if cause not in _ruled_out(seen)]
     remedies = [run_check(seen, "xpu"), *ranked(*causes)]
     return start_failure(seen, quotes, remedies) if quotes else None
 

@@ -28,10 +28,18 @@ SIGNS = (*TABLE_HEADS, *CALLS, XPU_ACTIVITY, CUDA_ACTIVITY)
 EXTENSION_LOADED = "dispatch key: XPU previous kernel"
 # The empty track was fixed for 2.13, and 2.13's crash in intel-pti 1.0.1, which 2.14 comes with.
 GOOD_ON_WINDOWS = ">=2.14"
-EARLIER_PROFILE = (
-    "An earlier profile in that process raised an error code, or was CPU-only (torch 2.13 and "
-    "later). Restart the process, and include the XPU in the first profile."
-)
+
+
+def _earlier_profile(seen: Snapshot) -> list[str]:
+    """A trial is the first profile of its process, and `run` sees an earlier one itself."""
+    if seen.source == "check" or seen.profile:
+        return []
+    if () < seen.release("torch") < (2, 13):
+        return ["An earlier profile in that process raised an error code. Restart the process."]
+    return [
+        "An earlier profile in that process raised an error code, or was CPU-only (torch 2.13 and "
+        "later). Restart the process, and include the XPU in the first profile."
+    ]
 
 
 def _no_kernel_evidence(seen: Snapshot) -> list[Quote]:
@@ -101,8 +109,8 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     causes = []
     if may_lack_plugin:
         causes.append("Windows builds before torch 2.7 have no XPU profiler. Upgrade torch.")
-    if seen.source != "check" and not has_calls:
-        causes.append(EARLIER_PROFILE)
+    if not has_calls:
+        causes += _earlier_profile(seen)
     causes += [
         "This torch and driver lose kernel records, as 2.13 pre-releases did on Battlemage. "
         "Upgrade both to the latest release.",
@@ -130,14 +138,16 @@ def no_calls(seen: Snapshot) -> Finding | None:
     silent = [t for t in seen.traces if t.backend == "xpu" and t.has_only_operators]
     if not silent:
         return None
-    causes = ranked(
-        "The model and its inputs are on the CPU, or ProfilerActivity.XPU was not among the "
-        "activities.",
-        "On Windows, a fault in Kineto leaves the XPU's track empty. Use torch 2.14 or later.",
-        EARLIER_PROFILE,
-    )
+    causes = ["The model and its inputs are on the CPU."]
+    if not (seen.profile and seen.profile.device == "xpu"):
+        causes.append("ProfilerActivity.XPU was not among the activities.")
+    if seen.host.system in ("", "Windows") and seen.release("torch") < (2, 13):
+        causes.append(
+            "On Windows, a fault in Kineto leaves the XPU's track empty. Use torch 2.14 or later."
+        )
+    causes += _earlier_profile(seen)
     evidence = [Quote("no kernel and no runtime call", INPUT)]
-    return warning(evidence, [run_check(seen, "xpu"), run_program(seen), *causes])
+    return warning(evidence, [run_check(seen, "xpu"), run_program(seen), *ranked(*causes)])
 
 
 OVERHEAD = "Instrumentation"  # Kineto's name for the time that PTI itself takes

@@ -154,3 +154,54 @@ def test_a_cuda_build_needs_no_oneapi(explain):
 def test_the_reason_counts_without_a_code(explain):
     log = "ImportError: DLL load failed while importing _C: %1 is not a valid Win32 application."
     assert [finding.id for finding in explain(log).findings] == ["torch.dll-not-loaded"]
+
+
+XPU_ERROR = "Fail to enable Kineto Profiler on XPU due to error code: {}"
+CODE_15 = {"output": "failed with error CUPTI_ERROR_NOT_INITIALIZED (15)"}
+CRASH_AT_STOP = {"outcome": "crashed", "stage": "stop", "signal": "SIGSEGV"}
+NO_XPU = "PyTorch version: {}\nUserWarning: XPU device count is zero!"
+NO_KERNEL = "PyTorch version: {}\nWARNING: GPU trace is empty!"
+
+
+@pytest.mark.parametrize(
+    ("words", "fitting", "unfitting"),
+    [
+        (
+            "ZEL_LIBRARY_PATH",
+            XPU_ERROR.format(200),
+            machine("xpu", raised(XPU_ERROR.format(200))),
+        ),
+        (
+            "ZE_ENABLE_TRACING_LAYER",
+            machine(
+                "xpu", raised(XPU_ERROR.format(52)), environment={"ZE_ENABLE_TRACING_LAYER": "1"}
+            ),
+            machine("xpu", raised(XPU_ERROR.format(52))),
+        ),
+        ("CUDA activity", XPU_ERROR.format(2), machine("xpu", raised(XPU_ERROR.format(2)))),
+        ("0.12.3", XPU_ERROR.format(2), "[pip3] intel-pti==0.17.0\n" + XPU_ERROR.format(2)),
+        ("not an XPU build", NO_XPU.format("2.9.0+cpu"), NO_XPU.format("2.9.0+xpu")),
+        ("render group", NO_XPU.format("2.9.0+xpu"), NO_XPU.format("2.9.0+cpu")),
+        ("CPU-only", NO_KERNEL.format("2.13.0+cu130"), NO_KERNEL.format("2.9.0+cu128")),
+        ("CPU-only", NO_KERNEL.format("2.13.0+rocm7.2"), NO_KERNEL.format("2.9.0+rocm6.4")),
+        ("profiler_metrics", NO_KERNEL.format("2.9.0+cu128"), NO_KERNEL.format("2.14.1+cu130")),
+        (
+            "LD_LIBRARY_PATH",
+            machine("cuda", SILENT | CODE_15, environment={"LD_LIBRARY_PATH": "/opt/toolkit"}),
+            machine("cuda", SILENT | CODE_15),
+        ),
+        (
+            "with_stack",
+            "Stop profiler while current state is RECORD\nSegfault encountered",
+            machine("npu", CRASH_AT_STOP),
+        ),
+    ],
+    ids=range(11),
+)
+def test_a_cause_that_was_ruled_out_is_not_offered(explain, catalogue, words, fitting, unfitting):
+    def advice_for(given):
+        report = explain(given) if isinstance(given, str) else diagnose(given, catalogue)
+        return str(report.findings[0].remedies)
+
+    assert words in advice_for(fitting)
+    assert words not in advice_for(unfitting)
