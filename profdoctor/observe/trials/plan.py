@@ -34,7 +34,19 @@ def _verdict_trials(exam: Examination, seen: Snapshot) -> list[Trial]:
     *devices, cpu = run_trials(exam.runner, [*devices, cpu])
     if cpu.failed and cpu.stage in ("launch", "import"):
         return [cpu]
-    return [cpu, *devices]
+    further = list(_further_plans(exam, devices))
+    exam.clock.allow(EXTRA_PER_TRIAL_S * len(further))
+    return [cpu, *devices, *run_trials(exam.runner, further, devices)]
+
+
+def _further_plans(exam: Examination, tried: list[Trial]) -> Iterator[Trial]:
+    """For `TYPE:all`. torch sees some devices only after the trial has imported an extension."""
+    named, labels = exam.options.named_devices(), {trial.label for trial in tried}
+    for first in (trial for trial in tried if trial.index == 0):
+        if ALL in [*named.get(first.device, []), *named.get(first.backend, [])]:
+            indices = range(first.notes.get("device_count", 0))
+            plans = (Trial(first.backend, first.device, index=index) for index in indices)
+            yield from (plan for plan in plans if plan.label not in labels)
 
 
 def _device_plans(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
