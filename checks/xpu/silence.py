@@ -143,7 +143,8 @@ def no_calls(seen: Snapshot) -> Finding | None:
         causes.append("ProfilerActivity.XPU was not among the activities.")
     if seen.host.system in ("", "Windows") and seen.release("torch") < (2, 13):
         causes.append(
-            "On Windows, a fault in Kineto leaves the XPU's track empty. Use torch 2.14 or later."
+            "On Windows, a fault in Kineto leaves the XPU's track empty. The fix is in torch 2.13 "
+            "or later. Use at least 2.14, because 2.13 can crash on Windows when it exits."
         )
     causes += _earlier_profile(seen)
     evidence = [Quote("no kernel and no runtime call", INPUT)]
