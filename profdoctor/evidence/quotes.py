@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..model.snapshot import Snapshot
 
 INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
+_DATE_OR_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Quote:
 
         White space was removed, so digits of the next line may directly follow the number.
         """
-        digits = re.split(r"\D", re.sub(r"\d\d:\d\d", " ", self.tail))[0]  # without a time of day
+        digits = re.split(r"\D", _DATE_OR_TIME.sub(" ", self.tail))[0]
         numbers = {word for word in re.findall(r"\d+", self.text) if digits.startswith(word)}
         shortest = max(map(len, numbers), default=0)  # so that 250 is not taken for 2
         fitting = [n for n in known if digits.startswith(str(n)) and len(str(n)) >= shortest]
