@@ -1,6 +1,15 @@
 """Log lines that look alarming but are harmless."""
 
-from profdoctor.extend import message_check, noise_check, run_program
+from profdoctor.extend import (
+    Finding,
+    Remedy,
+    Snapshot,
+    check,
+    message_check,
+    noise_check,
+    note,
+    run_program,
+)
 
 kineto_progress = noise_check(
     "noise.kineto-progress",
@@ -68,3 +77,14 @@ out_of_memory = message_check(
     messages=["out of memory. Tried to allocate"],
     severity="note",
 )
+
+
+@check("log.too-many-codes", role="outcome")
+def too_many_codes(seen: Snapshot) -> Finding | None:
+    """One message came with more different numbers than a report keeps.
+
+    The later numbers of that message were not judged. All other lines of the log were.
+    """
+    places = [f"{fault.subject}: {fault.message}" for fault in seen.faults if fault.kind == "codes"]
+    remedy = Remedy("To judge them too, run `profdoctor explain` on the log from that line on.")
+    return note(places, [remedy]) if places else None

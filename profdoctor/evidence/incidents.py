@@ -7,6 +7,8 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal
 
 from ..model.incident import Incident, IncidentKind
 from .frames import is_python, native_frame, python_frame
@@ -18,6 +20,7 @@ LONGEST_TEXT = 600
 MOST_FRAMES = 60
 LONGEST_GAP = 25  # lines between two frames: IPython and rich show much of the source
 LINES_BEFORE = 4
+EXIT_BY_A_SIGNAL = r"exit ?code:? -(?:4|6|7|11)\b"
 
 _EXCEPTION = re.compile(
     r"(?<![\w.])(?<!except )((?:\w{1,40}\.){0,8}"
@@ -30,7 +33,7 @@ _CRASH = re.compile(
     r"|\bSIG(?:SEGV|ABRT|BUS|IOT|ILL|FPE)\b|Caught signal|core dumped|Abort was called|Bus error"
     r"|terminate called|Illegal instruction|AddressSanitizer|stack smashing|[Aa]ccess violation"
     r"|double free|corrupted (?:size|double|top|unsorted)|(?:free|alloc|chunk|consolidate)\(\): "
-    r"|(?:Aborted|Killed)\s*$|exit ?code:? -(?:4|6|7|11)\b|pure virtual method called"
+    rf"|(?:Aborted|Killed)\s*$|{EXIT_BY_A_SIGNAL}|pure virtual method called"
 )
 _TIMEOUT = re.compile(r"Timeout \(\d|operation timeout|\btimed out\b|DUE TO TIME LIMIT")
 _LOGGED = re.compile(
@@ -41,6 +44,23 @@ _NO_FAILURE = re.compile(r"(?i:warn)|\bINFO\b|\bDEBUG\b|\[W\d{0,4} |\bW\d{4} |If
 _CHAIN = re.compile(r"direct cause of the following|During handling of the above")
 _THREAD = re.compile(r"(Current )?[Tt]hread (?:0x[\da-f]+|\d+) [(\[]")
 _FIRST_NATIVE = re.compile(r"(?:^|\s)#0:? ")
+_HEAD = "most recent call last"
+
+# A line that states a failure of a kind contains one of these texts. They are quick to search for.
+SIGNS: dict[IncidentKind, tuple[str, ...]] = {
+    "exception": ("Error", "Exception", "KeyboardInterrupt", _HEAD),
+    "assertion": ("Assertion", "ASSERT FAILED", "Check failed"),
+    "timeout": ("Timeout", "operation timeout", "timed out", "DUE TO TIME LIMIT"),
+    "crash": (
+        *("Fatal Python", "Windows fatal", "Segmentation", "Segfault", "SIG", "Caught signal"),
+        *("core dumped", "Abort", "Bus error", "terminate called", "Illegal instruction"),
+        *("Sanitizer", "stack smashing", "violation", "double free", "corrupted", "Killed"),
+        *("free():", "alloc():", "chunk():", "consolidate():", "pure virtual"),
+    ),
+}
+# The part that a line has in a failure. `head` starts a traceback, `link` joins two tracebacks, and
+# `message` is an exception or a timeout. `part` is any other line of a backtrace or of a crash.
+Role = Literal["head", "link", "message", "part", "logged", ""]
 
 
 @dataclass
@@ -61,6 +81,26 @@ def find_incidents(text: str, first_line: int = 1) -> list[Incident]:
     return finder.finish()
 
 
+def role_of(text: str) -> Role:
+    """If the line has escaped line breaks, the last of its parts that has a role decides."""
+    roles = (_role(_shortened(part)) for part in reversed(re.split(f"[{BREAK}\r]", text)))
+    return next(filter(None, roles), "")
+
+
+def _role(line: str) -> Role:
+    if python_frame(line) or native_frame(line) or 'File "' in line:
+        return "part"
+    if _HEAD in line:
+        return "head"
+    if _CHAIN.search(line):
+        return "link"
+    if _EXCEPTION.search(line) or _OTHER_EXCEPTION.search(line) or _TIMEOUT.search(line):
+        return "message"
+    if _THREAD.search(line) or "what():" in line or _ASSERTION.search(line) or _CRASH.search(line):
+        return "part"
+    return "logged" if _LOGGED.search(line) and not _NO_FAILURE.search(line) else ""
+
+
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     """Yield the numbered lines. Lines that a terminal wrapped at its width are joined again."""
     lines = QUOTES.sub("", text).split("\n")
@@ -79,10 +119,13 @@ def _width_of_wrapping(lines: list[str]) -> int:
     """The width at which the text was wrapped, or 0.
 
     The text counts as wrapped if at least three of its longest lines differ in more than numbers,
-    and are not part of a drawn box.
+    are not part of a drawn box, and are followed by a line that starts like no whole line does.
     """
     width = max(map(len, lines))
-    longest = {re.sub(r"\d", "", line) for line in lines if len(line) == width}
+    pairs = [(above, re.sub(r"\d", "", line[:12])) for above, line in pairwise(["", *lines])]
+    starts = {start for above, start in pairs if len(above) < width}
+    full = [above for above, start in pairs if len(above) == width and start not in starts]
+    longest = {re.sub(r"\d", "", line) for line in full}
     is_a_box = any(re.search(r"[│╮╯]$|[-=]{8}$", line) for line in longest)
     return width if width >= 20 and len(longest) >= 3 and not is_a_box else 0
 
@@ -111,7 +154,7 @@ class _Finder:
             return
         if frame := python_frame(line) or native_frame(line):
             self._add_frame(number, frame, line)
-        elif "most recent call last" in line:
+        elif _HEAD in line:
             self._close()
         elif _CHAIN.search(line):
             self._is_chained = True

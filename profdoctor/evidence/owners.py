@@ -11,10 +11,13 @@ from .frames import is_python
 MODEL_CODE = re.compile(
     r"/torch/(nn|optim)/|:(forward|backward|generate|\w+_step|_call_impl)$|/signal_handling\.py|:\w*(signal|process)_handler$"
 )
-LOADER_ERROR = re.compile(
-    r"cannot open shared|undefined symbol|not found \(required|executable stack|static TLS"
-    r"|WinError|DLL load failed|not defined in file|failed to map segment|wrong ELF"
+LOADER_WORDS = (
+    *("cannot open shared", "undefined symbol", "not found (required", "executable stack"),
+    *("static TLS", "WinError", "DLL load failed", "not defined in file", "wrong ELF"),
+    "failed to map segment",
 )
+LOADER_ERROR = re.compile("|".join(map(re.escape, LOADER_WORDS)))
+BEFORE_A_CODE = ("code", r"ret\w{0,40}", "result", "error")
 LIBRARY = re.compile(r"(?<![\w+.-])([\w+.-]{1,100}?\.(?:so|dll|pyd))\b")
 SYMBOL = re.compile(r"symbol:? (\w{1,1000})")
 # The stage is that of the innermost frame that matches one of these patterns.
@@ -38,7 +41,7 @@ def owner_of(incident: Incident, known: Sequence[Known]) -> Owner | None:
     if is_interrupted and not any(re.search(r"/profiler/|_kineto", f) for f in incident.frames):
         return None  # Ctrl-C can interrupt anything, such as an import or a DataLoader
     by_frame, frame = _by_frames(incident, known)
-    by_code, meaning = _by_code(incident.text, known)
+    by_code, meaning = meaning_of_code(incident.text, known)
     by_message = (
         by_code or _by_library(incident, by_frame, known) or _by_words(incident.text, known)
     )
@@ -62,6 +65,21 @@ def owner_of(incident: Incident, known: Sequence[Known]) -> Owner | None:
         component.advice,
         component.repair,
     )
+
+
+def signs_of(known: Iterable[Known]) -> set[str]:
+    """An incident that has an owner contains one of these texts, a code or a loader's error."""
+    signs: set[str] = set()
+    for component, _ in known:
+        libraries = component.libraries if component.kind == "tracer" else ()
+        signs.update(component.words, map(_longest_literal, [*component.frames, *libraries]))
+    return signs
+
+
+def _longest_literal(pattern: str) -> str:
+    """A frame's path can be relative, and nearly every traceback has a frame of `<module>`."""
+    literals = re.split(r"[*?:]|\[.*?\]|<module>", pattern)
+    return max(literals, key=len).removeprefix("/")
 
 
 def _by_the_lines_before(incident: Incident, known: Sequence[Known]) -> Owner | None:
@@ -107,7 +125,7 @@ def _by_words(text: str, known: Iterable[Known]) -> Known | None:
     return best[0] if best else None
 
 
-def _by_code(text: str, known: Iterable[Known]) -> tuple[Known | None, str]:
+def meaning_of_code(text: str, known: Iterable[Known]) -> tuple[Known | None, str]:
     words = re.findall(r"(?<![\w.:/-])\w+", text) + re.findall(r":(\w+)\b(?![.:])", text)
     for each in known:
         for word in words:
@@ -120,7 +138,7 @@ def _is_used_as_a_code(word: str, text: str) -> bool:
     """A plain number counts only after a word such as `code` or `error`."""
     if not word.isdigit():
         return True
-    return bool(re.search(rf"(?i)(code|ret\w*|result|error)( is)?\W{{0,4}}{word}", text))
+    return bool(re.search(rf"(?i)({'|'.join(BEFORE_A_CODE)})( is)?\W{{0,4}}{word}", text))
 
 
 def _tracer_in(frame: str, known: Iterable[Known]) -> Known | None:

@@ -114,7 +114,7 @@ class Task(Record, frozen=True):
 class Fault(Record, frozen=True):
     """Something that went wrong in profdoctor, a plugin or a vendor's tool."""
 
-    kind: Literal["plugin", "inventory", "check", "tool", "input"]
+    kind: Literal["plugin", "inventory", "check", "tool", "input", "codes"]
     subject: str
     message: str
 

@@ -1,62 +1,71 @@
-"""Keep a few incidents from a log of any length. Those of known components have priority."""
+"""Keep the incidents that decide the answer, from a log of any length.
+
+Incidents are grouped by all that checks distinguish, and each group keeps its first few. So no
+number of other failures can take the place of a failure of a new kind.
+"""
 
 import re
+from collections.abc import Hashable, Iterable
 
-from ..evidence.incidents import find_incidents
-from ..evidence.owners import LOADER_ERROR, owner_of
+from ..evidence.owners import LOADER_ERROR, meaning_of_code, owner_of
 from ..model.catalogue import Catalogue
-from ..model.incident import Incident
+from ..model.incident import Incident, IncidentKind
+from .excerpts import find_excerpts
 
-MOST_OWNED = 8
-FIRST_OTHERS, LAST_OTHERS = 3, 3
-MOST_EXAMINED = 2000
+MOST_IN_A_GROUP = 8
+OPENMP_ERROR = "OMP: Error"  # it has no owner, and ends the process
 
 
 class Incidents:
     def __init__(self, catalogue: Catalogue) -> None:
-        self._known = catalogue.components()
-        self._latest: list[Incident] = []  # of the last block, which may end inside a traceback
-        self._seen: set[object] = set()
-        self._owned: list[Incident] = []
-        self._others: list[Incident] = []
-        self._last_ending: list[Incident] = []
+        self._known, self._messages = catalogue.components(), catalogue.messages()
+        self._groups: dict[Hashable, set[str]] = {}  # the gists of the incidents that are kept
+        self._kept: list[Incident] = []
+        self.kinds: set[IncidentKind] = set()
 
-    def add(self, text: str, first_line: int, repeated_lines: int) -> None:
-        """Blocks overlap. Each incident is taken from one block, split at the overlap's middle."""
-        middle = first_line + repeated_lines // 2
-        self._keep([incident for incident in self._latest if incident.line < middle])
-        self._latest = [each for each in find_incidents(text, first_line) if each.line >= middle]
+    def add(self, incidents: Iterable[Incident]) -> None:
+        chain: list[Incident] = []  # an exception is judged together with those that led to it
+        for incident in incidents:
+            if incident.kind == "exception":
+                chain = (
+                    [*chain[-MOST_IN_A_GROUP:], incident]
+                    if incident.follows_another
+                    else [incident]
+                )
+            if self._is_new(incident):
+                together = chain if incident.kind == "exception" else [incident]
+                self._kept += [each for each in together if each not in self._kept]
+                self.kinds.add(incident.kind)
 
     def kept(self) -> list[Incident]:
-        self._keep(self._latest)
-        self._latest = []
-        kept = [*self._owned, *self._others]
-        kept += [incident for incident in self._last_ending if incident not in kept]
-        return sorted(kept, key=lambda incident: incident.line)
+        return sorted(self._kept, key=lambda incident: incident.line)
 
-    def _keep(self, incidents: list[Incident]) -> None:
-        for incident in incidents:
-            if incident.ends_the_process:
-                self._last_ending = [incident]
-            gist = re.sub(r"0x[\da-f]+|\d+", "", f"{incident.text} {incident.frames[:3]}")
-            is_too_many = incident.kind == "logged" and len(self._seen) > MOST_EXAMINED
-            if gist in self._seen or is_too_many:
-                continue
-            self._seen.add(gist)
-            if owner_of(incident, self._known):
-                self._add_owned(incident)
-            elif incident.kind != "logged" or _may_be_a_loader_error(incident):
-                self._others.append(incident)
-                del self._others[FIRST_OTHERS:-LAST_OTHERS]
+    def _is_new(self, incident: Incident) -> bool:
+        group = self._group_of(incident)
+        if group is None:
+            return False
+        gists = self._groups.setdefault(group, set())
+        gist = re.sub(r"0x[\da-f]+|\d+", "", f"{incident.text} {incident.frames[:3]}")
+        if gist in gists or len(gists) >= MOST_IN_A_GROUP:
+            return False
+        gists.add(gist)
+        return True
 
-    def _add_owned(self, incident: Incident) -> None:
-        """Logged lines have a separate limit, so there is room for a later exception or crash."""
-        alike = [
-            each for each in self._owned if (each.kind == "logged") == (incident.kind == "logged")
-        ]
-        if len(alike) < MOST_OWNED:
-            self._owned.append(incident)
-
-
-def _may_be_a_loader_error(incident: Incident) -> bool:
-    return bool(LOADER_ERROR.search(incident.text)) or "OMP: " in incident.text
+    def _group_of(self, incident: Incident) -> Hashable:
+        """None for a logged line that concerns no check."""
+        owner = owner_of(incident, self._known)
+        loader = LOADER_ERROR.search(incident.text)
+        is_of_openmp = OPENMP_ERROR in incident.text
+        if incident.kind == "logged" and not (owner or loader or is_of_openmp):
+            return None
+        before = incident.before if incident.ends_the_process else ""
+        return (
+            (owner.name, owner.is_sure) if owner else None,
+            meaning_of_code(incident.text, self._known)[1],
+            incident.kind,
+            incident.follows_another,
+            incident.only_shows_a_place,
+            incident.ends_the_process,
+            loader[0] if loader else is_of_openmp,
+            bool(before and find_excerpts(before, self._messages)),
+        )

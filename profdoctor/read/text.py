@@ -1,6 +1,7 @@
 """Decode bytes of an unknown encoding."""
 
 from ..evidence.messages import COLOUR_CODE
+from ..evidence.readings import unescaped
 
 WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 NARROW = ["utf_8", "gb18030", "cp1252", "cp1251", "cp932", "latin_1"]
@@ -22,6 +23,11 @@ def encoding_of(sample: bytes, candidates: list[str]) -> str:
 
 def to_text(data: bytes) -> str:
     return without_controls(to_utf8(data).decode(errors="replace"))
+
+
+def to_plain_text(utf8: bytes) -> str:
+    """Without colours and escapes. Each line keeps its number."""
+    return unescaped(without_controls(utf8.decode(errors="replace")))
 
 
 def to_utf8(data: bytes) -> bytes:

@@ -55,6 +55,7 @@ SNAPSHOTS = {
     "doctor.plugin-failed": machine(faults=[Fault("plugin", "site", "SyntaxError")]),
     "doctor.check-failed": machine(faults=[Fault("inventory", "site", "KeyError")]),
     "doctor.input-cut-short": Snapshot("log", faults=[Fault("input", "a.gz", "cut short")]),
+    "log.too-many-codes": Snapshot("log", faults=[Fault("codes", "line 9", "more numbers follow")]),
     "doctor.probe-not-started": machine("cpu", {"obstacle": "there is not enough memory"}),
     "trial.process-limit": machine("cpu", raised("can't start new thread", "import")),
     "torch.module-shadowed": machine("cpu", PASSED | {"facts": {"local_modules": ["/w/re.py"]}}),

@@ -1,0 +1,92 @@
+"""Find quickly where a text may contain a known message.
+
+Exact matching is slow. This filter reduces a text to its letters, cuts them into words of eight
+letters, and looks these up in a set of the words of all messages.
+"""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from ..evidence.messages import parts_of
+
+WORD = 8
+
+_WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
+# All that is not ASCII counts as a letter.
+_NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))
+_SEPARATORS = _NOT_LETTERS.replace(b"\n", b"")
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+
+
+def letters_of(text: str) -> bytes:
+    return _lowered(text).translate(None, _NOT_LETTERS)
+
+
+def letters_by_line(text: str) -> Iterator[list[bytes]]:
+    """Two readings: the whole lines, and each without the words that start the line above too.
+
+    Those words are a prefix, which can stand in the middle of a wrapped message.
+    """
+    data = _lowered(text)
+    yield data.translate(None, _SEPARATORS).split(b"\n")
+    lines = [line.split() for line in data.translate(_TO_SPACES).split(b"\n")]
+    yield [_rest(above, words) for above, words in pairwise([[], *lines])]
+
+
+def _rest(above: list[bytes], words: list[bytes]) -> bytes:
+    shared = 0
+    for first, second in zip(above, words, strict=False):
+        if first != second:
+            break
+        shared += 1
+    return b"".join(words[shared:])
+
+
+def _lowered(text: str) -> bytes:
+    plain = text if text.isascii() else _WIDE_SPACE.sub(" ", text)
+    return plain.lower().encode(errors="replace")
+
+
+class LetterFilter:
+    """A message's key is the letters of its longest part."""
+
+    def __init__(self, messages: Sequence[str]) -> None:
+        self.parts = {m: [letters_of(part) for part in parts_of(m)] for m in messages}
+        self.messages: dict[bytes, list[str]] = {}
+        for message, parts in self.parts.items():
+            self.messages.setdefault(max(parts, key=len), []).append(message)
+        self._short = [key for key in self.messages if len(key) < 2 * WORD - 1]
+        # A key can start at eight offsets within a word. For each offset, the words of the key are
+        # stored under the first of them.
+        self._alignments: dict[int, list[tuple[bytes, set[int]]]] = {}
+        self._all: set[int] = set()
+        for key in self.messages.keys() - self._short:
+            for shift in range(WORD):
+                words = _words(key[shift:])
+                self._alignments.setdefault(words[0], []).append((key, set(words)))
+                self._all.update(words)
+
+    def keys_in(self, letters: bytes) -> list[bytes]:
+        present = self._all.intersection(_words(letters))
+        likely = {
+            key
+            for word in present
+            for key, alignment in self._alignments.get(word, ())
+            if alignment <= present
+        }
+        return [key for key in [*sorted(likely), *self._short] if key in letters]
+
+    def messages_in(self, text: str) -> list[str]:
+        letters = letters_of(text)
+        likely = (message for key in self.keys_in(letters) for message in self.messages[key])
+        return [m for m in likely if all(part in letters for part in self.parts[m])]
+
+
+def _words(letters: bytes) -> Sequence[int]:
+    return memoryview(letters)[: len(letters) // WORD * WORD].cast("Q")
+
+
+filter_for = lru_cache(maxsize=4)(LetterFilter)

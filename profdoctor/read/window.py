@@ -1,0 +1,93 @@
+"""The lines of a log around the place that is being read, each with its shape.
+
+The shape of a line is the line without its numbers. Lines of one shape are taken to be alike.
+"""
+
+from collections.abc import Container, Iterable
+
+from ..evidence.incidents import LONGEST_GAP, LONGEST_LINE, Role, role_of
+from .text import to_plain_text
+
+_DIGITS = b"0123456789abcdef"  # also those of addresses and ids
+
+
+class Window:
+    def __init__(self) -> None:
+        self.first_line = 1
+        self.lines: list[bytes] = []
+        self.shapes: list[bytes] = []
+        self.roles: dict[bytes, Role] = {}  # by shape
+
+    def extend(self, block: bytes) -> None:
+        block = block.removesuffix(b"\n")
+        self.lines += block.split(b"\n")
+        self.shapes += block.translate(None, _DIGITS).split(b"\n")
+
+    def drop(self, count: int) -> None:
+        self.first_line += count
+        del self.lines[:count], self.shapes[:count]
+
+    def start_again_at_the_last_line(self) -> None:
+        self.first_line += len(self.lines) - 1
+        self.lines, self.shapes = [], []
+
+    def around(self, first: int, last: int, margin: int) -> range:
+        return range(max(first - margin, 0), min(last + 1 + margin, len(self.lines)))
+
+    def text(self, indexes: Iterable[int], in_full: Container[bytes] = ()) -> str:
+        """A progress bar keeps one state of each shape, unless its line's shape is `in_full`."""
+        pairs = ((self.lines[index], self.shapes[index]) for index in indexes)
+        lines = [
+            _without_repeats(line) if len(line) > LONGEST_LINE and shape not in in_full else line
+            for line, shape in pairs
+        ]
+        return to_plain_text(b"\n".join(lines))
+
+    def with_wrapped_number(self, index: int) -> bytes:
+        """The line, and the number that is all that the next line has after the same prefix."""
+        line, shape = self.lines[index], self.shapes[index]
+        for following in self.around(index + 1, index + 1, 0):
+            if shape != self.shapes[following] and shape.startswith(self.shapes[following].strip()):
+                return line.rstrip() + b"".join(self.lines[following].split()[-1:])
+        return line
+
+    def is_inside_a_run(self, index: int) -> bool:
+        """Whether the lines on both sides have its shape, as when many ranks print one error."""
+        return self.shapes[max(index - 1, 0) : index + 2].count(self.shapes[index]) == 3
+
+    def role(self, index: int) -> Role:
+        shape = self.shapes[index]
+        if shape not in self.roles:
+            self.roles[shape] = role_of(self.text([index]))
+        return self.roles[shape]
+
+    def failure_at(self, index: int) -> list[int]:
+        """The lines that have a role in the same failure: its frames, its messages, its chain."""
+        found = [index]
+        if self.role(index) in ("", "logged"):
+            return found
+        while (above := self._next(found[-1], -1)) is not None and self._go_on(above, found[-1]):
+            found.append(above)
+        found.reverse()
+        while (below := self._next(found[-1], 1)) is not None and self._go_on(found[-1], below):
+            found.append(below)
+        return found
+
+    def _next(self, index: int, step: int) -> int | None:
+        end = min(max(index + step * (LONGEST_GAP + 1), -1), len(self.lines))
+        for other in range(index + step, end, step):
+            if self.role(other) not in ("", "logged"):
+                return other
+        return None
+
+    def _go_on(self, upper: int, lower: int) -> bool:
+        """Whether the lower line continues the failure of the upper one."""
+        first, second = self.role(upper), self.role(lower)
+        if second == "head":
+            return first == "link"
+        return not first == second == "message"
+
+
+def _without_repeats(line: bytes) -> bytes:
+    shapes = line.translate(None, _DIGITS).split(b"\r")
+    return b"\r".join(dict(zip(shapes, line.split(b"\r"), strict=True)).values())
