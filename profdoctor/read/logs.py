@@ -7,6 +7,7 @@ from itertools import chain
 from ..evidence.incidents import find_incidents
 from ..evidence.messages import PREFIXES
 from ..evidence.readings import BREAK
+from ..evidence.runners import without_test_names
 from ..model.catalogue import Catalogue
 from ..model.snapshot import NamedFinding, Snapshot
 from ..model.system import Fault
@@ -92,7 +93,7 @@ class _Reader:
         for word in self._foreign_words:
             if word in text:
                 text = "\n".join("" if word in line else line for line in text.split("\n"))
-        return text
+        return without_test_names(text)
 
     def snapshot(self) -> Snapshot:
         return Snapshot(
