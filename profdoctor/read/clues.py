@@ -17,7 +17,7 @@ from .letters import filter_for, letters_by_line
 from .own_output import QUICK_SIGNS
 from .setups import BETWEEN, VERSION, names_with_versions
 
-_WORD_BEFORE_A_NUMBER = re.compile(rf"([a-z]+)[^a-z\d]*(?:\d|{re.escape(GAP)}$)")
+_WORD_BEFORE_A_NUMBER = re.compile(rf"([^\W\d_]+|^)[\W_]*(?:\d|{re.escape(GAP)}$)")
 
 
 @dataclass
@@ -80,11 +80,12 @@ class ClueFinder:
             messages = self._filter.messages[key]
             parts = {part for message in messages for part in self._filter.parts[message]}
             words = {word for m in messages for word in _WORD_BEFORE_A_NUMBER.findall(m.lower())}
-            for found in re.finditer(re.escape(key), letters):
-                index = bisect_right(ends, found.start())
+            starts = (found.start() for found in re.finditer(re.escape(key), letters))
+            last_starts = {bisect_right(ends, start, hi=len(ends) - 1): start for start in starts}
+            for index, start in last_starts.items():
                 clue = clue_at(index)
                 clue.is_quoted = True
-                clue.is_wrapped |= found.end() > ends[index]
+                clue.is_wrapped |= start + len(key) > ends[index]
                 clue.other_parts.update(part for part in parts if part not in lines[index])
                 clue.before_numbers |= words
 
