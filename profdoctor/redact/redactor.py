@@ -7,7 +7,7 @@ from typing import Any
 from ..model.catalogue import Catalogue
 from ..model.snapshot import Snapshot
 from ..probe.features import CELLS
-from . import secrets
+from . import addresses, secrets
 from .commands import harmless_line
 from .fields import COMMAND, is_free_form, is_identifier, is_version
 from .names import spellings
@@ -86,11 +86,13 @@ class Redactor:
         if path == COMMAND:
             value, rules = harmless_line(value), self._rules
         else:
-            rules = [*secrets.RULES, *self._rules]
+            rules = [*secrets.RULES, *addresses.RULES, *self._rules]
         for pattern, placeholder in rules:
             value = re.sub(pattern, placeholder, value)
         return (
-            value if is_version(path) else secrets.without_addresses(value, self._package_prefixes)
+            value
+            if is_version(path)
+            else addresses.without_addresses(value, self._package_prefixes)
         )
 
     def _clean_item(self, key: str, item: Any, path: str) -> tuple[str, Any]:

@@ -12,8 +12,8 @@ from profdoctor.model.system import Host
 from profdoctor.redact import redact
 from profdoctor.render.data import to_json
 
-from .harness import FIXTURES, Target
-from .snapshots import machine, raised
+from ..harness import FIXTURES, Target
+from ..snapshots import machine, raised
 
 RECORDED = sorted((FIXTURES / "rigs").iterdir())
 
