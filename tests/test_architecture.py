@@ -18,7 +18,7 @@ MAY_IMPORT = {
     "remedies": {"model"},
     "diagnose": {"model", "evidence", "remedies"},
     "read": {"model", "evidence"},
-    "redact": {"model", "probe", "diagnose"},
+    "redact": {"model", "evidence", "probe", "diagnose"},
     "render": {"model", "evidence"},
     "compare": {"model", "diagnose", "read"},
     "watch": {"model", "probe", "read", "diagnose", "observe"},

@@ -7,6 +7,7 @@ paths, and no check has to think about privacy.
 import re
 import zlib
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -17,8 +18,9 @@ from ..model.comparison import Comparison
 from ..model.report import Finding, Report
 from ..model.snapshot import Snapshot
 from ..model.system import Host, Task
-from .names import owners_of_homes
-from .redactor import HOST, USER, Redactor, strings_in
+from .hosts import HOST
+from .names import USER
+from .redactor import Redactor, SecretRemover, Text, texts_in
 
 
 def redact(
@@ -32,34 +34,61 @@ def redact(
 
     With `keep_node`, the task keeps its node name.
     """
-    parts = [report.snapshot, *report.snapshot.others]
-    users = [*users, *(part.host.user for part in parts)]
-    hosts = [*hosts, *(part.host.name for part in parts)]
-    foreign = [finding for finding in report.findings if finding.id not in catalogue.checks]
-    seen, saved = _clean(parts[0], foreign, catalogue, keep_node, users, hosts)
-    others = [_clean(part, [], catalogue, keep_node, users, hosts)[0] for part in parts[1:]]
-    return diagnose(replace(seen, others=others), catalogue, saved)
+    parts = _parts_of(report)
+    plain, foreign = msgspec.to_builtins([parts, _foreign_findings(report, catalogue)])
+    redactor = Redactor(
+        _texts_of(plain, foreign),
+        catalogue,
+        users=[*users, *(part.host.user for part in parts)],
+        hosts=[*hosts, *(name for part in parts for name in _hosts_of(part))],
+    )
+    clean = []
+    for part, data in zip(parts, plain, strict=True):
+        redactor.use_home(part.host.home)
+        clean.append(_with_placeholders(redactor.clean(data, "snapshot"), part.task, keep_node))
+    redactor.use_home(parts[0].host.home)
+    return _diagnosed(clean, redactor.clean(foreign, "findings"), catalogue)
 
 
-def _clean(
-    seen: Snapshot,
-    findings: list[Finding],
-    catalogue: Catalogue,
-    keep_node: bool,
-    users: list[str],
-    hosts: list[str],
-) -> tuple[Snapshot, list[Finding]]:
-    plain, foreign = msgspec.to_builtins([replace(seen, others=[]), findings])
-    owners = owners_of_homes(strings_in([plain, foreign]))
-    redactor = Redactor(seen, catalogue, [*users, *owners], hosts)
-    clean = redactor.clean(plain, "snapshot")
+def without_secrets(report: Report, catalogue: Catalogue) -> Report:
+    """Names, addresses and paths stay."""
+    plain, foreign = msgspec.to_builtins([_parts_of(report), _foreign_findings(report, catalogue)])
+    remover = SecretRemover(_texts_of(plain, foreign), catalogue)
+    clean, saved = remover.clean(plain, "snapshot"), remover.clean(foreign, "findings")
+    return report if (clean, saved) == (plain, foreign) else _diagnosed(clean, saved, catalogue)
+
+
+def _parts_of(report: Report) -> list[Snapshot]:
+    return [replace(part, others=[]) for part in [report.snapshot, *report.snapshot.others]]
+
+
+def _foreign_findings(report: Report, catalogue: Catalogue) -> list[Finding]:
+    """No loaded check can make these again."""
+    return [finding for finding in report.findings if finding.id not in catalogue.checks]
+
+
+def _texts_of(parts: Any, findings: Any) -> list[Text]:
+    return list(dict.fromkeys([*texts_in(parts, "snapshot"), *texts_in(findings, "findings")]))
+
+
+def _hosts_of(seen: Snapshot) -> list[str]:
+    return [seen.host.name, seen.task.node] if seen.task else [seen.host.name]
+
+
+def _with_placeholders(clean: Any, task: Task | None, keep_node: bool) -> Any:
+    """These are replaced even if they are common words."""
     for key, placeholder in {"name": HOST, "user": USER, "home": "~"}.items():
         if clean.get("host", {}).get(key):
             clean["host"][key] = placeholder
-    if seen.task:
-        clean["task"] = msgspec.to_builtins(seen.task if keep_node else _anonymous(seen.task))
-    saved = msgspec.convert(redactor.clean(foreign, "findings"), list[Finding])
-    return msgspec.convert(clean, Snapshot), saved
+    if task:
+        clean["task"] = msgspec.to_builtins(task if keep_node else _anonymous(task))
+    return clean
+
+
+def _diagnosed(parts: Any, findings: Any, catalogue: Catalogue) -> Report:
+    first, *others = msgspec.convert(parts, list[Snapshot])
+    saved = msgspec.convert(findings, list[Finding])
+    return diagnose(replace(first, others=others), catalogue, saved)
 
 
 def _anonymous(task: Task) -> Task:
@@ -75,13 +104,31 @@ def _hashed(launch: str) -> str:
 
 def redact_comparison(comparison: Comparison, hosts: list[Host]) -> Comparison:
     """The compared reports may not be redacted. Node names stay, as the user needs them."""
-    groups = [replace(group, nodes=[]) for group in comparison.groups]
-    plain = msgspec.to_builtins(replace(comparison, groups=groups, missing=[], runs={}))
-    for host in hosts or [Host()]:
-        redactor = Redactor(
-            Snapshot("check", host=host), Catalogue(), owners_of_homes(strings_in(plain)), []
-        )
+    plain = _without_nodes(comparison)
+    redactor = Redactor(
+        list(texts_in(plain, "comparison")),
+        Catalogue(),
+        users=[host.user for host in hosts],
+        hosts=[host.name for host in hosts],
+    )
+    for home in dict.fromkeys(host.home for host in hosts or [Host()]):
+        redactor.use_home(home)
         plain = redactor.clean(plain, "comparison")
+    return _with_nodes(plain, comparison)
+
+
+def comparison_without_secrets(comparison: Comparison, catalogue: Catalogue) -> Comparison:
+    plain = _without_nodes(comparison)
+    remover = SecretRemover(list(texts_in(plain, "comparison")), catalogue)
+    return _with_nodes(remover.clean(plain, "comparison"), comparison)
+
+
+def _without_nodes(comparison: Comparison) -> Any:
+    groups = [replace(group, nodes=[]) for group in comparison.groups]
+    return msgspec.to_builtins(replace(comparison, groups=groups, missing=[], runs={}))
+
+
+def _with_nodes(plain: Any, comparison: Comparison) -> Comparison:
     clean = msgspec.convert(plain, Comparison)
     groups = [
         replace(new, nodes=old.nodes)

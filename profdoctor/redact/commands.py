@@ -6,6 +6,7 @@ A secret can be the value of any option, so no list of secrets could be complete
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from .secrets import SECRET
 
@@ -50,22 +51,22 @@ def harmless_command(words: Sequence[str]) -> str:
 
 def harmless_line(line: str) -> str:
     """The same for a command whose words were already quoted and joined."""
-    return harmless_command(_split(line))
+    return harmless_command(words_of(line))
 
 
 def _harmless_script(script: str) -> str:
     return " ".join(
         word if word in _OPERATORS else _quoted(word)
-        for word in _harmless_words(_split(script), has_started=False)
+        for word in _harmless_words(words_of(script), has_started=False)
     )
 
 
 def _harmless_words(words: Sequence[str], has_started: bool) -> Iterator[str]:
     """If the command has started, its first word is a program, whatever its name."""
     program, previous = "", ";"  # `program` is empty once a script gets the arguments
-    for index, word in enumerate(words):
+    for index, (before, word) in enumerate(pairwise(["", *words])):
         option = previous if _OPTION.fullmatch(previous) else ""
-        if _MAY_NAME_A_SECRET.search(option):
+        if before.startswith("-") and "=" not in before and _MAY_NAME_A_SECRET.search(before):
             kept = SECRET  # even if it reads like another option
         elif _is_shell_code(word, program, option):
             kept = _harmless_script(word)
@@ -117,7 +118,7 @@ def _harmless_value(value: str) -> str:
     return value if _SMALL_NUMBER.fullmatch(value) or value.lower() in _ORDINARY_WORDS else SECRET
 
 
-def _split(line: str) -> list[str]:
+def words_of(line: str) -> list[str]:
     reader = shlex.shlex(line, posix=True, punctuation_chars=True)
     reader.whitespace_split, reader.commenters = True, ""
     words = []

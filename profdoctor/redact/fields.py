@@ -8,6 +8,9 @@ def _under(parent: str, fields: str) -> set[str]:
 
 
 COMMAND = "snapshot.program.command"
+_PIECES_OF_COMMANDS = (COMMAND, "snapshot.program.escapes.program")
+_QUOTES = "text message output before last_line problem obstacle watcher_faults evidence".split()
+_OF_A_LOG = re.compile(r"snapshot\.(excerpts|incidents|last_line)\b")
 _TRACE = "status kind backend device damage.kind accounting.pattern"
 _FINDING = (
     "id severity explains folded role leaves remedies.proof remedies.kind remedies.changes.action"
@@ -43,7 +46,13 @@ _VERSIONS = re.compile(
     r"|packages\.[^.]+\.(version|requires)|(backends\.[^.]+|trials\.facts)\.versions\..*)"
     r"|comparison\.groups\.differs\.version\..*"
 )
-_FREE_FORM = re.compile(r"snapshot\.(backends\.[^.]+|trials|trials\.traces|traces)\.facts\b")
+_INSTALLATION = re.compile(
+    r"snapshot\.(host|python|torch|shadow|packages|environment|backends|searches"
+    r"|trials\.(changes|libraries))\b"
+)
+_FREE_FORM = re.compile(
+    r"snapshot\.((backends\.[^.]+|trials|trials\.traces|traces)\.facts\b|environment$)"
+)
 
 
 def is_identifier(path: str, value: str) -> bool:
@@ -54,11 +63,30 @@ def is_identifier(path: str, value: str) -> bool:
     return bool(is_ours and re.fullmatch(r"[\w.-]*", value))
 
 
+def is_command(path: str) -> bool:
+    return path in _PIECES_OF_COMMANDS
+
+
+def is_quote(path: str) -> bool:
+    """Whether it is what some program has printed."""
+    return path.rpartition(".")[2] in _QUOTES
+
+
+def is_from_a_log(path: str) -> bool:
+    return bool(_OF_A_LOG.match(path))
+
+
+def is_installation(path: str, value: str) -> bool:
+    """Whether it says where software is installed, which the command of a fix may need."""
+    is_absolute = re.match(r"/|[A-Za-z]:[/\\]", value)
+    return bool(is_absolute and _INSTALLATION.match(path) and not is_quote(path))
+
+
 def is_version(path: str) -> bool:
     """Four numbers there are no address."""
     return bool(_VERSIONS.fullmatch(path))
 
 
 def is_free_form(path: str) -> bool:
-    """Whether a plugin chooses the keys there."""
+    """Whether a plugin or the user chooses the keys there."""
     return bool(_FREE_FORM.match(path))

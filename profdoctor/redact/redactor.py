@@ -1,105 +1,118 @@
-"""Replace names, addresses and secrets in plain data. Only complete tokens are replaced."""
+"""Rewrite the texts of a report, given as plain data.
 
+A `path` is the place of a value in the report, such as `snapshot.trials.output`.
+"""
+
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..model.catalogue import Catalogue
-from ..model.snapshot import Snapshot
-from ..probe.features import CELLS
-from . import addresses, secrets
-from .commands import harmless_line
-from .fields import COMMAND, is_free_form, is_identifier, is_version
-from .names import spellings
-from .secrets import SECRET
+from . import fields
+from .addresses import Addresses, without_e_mail
+from .commands import harmless_line, words_of
+from .folders import PrivateFolders
+from .hosts import OtherHosts
+from .named_values import strength_of
+from .names import Names, users_in
+from .secrets import SECRET, Secrets
+from .vocabulary import Vocabulary
 
-USER, HOST = "REDACTED_USER", "REDACTED_HOST"
-
-# Account and host names that identify nobody, and words that are common in paths and messages.
-COMMON = frozenset(
-    """
-    root user users ubuntu admin test runner localhost nobody home local lib bin usr opt tmp var
-    etc dev sys env venv conda python torch pytorch site packages linux windows public shared
-    default latest compiler tools toolkit stubs driver render video redacted workspace
-    """.split()
-)
-
-# A name may follow a letter of another script, a %20, or the \n of an escaped text.
-_BEFORE, _AFTER = r"(?:(?<![A-Za-z0-9])|(?<=%2[0F])|(?<=\\[nt]))", r"(?![A-Za-z0-9])"
+Text = tuple[str, str]  # a path, and the text that is there
 
 
-def strings_in(value: Any) -> Iterator[str]:
+def texts_in(value: Any, path: str) -> Iterator[Text]:
     if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from strings_in(item)
+        yield path, value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if fields.is_free_form(path):
+                yield path, str(key)
+            yield from texts_in(item, f"{path}.{key}")
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from texts_in(item, path)
 
 
-class Redactor:
-    def __init__(
-        self, seen: Snapshot, catalogue: Catalogue, users: list[str], hosts: list[str]
-    ) -> None:
-        known_names = [*catalogue.messages(), *catalogue.checks, *CELLS, *seen.packages]
-        known_names += catalogue.listed("packages", "libraries", "variables", "features")
-        self._vocabulary = COMMON | set(re.findall(r"[^\W_]+", " ".join(known_names).lower()))
-        self._package_prefixes = tuple(
-            name.partition("-")[0] + "-" for name in catalogue.listed("packages")
+class SecretRemover:
+    """For a reader at this machine, whose commands need the real paths."""
+
+    def __init__(self, texts: list[Text], catalogue: Catalogue) -> None:
+        self._vocabulary = Vocabulary(catalogue)
+        commands = [text for path, text in texts if path == fields.COMMAND]
+        self._secrets = Secrets(
+            self._vocabulary,
+            quotes=[text for path, text in texts if fields.is_quote(path)],
+            arguments=[word for command in commands for word in words_of(command)],
+            environment=os.environ,  # the program that made the report often had the same
         )
-        host, home = seen.host, seen.host.home.rstrip("/\\")
-        hosts = [*hosts, host.name, seen.task.node if seen.task else ""]
-        hosts += [name.partition(".")[0] for name in hosts]
-        # Each word of a name is hidden separately, because a surname can appear alone.
-        full_names = [host.user, re.split(r"[/\\]", home)[-1], *users]
-        users = " ".join(full_names).split()
-        homes = dict.fromkeys([home, home.replace("\\", "/"), home.replace("\\", "\\\\")])
-        self._rules = [
-            *((rf"(?<![\w.~-]){re.escape(h)}(?![\w-]|\.\w)", "~") for h in homes if len(h) > 3),
-            *((rf"{re.escape(n)}(?=[/\\'\"]|$)", USER) for n in full_names if " " in n.strip()),
-            *self._name_rules({**dict.fromkeys(users, USER), **dict.fromkeys(hosts, HOST)}),
-            (rf"{USER}(?:(?: |%20){USER})+", USER),
-        ]
-
-    def _name_rules(self, placeholders: dict[str, str]) -> Iterator[tuple[str, str]]:
-        for name in sorted(placeholders, key=len, reverse=True):
-            word = "(?:" + "|".join(map(re.escape, spellings(name))) + ")"
-            placeholder = placeholders[name]
-            if not name or name.lower() in COMMON or name.startswith(("~", SECRET)):
-                continue
-            if not name.isascii():  # some languages use no spaces, so match inside words too
-                yield f"(?i){word}", placeholder
-            elif name.lower() in self._vocabulary or not re.search(r"[^\W\d_]", name):
-                yield rf"((?:/home|[/\\]Users)[/\\]+){word}(?![\w.-])", rf"\1{placeholder}"
-            elif len(name) <= 2:  # so short that it could be part of a file name
-                yield rf"(?<![^\W_])(?<![.-]){word}(?:(?![\w-]|\.\w)|(?=_\d))", placeholder
-            else:
-                yield f"(?i){_BEFORE}{word}{_AFTER}", placeholder
+        self._cleaned: dict[Text, str] = {}  # ranks repeat most texts
 
     def clean(self, value: Any, path: str) -> Any:
-        """`path` is the place of the value in a report, such as `snapshot.trials.output`."""
         if isinstance(value, dict):
             return dict(self._clean_item(str(key), item, path) for key, item in value.items())
         if isinstance(value, list | tuple):
             return [self.clean(item, path) for item in value]
-        if not isinstance(value, str) or is_identifier(path, value):
+        if not isinstance(value, str) or fields.is_identifier(path, value):
             return value
-        if path == COMMAND:
-            value, rules = harmless_line(value), self._rules
-        else:
-            rules = [*secrets.RULES, *addresses.RULES, *self._rules]
-        for pattern, placeholder in rules:
-            value = re.sub(pattern, placeholder, value)
-        return (
-            value
-            if is_version(path)
-            else addresses.without_addresses(value, self._package_prefixes)
-        )
+        if (path, value) not in self._cleaned:
+            self._cleaned[path, value] = self._clean_text(value, path)
+        return self._cleaned[path, value]
 
     def _clean_item(self, key: str, item: Any, path: str) -> tuple[str, Any]:
-        if not is_free_form(path):
+        if not fields.is_free_form(path):
             return key, self.clean(item, f"{path}.{key}")
-        is_secret = secrets.names_a_secret(key) and isinstance(item, str)
-        clean = SECRET if is_secret else self.clean(item, f"{path}.{key}")
-        # A field of a backend's record must keep its name.
-        is_a_field = re.fullmatch("[a-z_]+", key)
+        is_secret = strength_of(key) == "strong"
+        clean = _blanked(item) if is_secret else self.clean(item, f"{path}.{key}")
+        is_a_field = re.fullmatch("[a-z_]+|[A-Z_0-9]+", key)  # checks look these up by name
         return key if is_a_field else self.clean(key, path), clean
+
+    def _clean_text(self, text: str, path: str) -> str:
+        return text if fields.is_installation(path, text) else self._without_secrets(text, path)
+
+    def _without_secrets(self, text: str, path: str) -> str:
+        if fields.is_command(path):
+            return harmless_line(text)
+        if fields.is_quote(path):
+            return self._secrets.remove_from_quote(text)
+        return self._secrets.remove_from_value(text)
+
+
+class Redactor(SecretRemover):
+    """For anyone else. It also hides names and addresses."""
+
+    def __init__(
+        self, texts: list[Text], catalogue: Catalogue, users: Iterable[str], hosts: Iterable[str]
+    ) -> None:
+        super().__init__(texts, catalogue)
+        # A finding also has links and advice, whose hosts are not the user's.
+        seen = [text for path, text in texts if "findings" not in path or fields.is_quote(path)]
+        self._users = [*users, *users_in({text for _, text in texts}, self._vocabulary)]
+        self._hosts = [form for name in hosts for form in (name, name.partition(".")[0])]
+        self._other_hosts = OtherHosts(seen, self._hosts, self._vocabulary)
+        self._addresses = Addresses(self._vocabulary)
+        self.use_home("")
+        of_logs = [self._names.hide(text) for path, text in texts if fields.is_from_a_log(path)]
+        self._folders = PrivateFolders(of_logs, self._vocabulary)
+
+    def use_home(self, home: str) -> None:
+        """Each input of a report can have another home folder."""
+        self._names = Names(home, self._users, self._hosts, self._vocabulary)
+        self._cleaned = {}
+
+    def _clean_text(self, text: str, path: str) -> str:
+        text = without_e_mail(self._without_secrets(text, path))
+        if not fields.is_version(path):
+            text = self._addresses.hide(text, fields.is_quote(path))
+        text = self._names.hide(self._other_hosts.hide(text))
+        return self._folders.hide(text) if fields.is_from_a_log(path) else text
+
+
+def _blanked(value: Any) -> Any:
+    """The same structure, so that a backend can still read its record."""
+    if isinstance(value, dict):
+        return {key: _blanked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_blanked(item) for item in value]
+    return SECRET if isinstance(value, str) else value
