@@ -109,10 +109,12 @@ class Output:
     def send_report(self, report: Report, catalogue: Catalogue) -> bool:
         """Text is for the person at this machine, whose commands need the real paths."""
         from ..api import for_sharing
+        from ..redact import without_secrets
         from ..render.text import write_report
 
         is_shared = self.format != "text" or report.snapshot.task
-        shown = for_sharing(report, catalogue) if self.redact and is_shared else report
+        clean = for_sharing if is_shared else without_secrets
+        shown = clean(report, catalogue) if self.redact else report
         return self.send(
             shown,
             lambda page: write_report(page, shown, catalogue.checks, self.verbose),
@@ -148,7 +150,7 @@ def output_options(command: Callable[..., int]) -> Callable[..., None]:
     @click.option(
         "--no-redact",
         is_flag=True,
-        help="Do not remove user names, host names and addresses from JSON and Markdown.",
+        help="Keep secrets in every format, and names and addresses in JSON and Markdown.",
     )
     @click.option("-v", "--verbose", is_flag=True, help="Show all evidence, notes and details.")
     @functools.wraps(command)
@@ -200,7 +202,9 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 
 def complain(message: str) -> None:
-    click.echo(f"profdoctor: {one_line(message, 1000)}", err=True)
+    from ..redact.secrets import without_certain_secrets
+
+    click.echo(f"profdoctor: {one_line(without_certain_secrets(message), 1000)}", err=True)
 
 
 @contextlib.contextmanager
