@@ -21,7 +21,9 @@ EventRole = Literal[
 ]
 # Where the launches without a kernel are. It is `unknown` if only their number is known.
 LossPattern = Literal["start", "end", "throughout", "place", "graphs", "collectives", "unknown"]
-DamageKind = Literal["cut", "nul", "number", "text", "syntax", "no-events", "gzip", "unreadable"]
+DamageKind = Literal[
+    "cut", "nul", "number", "text", "encoding", "syntax", "no-events", "gzip", "unreadable"
+]
 
 
 @dataclass(frozen=True)

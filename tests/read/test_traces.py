@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 import profdoctor
 from profdoctor.api import explain_with
 from profdoctor.read.compression import BlockReader
+from profdoctor.read.traces.damage import ValidText
 
 from . import generated_traces
 from .generated_traces import span
@@ -93,11 +95,32 @@ def test_a_trace_that_proves_nothing(explain, text, wanted):
     assert ids(report) == [wanted] and report.verdict != "works"
 
 
-def test_names_that_are_not_utf_8(explain):
-    assert (
-        explain(trace(LAUNCH, KERNEL).encode().replace(b"gemm", b"g\xc0mm")).devices["cuda"].events
-        == 1
-    )
+@pytest.mark.parametrize(
+    ("document", "place"),
+    [
+        (trace(LAUNCH, KERNEL), "gemm"),
+        (trace(KERNEL, host_name="vm"), "vm"),
+        (trace(KERNEL, {"ph": "i", "args": {"never read": 1}}), "never"),
+        (trace(KERNEL) + "\n\n", "\n\n"),
+        ('{"schema": "1.1.1",\n"nodes": [{"name": "aten::mm"}]}', "mm"),
+    ],
+    ids=["name", "header", "args", "end", "execution"],
+)
+def test_invalid_utf_8_is_damage_wherever_it_is(doctor, document, place):
+    byte = document.index(place) + 1
+    data = document[:byte].encode() + b"\xff" + document[byte:].encode()
+    result = doctor("explain", "--json", "-", stdin=data)
+    assert (result.code, result.faults) == (1, ["trace.invalid"])
+    line = document.count("\n", 0, byte) + 1
+    assert f"line {line}, byte {byte}: 0xff is not valid UTF-8" in result.evidence
+
+
+@given(st.lists(st.integers(0, 18), max_size=6), st.sampled_from([b"", b"\xe7\xae", b"\x80"]))
+def test_a_character_may_lie_in_two_blocks(cuts, invalid):
+    valid = "a算子é😀b".encode()
+    data, edges = valid + invalid + b"z", [0, *sorted(cuts), None]
+    text = ValidText(data[start:end] for start, end in pairwise(edges))
+    assert (b"".join(text), bool(text.stopped_by)) == (valid if invalid else data, bool(invalid))
 
 
 def test_an_execution_trace(explain):
@@ -196,6 +219,8 @@ DAMAGE = {
     "escape in args": (b'"dur": 3', b'"args": {"a": "\\u12x4"}', b"\\", "no valid escape"),
     "tab": (b"gemm", b"a\tb", b"\t", "control character 0x09"),
     "control in args": (b'"dur": 3', b'"args": {"a": "\1"}', b"\1", "control character 0x01"),
+    "not UTF-8": (b"gemm", b"g\xc0mm", b"\xc0", "0xc0 is not valid UTF-8"),
+    "half a character": (b'"dur": 3', b'"args": {"a": "\xe7\xae"}', b"\xe7", "not valid UTF-8"),
     "quotation mark": (b"gemm", b'a"Z"', b"Z", "quotation mark"),
     "nul": (b"gemm", bytes(300_000), b"\0", "NUL bytes"),
     "shape": (b'{"ph"', b'{"tid": [], "ph"', b'{"tid"', "wrong shape"),

@@ -25,6 +25,9 @@ REMEDIES = {
     "0 to make the file readable.",
     "text": "Correct the text at that place to make the file readable. Keep quotation marks, "
     "backslashes and control characters out of record_function names, metadata and paths.",
+    "encoding": "Python's json module refuses such a file. To remove the invalid bytes, run `iconv "
+    "-c -f UTF-8 -t UTF-8` on the unzipped file. If they are in the name of a Python function, "
+    "profile again without with_stack. Otherwise, copy the file again.",
     "syntax": "Look at that place. Pass only JSON to add_metadata_json, and give each rank a file "
     "of its own.",
 }
@@ -65,7 +68,8 @@ def invalid(seen: Snapshot) -> Iterator[Finding]:
     """The trace is not valid JSON.
 
     Kineto writes some things without checking or escaping them: `inf`, a quotation mark or a tab in
-    a record_function name, a backslash in a path, and whatever is given to add_metadata_json.
+    a record_function name, a backslash in a path, bytes that are not UTF-8, and whatever is given
+    to add_metadata_json.
     """
     for trace in seen.traces:
         if trace.status == "invalid" and not _is_unreadable(trace):

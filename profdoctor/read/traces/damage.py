@@ -1,6 +1,8 @@
 """Why a trace's JSON is not valid, from the parser's error and the bytes at that place."""
 
+import codecs
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...model.trace import DamageKind
@@ -17,6 +19,31 @@ class Reason(NamedTuple):
 
 CUT = Reason("cut", "it ends before its JSON is complete")
 NUL = Reason("nul", "it has NUL bytes where the rest of its JSON should be")
+
+
+class ValidText:
+    """The blocks of a file, up to the first byte that JSON never has: NUL, or invalid UTF-8."""
+
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self._blocks = blocks
+        self.stopped_by: Reason | None = None
+
+    def __iter__(self) -> Iterator[bytes]:
+        unfinished = b""  # a block can end inside a character
+        for block in self._blocks:
+            text, nul, _ = (unfinished + block).partition(b"\0")
+            self.stopped_by = NUL if nul else None
+            try:
+                length = len(text) if text.isascii() else codecs.utf_8_decode(text)[1]
+            except UnicodeDecodeError as error:
+                length = error.start
+                self.stopped_by = Reason("encoding", f"{text[length]:#04x} is not valid UTF-8")
+            yield text[:length]
+            if self.stopped_by:
+                return
+            unfinished = text[length:]
+        if unfinished:
+            self.stopped_by = CUT
 
 
 def reason_of(error: str, data: bytes, offset: int) -> tuple[Reason, int]:

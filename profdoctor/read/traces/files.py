@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeGuard
 
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from ...model.backend import Backend, is_kineto_kernel
 from ...model.catalogue import Catalogue
 from ...model.trace import Accounting, Damage, Event, Trace, TraceStatus
 from ..source import DamagedJsonError, Source, json_events
+from .damage import ValidText
 from .dispatches import estimate
 from .launches import Matching
 from .rows import Spans
@@ -174,13 +175,26 @@ def _analysed(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Tr
 
 
 def _read_execution_trace(source: Source, name: str) -> Trace:
-    operators = 0
+    text = ValidText(source)
+    operators = size = newlines = 0
+
+    def measured_blocks() -> Iterator[bytes]:
+        nonlocal size, newlines
+        for block in text:
+            size, newlines = size + len(block), newlines + block.count(b"\n")
+            yield block
+
+    status: TraceStatus = "whole"
+    problem = ""
     try:
-        for path, value in json_events(source):
+        for path, value in json_events(measured_blocks()):
             if path == "nodes.item.name" and "::" in str(value):
                 operators += 1
     except DamagedJsonError as error:
-        ended_early = "premature EOF" in str(error) or "Incomplete JSON" in str(error)
-        status: TraceStatus = "truncated" if ended_early else "invalid"
-        return Trace(name, status, "execution", operators=operators, problem=str(error))
-    return Trace(name, kind="execution", operators=operators)
+        problem = str(error)
+        ended_early = "premature EOF" in problem or "Incomplete JSON" in problem
+        status = "truncated" if ended_early else "invalid"
+    trace = Trace(name, status, "execution", operators=operators, problem=problem)
+    if reason := text.stopped_by:
+        return _damaged(trace, Damage(reason.kind, size, newlines + 1), reason.words)
+    return trace

@@ -5,7 +5,7 @@ A block is cut between two events, and a cut in the wrong place shows as a failu
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,7 @@ import msgspec
 from ...errors import InputError
 from ...model.trace import Damage
 from ..source import refuse_deep_json, too_deep
-from .damage import CUT, NUL, Reason, reason_of
+from .damage import CUT, NUL, Reason, ValidText, reason_of
 
 OPENING = re.compile(rb'\A\s*(\[)|"traceEvents"\s*:\s*\[')
 EVENT_END = re.compile(rb"\}\s*(?:,\s*|(?=\])|\Z)")
@@ -63,39 +63,31 @@ class _DamageError(Exception):
 
 def stream_events(blocks: Iterable[bytes], take: Callable[[list[RawEvent]], None]) -> Document:
     try:
-        return _Reader(take).read(blocks)
+        return _Reader(blocks, take).read()
     except RecursionError as error:
         raise too_deep() from error
 
 
 class _Reader:
-    def __init__(self, take: Callable[[list[RawEvent]], None]) -> None:
-        self._take = take
+    def __init__(self, blocks: Iterable[bytes], take: Callable[[list[RawEvent]], None]) -> None:
+        self._text, self._take = ValidText(blocks), take
         self._document = Document()
         self._pending = b""
         self._bytes_before = self._lines_before = 0
-        self._is_open = self._is_list = self._found_nul = False
+        self._is_open = self._is_list = False
 
-    def read(self, blocks: Iterable[bytes]) -> Document:
+    def read(self) -> Document:
         try:
-            self._read_blocks(self._up_to_nul(blocks))
+            self._read_blocks()
             self._finish()
         except _DamageError as error:
             self._note_damage(error)
         self._document.size = self._bytes_before + len(self._pending)
         return self._document
 
-    def _up_to_nul(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        for block in blocks:
-            text, nul, _ = block.partition(b"\0")
-            yield text
-            if nul:
-                self._found_nul = True
-                return
-
-    def _read_blocks(self, blocks: Iterable[bytes]) -> None:
+    def _read_blocks(self) -> None:
         next_try = 2 * KEPT_FOR_THE_END
-        for block in blocks:
+        for block in self._text:
             self._pending += block
             if not self._is_open and (opening := OPENING.search(self._pending)):
                 self._open(opening)
@@ -143,8 +135,10 @@ class _Reader:
         self._note_header(START, rest, end)
         self._take(events)
         self._drop(len(rest))
-        if self._found_nul:
+        if self._text.stopped_by is NUL:
             raise _DamageError(Reason("nul", "NUL bytes follow its last line"), 0)
+        if self._text.stopped_by:
+            raise _DamageError(self._text.stopped_by, 0)
 
     def _events(self, data: bytes, end: bytes) -> list[RawEvent]:
         refuse_deep_json(data, depth=1 if self._is_list else 2)
@@ -158,7 +152,7 @@ class _Reader:
                 self._document.header[key] = decode_or_none(bytes(value))
 
     def _note_damage(self, error: _DamageError) -> None:
-        reason = NUL if error.reason is CUT and self._found_nul else error.reason
+        reason = (self._text.stopped_by or CUT) if error.reason is CUT else error.reason
         line = self._lines_before + self._pending.count(b"\n", 0, error.offset) + 1
         self._document.damage = Damage(reason.kind, self._bytes_before + error.offset, line)
         self._document.problem = reason.words
@@ -174,7 +168,7 @@ def _decode_part(start: bytes, data: bytes, end: bytes, kind: Any) -> Any:
     """Decode `data` with `start` and `end` added around it. An error's offset is within `data`."""
     document = start + data + end
     try:
-        return _decode(document, kind)
+        return msgspec.json.decode(document, type=kind)
     except msgspec.ValidationError as error:
         offset = _offset_of_event(document, str(error)) - len(start)
         words = f"an event has the wrong shape: {str(error).partition(' - at ')[0]}"
@@ -195,7 +189,7 @@ def _offset_of_event(document: bytes, error: str) -> int:
     if not number:
         return 0
     try:
-        events = _decode(document, _UncheckedBatch).traceEvents
+        events = msgspec.json.decode(document, type=_UncheckedBatch).traceEvents
     except msgspec.MsgspecError:
         return 0
     offset = end = len(START)
@@ -207,17 +201,6 @@ def _offset_of_event(document: bytes, error: str) -> int:
 
 def decode_or_none(data: bytes) -> Any:
     try:
-        return _decode(data, Any)
+        return msgspec.json.decode(data)
     except msgspec.MsgspecError:
         return None
-
-
-def _decode(data: bytes, kind: Any) -> Any:
-    try:
-        return msgspec.json.decode(data, type=kind)
-    except (UnicodeDecodeError, msgspec.DecodeError) as error:
-        if "utf-8" not in str(error).lower():
-            raise
-    # Old releases write names as raw bytes. Each becomes one question mark, so offsets stay right.
-    readable = data.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
-    return msgspec.json.decode(readable, type=kind)
