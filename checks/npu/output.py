@@ -12,12 +12,15 @@ from profdoctor.extend import Event, EventRole, LossPattern, Trace, role_of_call
 
 DEVICE_LANE = "Ascend Hardware"
 OUTPUT = "ASCEND_PROFILER_OUTPUT"
-# Old releases give nearly every task the type `Other`, and new chips bring new types of kernel.
-# So these patterns match the tasks that are not kernels, such as the runtime's NOTIFY_WAIT.
-RUNTIME_TASK = re.compile(r"[A-Z]+(_[A-Z\d]+)+|Memco?py\w*|SDMA|Write Value|Notify (Wait|Record)")
-NON_KERNEL_TYPE = re.compile(
-    r"DMA|MEMCPY|NOTIFY|EVENT|WRITE|PLACE_HOLDER|PROFILING|CONTEXT|ROCCE|COMMUNICATION|HCCL"
+# msprof's types of compute task: those of kernel_details.csv, of the runtime and of the device.
+COMPUTE_TYPE = re.compile(
+    r"KERNEL_\w+|AI_?(CORE|VECTOR_CORE|CPU(_[HD])?)|(MIX_)?(AIC|AIV|DSA)(_SQE)?"
+    r"|DVPP|FFTS_PLUS|FUSION"
 )
+# msprof names a task that belongs to no operator after one of its types, such as NOTIFY_WAIT.
+NAME_OF_A_TYPE = re.compile(r"[A-Z]+(_[A-Z\d]+)+|Memco?py\w*|Other")
+NAME_OF_AN_OPERATOR = re.compile(r"(?=.*[a-z\d])\S+|")  # rare names are grouped without a name
+NO_CONNECTION = -1
 NON_COMPUTE_NAME = re.compile(r"(?i)memc|memset|copy|event|notify|stream|mstx|mark")
 OPERATOR_API, QUEUE_API = 50001, 50002  # in the database's ENUM_API_TYPE
 MAX_BYTES_READ = 1 << 20
@@ -33,8 +36,14 @@ def is_kernel(event: Event) -> bool:
     """Host events have kernel-like names too, and appear even if no kernel was recorded."""
     if event.lane != DEVICE_LANE:
         return event.category == "kernel"  # from torch.profiler, through msPTI
-    task_type = str(event.args.get("Task Type", "")).upper()
-    return not RUNTIME_TASK.fullmatch(event.name) and not NON_KERNEL_TYPE.search(task_type)
+    if NAME_OF_A_TYPE.fullmatch(event.name) or event.name.startswith("hcom_"):
+        return False
+    task_type = str(event.args.get("Task Type", "Other")).upper()
+    if task_type != "OTHER":
+        return bool(COMPUTE_TYPE.fullmatch(task_type))
+    # Old releases give this type to nearly every task. A kernel is then one that an operator sent.
+    is_connected = event.args.get("connection_id") != NO_CONNECTION
+    return is_connected and bool(NAME_OF_AN_OPERATOR.fullmatch(event.name))
 
 
 def role_of(event: Event) -> EventRole | None:
