@@ -47,6 +47,11 @@ LOSS_CAUSES = [
     "Upgrade to the latest torch and driver.",
     "On Battlemage, one project needed PTI_DEVICE_SYNC_DELTA=1, with intel-pti 0.12.2 or later.",
 ]
+CALLS = ("xpu_runtime", "xpu_driver")
+# Up to PTI 0.17, only the driver's call shows a replay. Its kernels keep the ids of the capture.
+REPLAY = re.compile(
+    r"EnqueueCommandBuffer|CommandBufferEnqueue|EnqueueGraph|AppendCommandLists|AppendGraph"
+)
 SHOWN_PACKAGES = ("intel-pti", "intel-sycl-rt", IPEX)
 
 
@@ -202,15 +207,17 @@ def cpu_proof(seen: Snapshot) -> Trial | None:
 
 
 def is_launch(event: Event) -> bool:
-    return event.category in ("xpu_runtime", "xpu_driver") and "launch" in event.name.lower()
+    return event.category in CALLS and "launch" in event.name.lower()
 
 
 def role_of(event: Event) -> EventRole | None:
-    """Ignore driver calls, which are nested in runtime calls. An `Append` only builds a graph."""
-    if event.category != "xpu_runtime" or "Append" in event.name:
+    """A launch can have a call of the runtime, one of the driver, or both with the same id."""
+    if event.category not in CALLS:
         return None
-    if re.search(r"EnqueueCommandBuffer|CommandBufferEnqueue|EnqueueGraph", event.name):
-        return "graph-launch"
+    if REPLAY.search(event.name):
+        return "replay"
+    if event.name.startswith("urCommandBufferAppend"):  # it only builds a graph
+        return None
     return role_of_call(event.name)
 
 

@@ -11,6 +11,7 @@ TraceStatus = Literal["whole", "missing", "empty", "truncated", "invalid"]
 EventRole = Literal[
     "launch",
     "graph-launch",
+    "replay",  # launches a graph whose kernels need not have its id
     "dispatch",  # hands an operator to the device, and has no id that leads to its kernels
     "capture-start",
     "capture-end",

@@ -271,7 +271,7 @@ def test_a_wrong_gzip_checksum_is_damage(explain):
 
 
 def test_one_odd_id_does_not_cost_the_other_events_theirs(explain):
-    launches = [LAUNCH | {"args": {"correlation": id}} for id in (1, 2, 3, 4)]
-    kernels = [KERNEL | {"args": {"correlation": id}} for id in (1, 1, ["odd"])]
+    launches = [LAUNCH | {"args": {"correlation": id}} for id in (2, 3, 4)]
+    kernels = [KERNEL | {"args": {"correlation": id}} for id in (1, 2, ["odd"])]
     [read] = explain(trace(*launches, *kernels)).snapshot.traces
-    assert read.accounting.lost == 2  # of the three other launches, one may own the odd kernel
+    assert read.accounting.lost == 1  # one kernel is from before, and the odd one has some launch

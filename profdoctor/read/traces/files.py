@@ -16,7 +16,7 @@ from .dispatches import estimate
 from .launches import Matching
 from .rows import Spans
 from .stream import Document, stream_events
-from .timeline import Timeline, is_operator
+from .timeline import LAUNCHES, Timeline, is_operator
 from .times import KernelTimes, steps_of, window_of
 
 LEGACY_PROCESS = "CPU functions"
@@ -95,7 +95,7 @@ def _counted(
         kernels=kernels,
         launches=len(timeline.launches) or (count(owner.is_launch) if owner else 0),
         tasks=len(timeline.tasks),
-        runtime_calls=timeline.count("call", "launch", "graph-launch"),
+        runtime_calls=timeline.count("call", *LAUNCHES),
         counter_ranges=timeline.count("counters"),
         is_legacy=any(group.pid == LEGACY_PROCESS for group in timeline.groups),
     )
@@ -160,7 +160,7 @@ def _analysed(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Tr
     if timeline.untimed_rows > len(timeline.tasks) / 2:  # this profiler writes no times
         return trace
     window = window_of(timeline)
-    oddities = times.judge(window)
+    oddities = times.judge(window, matching.is_in_graph)
     if not timeline.launches:
         accounting = estimate(timeline, trace.kernels, times.extent)
     start, end = min(window[0], times.extent[0]), max(window[1], times.extent[1])

@@ -1,5 +1,6 @@
 """Match launches to the tasks that have their id, and say where the unmatched launches are."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
@@ -9,7 +10,8 @@ from msgspec.structs import replace
 
 from ...model.trace import Accounting, LossPattern
 from .rows import NO_ID, Spans, in_order
-from .timeline import COLLECTIVE, TASKS, Timeline, Track
+from .timeline import COLLECTIVE, GRAPHS, TASKS, Timeline, Track
+from .unlinked import Claims, unlinked_kernels
 
 # The state of a launch. A second call with the id of another is the same launch.
 LOST, MATCHED, SECOND_CALL, CAPTURED = range(4)
@@ -24,8 +26,9 @@ class Matching:
         self._timeline, self._is_kernel = timeline, is_kernel
         self._launches, self._tasks = timeline.launches, timeline.tasks
         self._states = bytearray(len(self._launches))
-        self._is_graph = [group.role == "graph-launch" for group in timeline.groups]
+        self._is_graph = [group.role in GRAPHS for group in timeline.groups]
         self._has_graph_kernels = False
+        self.is_in_graph = bytearray(len(self._tasks))  # for each task
 
     def pairs(self) -> Iterator[tuple[int, int]]:
         """The row of each task that has a launch, with the row of that launch."""
@@ -46,7 +49,7 @@ class Matching:
             if launch_ids[launch] == id and not is_refused[groups[task]]:
                 self._states[launch] = MATCHED
                 if self._is_graph[self._launches.groups[launch]] and self._is_kernel[groups[task]]:
-                    self._has_graph_kernels = True
+                    self._has_graph_kernels = self.is_in_graph[task] = True
                 yield task, launch
         for _ in launches:  # this marks the second calls among the rest
             pass
@@ -79,17 +82,18 @@ class Matching:
 
     def accounting(self, kernels: int, has_other_ranks: bool) -> Accounting:
         self._unmatch_graphs_without_kernels()
+        self._mark_nested_replays()
         self._mark_captured()
         states = self._states
-        matched, unmatched = states.count(MATCHED), states.count(LOST)
-        counted = Accounting(matched + unmatched, captured=states.count(CAPTURED))
-        # A kernel without an id may belong to any launch. If no id matches, that is true of all.
-        unlinked = self._kernels_without_id() if matched and unmatched else kernels
-        lost = max(unmatched - unlinked, 0)
+        if MATCHED not in states and states.count(LOST) == kernels:  # the ids link nothing
+            return Accounting(kernels, captured=states.count(CAPTURED))
+        is_guessed = LOST in states and self._match_unlinked_kernels()
+        matched, lost = states.count(MATCHED), states.count(LOST)
+        counted = Accounting(matched + lost, captured=states.count(CAPTURED))
         if not lost:
             silent = self._silent_collectives() if has_other_ranks and matched else 0
             return replace(counted, silent_collectives=silent)
-        if unlinked:
+        if is_guessed:
             return replace(counted, lost=lost, pattern="unknown")
         pattern = self._pattern(lost, matched)
         place = self._place() if pattern == "throughout" and matched else ""
@@ -118,9 +122,39 @@ class Matching:
             if self._launches.starts[launch] in inside:
                 self._states[launch] = CAPTURED
 
-    def _kernels_without_id(self) -> int:
-        groups = compress(self._tasks.groups, map(NO_ID.__eq__, self._tasks.ids))
-        return sum(self._is_kernel[group] for group in groups)
+    def _mark_nested_replays(self) -> None:
+        """The runtime and the driver can both record one replay, with different ids."""
+        launches, end = self._launches, -inf
+        is_replay = [group.role == "replay" for group in self._timeline.groups]
+        if not any(is_replay):
+            return
+        rows = compress(range(len(launches)), map(is_replay.__getitem__, launches.groups))
+        for row in sorted(rows, key=launches.starts.__getitem__):
+            if launches.starts[row] < end and self._states[row] == LOST:
+                self._states[row] = SECOND_CALL
+            elif self._states[row] != SECOND_CALL:
+                end = launches.starts[row] + launches.durations[row]
+
+    def _match_unlinked_kernels(self) -> bool:
+        """Return whether a launch of one kernel was matched in this way, which is a guess."""
+        launches = self._launches
+        graphs, singles = array("I"), array("I")
+        for row in in_order(launches.starts):
+            if self._states[row] == LOST:
+                (graphs if self._is_graph[launches.groups[row]] else singles).append(row)
+        of_graphs = Claims(launches.starts[row] for row in graphs)
+        of_singles = Claims(launches.starts[row] for row in singles)
+        pairs = Matching(self._timeline, self._is_kernel).pairs()  # they are not stored
+        for kernel in unlinked_kernels(self._timeline, self._is_kernel, pairs):
+            if kernel.may_be_of_a_graph and of_graphs.could_own(kernel):
+                of_graphs.claim(kernel)
+                self.is_in_graph[kernel.row] = True
+            elif kernel.may_be_of_a_launch:
+                of_singles.claim(kernel)
+        for rows, claims in ((graphs, of_graphs), (singles, of_singles)):
+            for row in compress(rows, claims.is_claimed):
+                self._states[row] = MATCHED
+        return any(of_singles.is_claimed)
 
     def _pattern(self, lost: int, matched: int) -> LossPattern:
         launches = self._launches

@@ -21,6 +21,8 @@ from .stream import RawEvent, Scalar, decode_or_none
 OPERATORS = ("cpu_op", "operator")
 HOST_RANGES = (*OPERATORS, "user_annotation")
 TASKS = ("kernel", "gpu_memcpy", "gpu_memset", "memcpy", "memset")
+GRAPHS = ("graph-launch", "replay")
+LAUNCHES = ("launch", *GRAPHS)
 STEP = "ProfilerStep#"
 COLLECTIVE = re.compile(r"\w{1,4}ccl:")  # the range that a process group puts around each
 COMPILING = re.compile(r"(?!\w*Graph(Node|TreeManager)\.).* \(dynamo_timed\)$")
@@ -114,7 +116,7 @@ class Timeline:
     def _keep(self, role: str, groups: list[Group], events: list[RawEvent]) -> None:
         if role == "operator":
             self.operator_starts.fromlist(_times([event.ts for event in events]))
-        elif role in ("task", "launch", "graph-launch"):
+        elif role == "task" or role in LAUNCHES:
             self._add_rows(self.tasks if role == "task" else self.launches, groups, events)
         elif len(self.spans[role]) < MOST_SPANS:
             times = [(_time(event.ts), _time(event.dur)) for event in events]

@@ -43,26 +43,22 @@ class _Tally:
 
 
 class KernelTimes:
-    """Call `compare_with_launches()` first: it also learns which kernels come from a graph."""
+    """Call `compare_with_launches()` before `judge()`."""
 
     def __init__(self, timeline: Timeline, is_kernel: Sequence[bool]) -> None:
         self._timeline, self._is_kernel = timeline, is_kernel
         self._tallies = {kind: _Tally(timeline) for kind in Times.__struct_fields__}
-        self._is_in_graph = bytearray(len(timeline.tasks))
         self._ends_late: dict[int, float] = {}
         self.extent: Span = inf, -inf  # from the first kernel's start to the last one's end
 
     def compare_with_launches(self, pairs: Iterable[tuple[int, int]]) -> None:
         tasks, launches = self._timeline.tasks, self._timeline.launches
-        is_graph = [group.role == "graph-launch" for group in self._timeline.groups]
         for task, launch in pairs:
             lead = launches.starts[launch] - tasks.starts[task]
             if lead > EARLY_US and self._is_kernel[tasks.groups[task]]:
                 self._tallies["early"].add(task, lead)
-            if is_graph[launches.groups[launch]]:
-                self._is_in_graph[task] = True
 
-    def judge(self, window: Span) -> Times:
+    def judge(self, window: Span, is_in_graph: Sequence[int]) -> Times:
         tasks, is_kernel = self._timeline.tasks, self._is_kernel
         earliest, latest = _possible_times(self._timeline, window)
         first, last = self.extent
@@ -86,7 +82,8 @@ class KernelTimes:
                 continue
             other, other_end = running.get(track, (row, start))
             if other_end - start > ROUNDING_US and track != LAST_TRACK:
-                self._note_overlap(other, other_end, (start, end))
+                margin = OVERRUN_IN_A_GRAPH_US if is_in_graph[other] else OVERRUN_US
+                self._note_overlap(other, other_end, (start, end), margin)
             if end > other_end:
                 running[track] = row, end
         self.extent = first, last
@@ -94,9 +91,8 @@ class KernelTimes:
             self._tallies["outside"].add(row, by_us)
         return Times(**{kind: tally.oddity() for kind, tally in self._tallies.items()})
 
-    def _note_overlap(self, row: int, end: float, later: Span) -> None:
+    def _note_overlap(self, row: int, end: float, later: Span, margin: float) -> None:
         """A kernel may start while the previous one runs, but cannot end long before it."""
-        margin = OVERRUN_IN_A_GRAPH_US if self._is_in_graph[row] else OVERRUN_US
         kind = "overruns" if end - later[1] > margin else "overlaps"
         self._tallies[kind].add(row, end - later[0])
         if kind == "overruns":  # an overrun is more specific than a late end
