@@ -52,6 +52,7 @@ CALLS = ("xpu_runtime", "xpu_driver")
 REPLAY = re.compile(
     r"EnqueueCommandBuffer|CommandBufferEnqueue|EnqueueGraph|AppendCommandLists|AppendGraph"
 )
+QUEUE = "l0 queue"  # all kernels without a SYCL queue share one lane
 SHOWN_PACKAGES = ("intel-pti", "intel-sycl-rt", IPEX)
 
 
@@ -213,7 +214,7 @@ def is_launch(event: Event) -> bool:
 def role_of(event: Event) -> EventRole | None:
     """A launch can have a call of the runtime, one of the driver, or both with the same id."""
     if event.category not in CALLS:
-        return None
+        return "task" if event.category == "kernel" and QUEUE in event.args else None
     if REPLAY.search(event.name):
         return "replay"
     if event.name.startswith("urCommandBufferAppend"):  # it only builds a graph
@@ -262,6 +263,7 @@ XPU = Backend(
     is_kernel=lambda event: event.category == "kernel" and event.has_duration,
     is_launch=is_launch,
     role_of=role_of,
+    queue=QUEUE,
     loss_causes=lambda trace, pattern: [] if pattern in ("end", "graphs") else LOSS_CAUSES,
     owns_trace=owns_trace,
     log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti",)},

@@ -75,6 +75,7 @@ class Backend:
     # It is asked when a name first appears, before the trace's vendor or `lane` may be known.
     role_of: Callable[[Event], EventRole | None] = lambda event: None
     link: str = "correlation"  # the key of `args` that joins a launch to its tasks
+    queue: str = "stream"  # the key of `args` that names the queue of a launch or a task
     # Its own causes of lost kernels, each with its fix, the likeliest first.
     loss_causes: Callable[[Trace, LossPattern], Sequence[str]] = lambda trace, pattern: ()
     owns_trace: Callable[[Collection[str], Sequence[Event]], bool] = lambda keys, events: False

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ..harness import FIXTURES
 from . import generated_traces as generated
 from .generated_traces import (
     DAMAGES,
@@ -82,3 +83,20 @@ def test_a_trace_that_merges_ranks_with_the_same_ids(judge):
 def test_kernels_long_after_the_window_of_a_short_profile(judge):
     late = changed(healthy("cuda"), generated.last, ts=lambda ts: ts + 500_000)
     assert faults(judge(late)) == ["trace.impossible-times"]
+
+
+def test_kernels_of_two_queues_may_share_a_lane(doctor):
+    path = FIXTURES / "traces" / "xpu-one-lane.json"
+    assert doctor("explain", "--json", path).ids == []
+    one_queue = path.read_bytes().replace(b"0x2", b"0x1")
+    assert doctor("explain", "--json", "-", stdin=one_queue).ids == ["trace.kernel-overruns"]
+
+
+@pytest.mark.parametrize(("stream", "wanted"), [("0x1", ["trace.kernel-overruns"]), ("0x2", [])])
+def test_two_streams_may_share_the_lane_of_a_hardware_queue(judge, stream, wanted):
+    events = []
+    for id, (named, duration) in enumerate([("0x1", 900), (stream, 5), ("0x2", 5)], 1):
+        launch, kernel = generated.launch_and_kernel("rocm", id, T0 + 100 * id, "gemm", 0)
+        launch["args"]["stream"] = named
+        events += [launch, kernel | {"dur": duration}]
+    assert faults(judge(events)) == wanted

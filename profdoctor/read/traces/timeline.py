@@ -43,7 +43,7 @@ class Track(NamedTuple):
 
     pid: Scalar
     tid: Scalar
-    stream: Scalar  # for a launch that says where it goes
+    stream: Scalar  # the queue that the event's args name, if any
 
 
 class Link(msgspec.Struct, gc=False):
@@ -53,6 +53,9 @@ class Link(msgspec.Struct, gc=False):
     stream: Scalar = None
 
 
+LinkReader = Callable[[msgspec.Raw], Link]
+
+
 @dataclass(slots=True, eq=False)
 class Group:
     index: int
@@ -60,7 +63,7 @@ class Group:
     pid: Scalar
     role: str  # an EventRole, `operator`, `step`, `compiling`, `window`, or empty
     size: int  # of the first event's name and args
-    read_link: Callable[[msgspec.Raw], Link]
+    read_link: LinkReader
     count: int = 0
 
 
@@ -126,8 +129,7 @@ class Timeline:
         links = _links_of(groups, events)
         starts, durations = [event.ts for event in events], [event.dur for event in events]
         self.untimed_rows += starts.count(None)
-        streams = [link.stream for link in links] if rows is self.launches else repeat(None)
-        places = [(e.pid, e.tid, stream) for e, stream in zip(events, streams, strict=False)]
+        places = [(e.pid, e.tid, link.stream) for e, link in zip(events, links, strict=True)]
         for place in dict.fromkeys(places):
             if len(self.tracks) < LAST_TRACK:
                 self.tracks.setdefault(place, len(self.tracks))
@@ -191,17 +193,17 @@ class Timeline:
         category, name, pid, has_duration = key
         lane = self._lanes.get(str(pid), "")
         event = Event(str(category or "").lower(), name, lane, has_duration, _args_of(raw))
-        role, link = self._role_of(event)
+        role, read_link = self._role_of(event)
         if len(raw.args) > LONGEST_ARGS or len(self.groups) >= MOST_GROUPS:
             event = replace(event, args={})
         size = len(str(raw.name)) + len(raw.args)
-        return Group(len(self.groups), event, pid, role, size, _link_reader(link))
+        return Group(len(self.groups), event, pid, role, size, read_link)
 
-    def _role_of(self, event: Event) -> tuple[str, str]:
+    def _role_of(self, event: Event) -> tuple[str, LinkReader]:
         for backend in self._backends:
             if role := backend.role_of(event):
-                return role, backend.link
-        return _general_role(event), Backend.link
+                return role, _link_reader(backend.link, backend.queue)
+        return _general_role(event), _link_reader(Backend.link, Backend.queue)
 
 
 def is_operator(event: Event) -> bool:
@@ -226,8 +228,10 @@ def _general_role(event: Event) -> str:
 
 
 @cache
-def _link_reader(key: str) -> Callable[[msgspec.Raw], Link]:
-    renamed = msgspec.defstruct("Link", [("id", int, NO_ID)], bases=(Link,), rename={"id": key})
+def _link_reader(id_key: str, queue_key: str) -> LinkReader:
+    fields = [("id", int, NO_ID), ("stream", Scalar, None)]
+    keys = {"id": id_key, "stream": queue_key}
+    renamed = msgspec.defstruct("Link", fields, bases=(Link,), rename=keys)
     return msgspec.json.Decoder(cast(type[Link], renamed), strict=False).decode
 
 

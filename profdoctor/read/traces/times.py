@@ -4,6 +4,7 @@ The margins are far above what healthy public traces show: kernels up to 79 us b
 overlaps of up to 13 us, and an end up to 5 ms after the window's.
 """
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -11,7 +12,8 @@ from math import inf
 
 from ...model.trace import Oddity, Steps, Times
 from .rows import in_order
-from .timeline import LAST_TRACK, Timeline
+from .stream import Scalar
+from .timeline import LAST_TRACK, Timeline, Track
 
 EARLY_US = 1_000
 OVERRUN_US = 100
@@ -22,6 +24,7 @@ OUTSIDE_US = 100_000, 1_000_000  # the margin is the window's length, within the
 OUTSIDE_HOST_EVENTS_US = 60_000_000  # without a window: a device can be far behind the host
 
 Span = tuple[float, float]
+Pair = tuple[int, int]  # the rows of a task and of its launch
 
 
 class _Tally:
@@ -48,15 +51,37 @@ class KernelTimes:
     def __init__(self, timeline: Timeline, is_kernel: Sequence[bool]) -> None:
         self._timeline, self._is_kernel = timeline, is_kernel
         self._tallies = {kind: _Tally(timeline) for kind in Times.__struct_fields__}
+        self._queues = timeline.tasks.tracks  # for each task
         self._ends_late: dict[int, float] = {}
         self.extent: Span = inf, -inf  # from the first kernel's start to the last one's end
 
-    def compare_with_launches(self, pairs: Iterable[tuple[int, int]]) -> None:
+    def compare_with_launches(self, pairs: Iterable[Pair]) -> None:
         tasks, launches = self._timeline.tasks, self._timeline.launches
-        for task, launch in pairs:
+        for task, launch in self._noting_queues(pairs):
             lead = launches.starts[launch] - tasks.starts[task]
             if lead > EARLY_US and self._is_kernel[tasks.groups[task]]:
                 self._tallies["early"].add(task, lead)
+
+    def _noting_queues(self, pairs: Iterable[Pair]) -> Iterable[Pair]:
+        """A lane can be a hardware queue that streams share. Only their launches then name them."""
+        tasks, launches = self._timeline.tasks, self._timeline.launches
+        streams = [Track(*place).stream for place in self._timeline.tracks]
+        named = {track: streams[track] for track in set(launches.tracks) - {LAST_TRACK}}
+        if len(set(named.values()) - {None}) < 2:
+            return pairs
+        self._queues = array("I", tasks.tracks)
+        numbers: dict[tuple[int, Scalar], int] = {}
+
+        def noted(pair: Pair) -> Pair:
+            task, launch = pair
+            lane, stream = tasks.tracks[task], named.get(launches.tracks[launch])
+            if stream is not None and lane != LAST_TRACK:
+                self._queues[task] = numbers.setdefault(
+                    (lane, stream), LAST_TRACK + 1 + len(numbers)
+                )
+            return pair
+
+        return map(noted, pairs)
 
     def judge(self, window: Span, is_in_graph: Sequence[int]) -> Times:
         tasks, is_kernel = self._timeline.tasks, self._is_kernel
@@ -66,7 +91,7 @@ class KernelTimes:
         for row in in_order(tasks.starts):
             if not is_kernel[tasks.groups[row]]:
                 continue
-            start, duration, track = tasks.starts[row], tasks.durations[row], tasks.tracks[row]
+            start, duration, track = tasks.starts[row], tasks.durations[row], self._queues[row]
             end = start + duration
             if not earliest <= start <= latest or duration > LONGEST_KERNEL_US:
                 self._tallies["outside"].add(row, max(window[0] - start, end - window[1]))
