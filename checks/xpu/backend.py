@@ -13,9 +13,12 @@ from profdoctor.extend import (
     Event,
     EventRole,
     Inventory,
+    LossPattern,
     Machine,
     Snapshot,
+    Trace,
     Trial,
+    release_of,
     role_of_call,
 )
 
@@ -42,10 +45,24 @@ CORE_PATTERNS = (
     "../lib/pti.dll",
     "../lib/pti-*.dll",
 )
-LOSS_CAUSES = [
+LOSSY_RELEASE = (
     "Some releases of PTI and of the GPU driver lose kernel records, especially on Battlemage. "
-    "Upgrade to the latest torch and driver.",
-    "On Battlemage, one project needed PTI_DEVICE_SYNC_DELTA=1, with intel-pti 0.12.2 or later.",
+    "Upgrade to the latest torch and driver."
+)
+SYNC_CLOCKS = (
+    "On Battlemage, one project needed PTI_DEVICE_SYNC_DELTA=1. With it, PTI compares the clocks "
+    "of the host and the device for every kernel."
+)
+SYNCS_BY_DEFAULT_FROM, SYNCS_BY_DEFAULT_BELOW = (0, 12, 4), (1,)
+UNSEEN_CAPTURE = (
+    "If you captured a graph inside the profile, its launches have no kernel, because nothing runs "
+    "during a capture. PTI 1.0 and earlier do not record that a capture began."
+)
+GRAPH_LOSS_CAUSES = [
+    "The graph was captured before the profile. Capture it inside the profile, with intel-pti "
+    "0.17 (torch 2.13) or later.",
+    "With intel-pti 1.0 and a driver that supports it, PTI can look into an earlier command "
+    "buffer: set NEOReadDebugKeys=1 and ExperimentalFlatCommandListApiRecording=1.",
 ]
 CALLS = ("xpu_runtime", "xpu_driver")
 # Up to PTI 0.17, only the driver's call shows a replay. Its kernels keep the ids of the capture.
@@ -222,6 +239,17 @@ def role_of(event: Event) -> EventRole | None:
     return role_of_call(event.name)
 
 
+def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
+    if pattern == "graphs":
+        return GRAPH_LOSS_CAUSES
+    if pattern == "end":
+        return [UNSEEN_CAPTURE]
+    pti = release_of(trace.releases.get("xpupti_version", ""))
+    if pti and not SYNCS_BY_DEFAULT_FROM <= pti < SYNCS_BY_DEFAULT_BELOW:
+        return [LOSSY_RELEASE, SYNC_CLOCKS, UNSEEN_CAPTURE]
+    return [LOSSY_RELEASE, UNSEEN_CAPTURE]
+
+
 def owns_trace(keys: Collection[str], events: Sequence[Event]) -> bool:
     return (
         "xpupti_version" in keys
@@ -264,7 +292,7 @@ XPU = Backend(
     is_launch=is_launch,
     role_of=role_of,
     queue=QUEUE,
-    loss_causes=lambda trace, pattern: [] if pattern in ("end", "graphs") else LOSS_CAUSES,
+    loss_causes=loss_causes,
     owns_trace=owns_trace,
     log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti",)},
     components=COMPONENTS,

@@ -113,6 +113,7 @@ class Trace(Record, frozen=True):
     space: dict[str, int] = {}  # for such a trace: about how many bytes the largest categories take
     world_size: int | None = None
     versions: dict[str, float] = {}  # the numbers that its header gives under `*_version`
+    releases: dict[str, str] = {}  # those that it gives as text, such as "1.0.1"
     is_legacy: bool = False  # written without Kineto
     is_cpu_only: bool = False  # its folder says that no device was asked for
 

@@ -1,5 +1,6 @@
 """Kernels whose ids do not lead to their launches, and calls that only some tracers record."""
 
+import json
 import random
 
 import pytest
@@ -126,3 +127,13 @@ def test_the_driver_shows_a_native_capture(judge):
     trace = fixture("xpu-native-capture")
     report = judge(with_events(trace, *(span("xpu_driver", *call, 2) for call in calls.items())))
     assert (faults(report), report.snapshot.traces[0].accounting.captured) == ([], 8)
+
+
+@pytest.mark.parametrize(
+    ("pti", "is_offered"), [("0.12.3", True), ("0.17.0", False), ("1.0.1", True), (None, False)]
+)
+def test_a_setting_is_offered_only_where_it_is_not_the_default(doctor, pti, is_offered):
+    trace = json.dumps(fixture("xpu-native-capture") | {"xpupti_version": pti})
+    result = doctor("explain", "--json", "-", stdin=trace.encode())
+    assert ("PTI_DEVICE_SYNC_DELTA" in result.out) == is_offered
+    assert "If you captured a graph inside the profile" in result.out

@@ -104,22 +104,27 @@ def _counted(
 def _with_header(trace: Trace, document: Document) -> Trace:
     job = document.header.get("distributedInfo")
     job = job if isinstance(job, dict) else {}
-    versions = {
-        key: float(value)
+    stated = {
+        key: value
         for key, value in document.header.items()
-        if re.fullmatch(r"[a-z_-]{1,40}_version", key) and _is_small_number(value)
+        if re.fullmatch(r"[a-z_-]{1,40}_version", key)
     }
     rank, world_size = (job.get(key) for key in ("rank", "world_size"))
     return replace(
         trace,
         rank=int(rank) if _is_small_number(rank) else None,
         world_size=int(world_size) if _is_small_number(world_size) else None,
-        versions=versions,
+        versions={key: float(value) for key, value in stated.items() if _is_small_number(value)},
+        releases={key: value for key, value in stated.items() if _is_release(value)},
     )
 
 
 def _is_small_number(value: Any) -> TypeGuard[float]:
     return isinstance(value, int | float) and 0 <= value < 1e12
+
+
+def _is_release(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"\d{1,6}(\.\d{1,6}){1,2}", value))
 
 
 def _space(timeline: Timeline, size: int) -> dict[str, int]:
