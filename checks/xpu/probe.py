@@ -36,6 +36,16 @@ class XpuProbe(Probe):
             importlib.import_module(IPEX)
             self.journal.note(imported_ipex=True)
 
+    def feature_graph_replay(self) -> int:
+        """PTI learns a graph's kernels during the capture, so by design it sees none of these."""
+        kernels = super().feature_graph_replay()
+        if not any(event.get("cat") == "kernel" for event in self.events()):
+            raise self.Unsupported(
+                "PTI does not record a graph that was captured before the profile. Capture it "
+                "inside the profile, with intel-pti 0.17 (torch 2.13) or later"
+            )
+        return kernels
+
     def _load(self, *candidates: str) -> Any:
         problems = []
         for path in candidates:
