@@ -107,6 +107,8 @@ def is_call(event: Event) -> bool:
 def role_of(event: Event) -> EventRole | None:
     if event.category == "cuda_profiler_range":
         return "counters"
+    if re.match(r"aten::_?cudnn_(convolution|batch_norm|rnn$|attention)", event.name):
+        return "device-operator"
     return role_of_call(event.name) if is_call(event) else None
 
 

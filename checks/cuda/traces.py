@@ -9,6 +9,7 @@ from profdoctor.extend import (
     Snapshot,
     Trace,
     check,
+    finding,
     note,
     ranked,
     run_check,
@@ -92,7 +93,8 @@ def no_calls(seen: Snapshot) -> Finding | None:
         "CUPTI failed, or another tool is using it. Run with KINETO_LOG_LEVEL=1.",
     )
     evidence = Quote(f"{silent[0].operators} operators, no CUDA call and no kernel", INPUT)
-    return warning([evidence], [run_check(seen, "cuda"), run_program(seen), *causes])
+    remedies = [run_check(seen, "cuda"), run_program(seen), *causes]
+    return finding("warning" if silent[0].suggests_a_device else "note", [evidence], remedies)
 
 
 @check("cuda.only-one-stream", references=["https://github.com/pytorch/pytorch/issues/60084"])

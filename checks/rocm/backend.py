@@ -4,6 +4,7 @@ from profdoctor.extend import (
     Backend,
     Build,
     Event,
+    EventRole,
     Inventory,
     LossPattern,
     Machine,
@@ -68,6 +69,12 @@ def is_call(event: Event) -> bool:
     return event.category in ("cuda_runtime", "runtime") and event.name.startswith("hip")
 
 
+def role_of(event: Event) -> EventRole | None:
+    if event.name.startswith("aten::miopen_"):
+        return "device-operator"
+    return role_of_call(event.name) if is_call(event) else None
+
+
 ROCM = Backend(
     name="rocm",
     device="cuda",
@@ -84,7 +91,7 @@ ROCM = Backend(
     tracer_variables=("ROCPROFILER_REGISTER_LIBRARY",),
     packages=("rocm", "rocm-sdk-*", "rccl"),
     libraries=("libamdhip64*", "libroctracer*", "librocprofiler-sdk*"),
-    role_of=lambda event: role_of_call(event.name) if is_call(event) else None,
+    role_of=role_of,
     loss_causes=loss_causes,
     owns_trace=lambda keys, events: bool(TRACER_KEYS & set(keys)) or any(map(is_call, events)),
     components=COMPONENTS,

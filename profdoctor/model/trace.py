@@ -13,6 +13,7 @@ EventRole = Literal[
     "graph-launch",
     "replay",  # launches a graph whose kernels need not have its id
     "dispatch",  # hands an operator to the device, and has no id that leads to its kernels
+    "device-operator",  # an operator that exists only for the device, and launches a kernel
     "capture-start",
     "capture-end",
     "collective",  # a host call inside which kernels of communication are launched
@@ -22,6 +23,7 @@ EventRole = Literal[
 ]
 # Where the launches without a kernel are. It is `unknown` if only their number is known.
 LossPattern = Literal["start", "end", "throughout", "place", "graphs", "collectives", "unknown"]
+Processor = Literal["cpu", "device"]
 DamageKind = Literal[
     "cut", "nul", "number", "text", "encoding", "syntax", "no-events", "gzip", "unreadable"
 ]
@@ -48,6 +50,8 @@ class Accounting(Record, frozen=True):
     place: str = ""  # for that pattern: the device, stream or thread
     is_estimate: bool = False  # from the times of dispatches, where no launch was recorded
     silent_collectives: int = 0  # of a job with several ranks, if none has a launch or a kernel
+    silent_operators: int = 0  # they ran on the device, and have neither; `pattern` says where
+    device_operators: int = 0  # if some are silent: all that are known to have run there
 
 
 class Steps(Record, frozen=True):
@@ -115,6 +119,8 @@ class Trace(Record, frozen=True):
     versions: dict[str, float] = {}  # the numbers that its header gives under `*_version`
     releases: dict[str, str] = {}  # those that it gives as text, such as "1.0.1"
     is_legacy: bool = False  # written without Kineto
+    lists_devices: bool = False  # in its header, which a CPU-only profile does too
+    processor: Processor | None = None  # if it has no kernel: where its operators show they ran
     is_cpu_only: bool = False  # its folder says that no device was asked for
 
     @property
@@ -122,6 +128,13 @@ class Trace(Record, frozen=True):
         """Whether it is complete, and has nothing of a device, not even a call to its runtime."""
         has_device = self.runtime_calls or self.launches or self.kernels or self.tasks
         return self.status == "whole" and self.operators > 0 and not has_device
+
+    @property
+    def suggests_a_device(self) -> bool:
+        """Whether a device was used, or was present and nothing shows that the CPU did the work."""
+        if self.tasks or self.runtime_calls or self.processor == "device":
+            return True
+        return bool(self.backend or self.lists_devices) and self.processor != "cpu"
 
     @property
     def expects_kernels(self) -> bool:

@@ -116,7 +116,8 @@ def host_only(seen: Snapshot) -> Finding | None:
     if not traces or any(t.kernels or t.launches or t.counter_ranges for t in seen.traces):
         return None
     text = "To see whether the device can be recorded, run this on that machine:"
-    return warning(
+    return finding(
+        "warning" if any(trace.suggests_a_device for trace in traces) else "note",
         quotes(traces, "no kernel and no launch call"),
         [next_step(text, "profdoctor check"), run_program(seen)],
     )

@@ -1,4 +1,4 @@
-"""Launches without a kernel. Their position in the trace suggests the cause."""
+"""Launches and operators without a kernel. Their position in the trace suggests the cause."""
 
 from collections.abc import Iterator, Mapping
 
@@ -25,6 +25,10 @@ WAIT_FOR_EACH = (
 DROPPED = (
     "The tracer dropped records: run with KINETO_LOG_LEVEL=1, and look for `Dropped` and "
     "`Out-of-range`. Then try fewer steps, and the latest torch and driver."
+)
+TRACER_WAS_OFF = (
+    "The tracer was off during that work. If your program turned it off, as "
+    "toggle_collection_dynamic() does, this is expected."
 )
 # A trial is short and simple, so it can pass on a machine that loses kernels of a real job.
 TRY_A_SMALL_PROFILE = (
@@ -53,6 +57,12 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
         return f"no kernel for the last {steps.after_kernels} of {steps.count} steps"
     if pattern == "throughout" and steps.between_kernels:
         return f"no launch and no kernel for {steps.between_kernels} of {steps.count} steps"
+    has_lost_steps = steps.before_kernels or steps.after_kernels or steps.between_kernels
+    if pattern == counted.pattern and counted.silent_operators and not has_lost_steps:
+        return (
+            f"no launch and no kernel for {counted.silent_operators} of {counted.device_operators} "
+            "matrix products, convolutions and similar operators of the device"
+        )
     if pattern == "collectives" and counted.silent_collectives:
         return f"no launch and no kernel for {count_of(counted.silent_collectives, 'collective')}"
     return ""
@@ -69,11 +79,13 @@ def _loss_check(
                 continue
             backend = backends.get(trace.backend)
             vendor_causes = backend.loss_causes(trace, pattern) if backend else ()
+            has_lost_launches = not trace.accounting.lost and pattern != "collectives"
+            other_causes = [TRACER_WAS_OFF, *causes] if has_lost_launches else causes
             next_step = run_check(seen, trace.device, TRY_A_SMALL_PROFILE) if backend else None
             yield finding(
                 "warning" if trace.kernels else "error",
                 [recording.quote(lost)],
-                [*ranked(*vendor_causes, *causes), next_step],
+                [*ranked(*vendor_causes, *other_causes), next_step],
                 explains=[trace.backend],
                 subject=trace.backend,
             )

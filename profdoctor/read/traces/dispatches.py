@@ -12,9 +12,9 @@ FEWEST, SMALLEST_SHARE = 5, 0.05
 
 def estimate(timeline: Timeline, kernels: int, extent: Span) -> Accounting:
     """`extent` is from the first kernel's start to the last one's end."""
-    spans, dispatches = timeline.spans["dispatch"], timeline.count("dispatch")
+    spans, dispatches = timeline.operators["dispatch"], timeline.count("dispatch")
     first, last = extent
-    if not spans or first > last:
+    if not dispatches or first > last:
         return Accounting()
     before = sum(end < first - EARLY_US for _, end in spans)
     signs: dict[LossPattern, int] = {

@@ -14,12 +14,14 @@ from ..source import DamagedJsonError, Source, json_events
 from .damage import ValidText
 from .dispatches import estimate
 from .launches import Matching
+from .operators import SilentOperators, processor_of
 from .rows import Spans
 from .stream import Document, stream_events
 from .timeline import LAUNCHES, Timeline, is_operator
 from .times import KernelTimes, steps_of, window_of
 
 LEGACY_PROCESS = "CPU functions"
+DEVICE_LISTS = ("deviceProperties", "computeProperties")
 LARGE_FOR_A_BROWSER = 256_000_000
 CATEGORIES_KEPT = 4
 BAD_GZIP = Damage("gzip"), "its compressed stream is damaged or cut short"
@@ -97,6 +99,7 @@ def _counted(
         tasks=len(timeline.tasks),
         runtime_calls=timeline.count("call", *LAUNCHES),
         counter_ranges=timeline.count("counters"),
+        processor=None if kernels else processor_of(timeline),
         is_legacy=any(group.pid == LEGACY_PROCESS for group in timeline.groups),
     )
 
@@ -114,6 +117,7 @@ def _with_header(trace: Trace, document: Document) -> Trace:
         trace,
         rank=int(rank) if _is_small_number(rank) else None,
         world_size=int(world_size) if _is_small_number(world_size) else None,
+        lists_devices=any(document.header.get(key) for key in DEVICE_LISTS),
         versions={key: float(value) for key, value in stated.items() if _is_small_number(value)},
         releases={key: value for key, value in stated.items() if _is_release(value)},
     )
@@ -168,6 +172,8 @@ def _analysed(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Tr
     oddities = times.judge(window, matching.is_in_graph)
     if not timeline.launches:
         accounting = estimate(timeline, trace.kernels, times.extent)
+    elif trace.kernels and not accounting.lost:
+        accounting = SilentOperators(timeline).add_to(accounting, matching.unlinked_kernels())
     start, end = min(window[0], times.extent[0]), max(window[1], times.extent[1])
     return replace(
         trace,

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...model.trace import Accounting, LossPattern
 from .rows import NO_ID, Spans, in_order
 from .timeline import COLLECTIVE, GRAPHS, TASKS, Timeline, Track
-from .unlinked import Claims, unlinked_kernels
+from .unlinked import Claims, UnlinkedKernel, unlinked_kernels
 
 # The state of a launch. A second call with the id of another is the same launch.
 LOST, MATCHED, SECOND_CALL, CAPTURED = range(4)
@@ -53,6 +53,10 @@ class Matching:
                 yield task, launch
         for _ in launches:  # this marks the second calls among the rest
             pass
+
+    def unlinked_kernels(self) -> Iterator[UnlinkedKernel]:
+        pairs = Matching(self._timeline, self._is_kernel).pairs()  # they are too many to store
+        return unlinked_kernels(self._timeline, self._is_kernel, pairs)
 
     def _distinct_launches(self) -> Iterator[int]:
         """Yield the earliest call with each id.
@@ -125,11 +129,7 @@ class Matching:
     def _mark_nested_replays(self) -> None:
         """The runtime and the driver can both record one replay, with different ids."""
         launches, end = self._launches, -inf
-        is_replay = [group.role == "replay" for group in self._timeline.groups]
-        if not any(is_replay):
-            return
-        rows = compress(range(len(launches)), map(is_replay.__getitem__, launches.groups))
-        for row in sorted(rows, key=launches.starts.__getitem__):
+        for row in sorted(self._timeline.launches_of("replay"), key=launches.starts.__getitem__):
             if launches.starts[row] < end and self._states[row] == LOST:
                 self._states[row] = SECOND_CALL
             elif self._states[row] != SECOND_CALL:
@@ -144,12 +144,11 @@ class Matching:
                 (graphs if self._is_graph[launches.groups[row]] else singles).append(row)
         of_graphs = Claims(launches.starts[row] for row in graphs)
         of_singles = Claims(launches.starts[row] for row in singles)
-        pairs = Matching(self._timeline, self._is_kernel).pairs()  # they are not stored
-        for kernel in unlinked_kernels(self._timeline, self._is_kernel, pairs):
+        for kernel in self.unlinked_kernels():
             if kernel.may_be_of_a_graph and of_graphs.could_own(kernel):
                 of_graphs.claim(kernel)
                 self.is_in_graph[kernel.row] = True
-            elif kernel.may_be_of_a_launch:
+            elif not (kernel.has_launch or kernel.is_from_before):
                 of_singles.claim(kernel)
         for rows, claims in ((graphs, of_graphs), (singles, of_singles)):
             for row in compress(rows, claims.is_claimed):

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 
 NO_ID = 0xFFFF_FFFF  # ids are only compared, so their low 32 bits are enough
@@ -19,6 +20,19 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+class Calls:
+    """The times of the host's calls of one kind: 12 bytes each."""
+
+    def __init__(self) -> None:
+        self.starts = array("d")
+        self.durations = array("f")
+
+    def __iter__(self) -> Iterator[tuple[float, float]]:
+        """The start and the end of each, in order."""
+        for row in in_order(self.starts):
+            yield self.starts[row], self.starts[row] + self.durations[row]
 
 
 def in_order(keys: Sequence[float]) -> Iterator[int]:
@@ -42,6 +56,24 @@ def _merged(runs: list[Sequence[int]], key: Callable[[int], float]) -> Iterator[
         taken = (run[:count] for run, count in zip(runs, counts, strict=True))
         yield sorted(chain.from_iterable(taken), key=key)
         runs = [run[count:] for run, count in zip(runs, counts, strict=True)]
+
+
+class Instants:
+    """Points of time. They are sorted when they are first searched."""
+
+    def __init__(self, times: Sequence[float]) -> None:
+        self._times = times
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    @cached_property
+    def _sorted(self) -> Sequence[float]:
+        return array("d", map(self._times.__getitem__, in_order(self._times)))
+
+    def has_any(self, start: float, end: float) -> bool:
+        place = bisect_left(self._sorted, start)
+        return place < len(self._sorted) and self._sorted[place] <= end
 
 
 class Spans:

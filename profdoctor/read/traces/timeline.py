@@ -4,7 +4,7 @@ import contextlib
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import compress, repeat
@@ -15,7 +15,7 @@ import msgspec
 
 from ...model.backend import Backend
 from ...model.trace import Event
-from .rows import NO_ID, Rows
+from .rows import NO_ID, Calls, Rows
 from .stream import RawEvent, Scalar, decode_or_none
 
 OPERATORS = ("cpu_op", "operator")
@@ -26,6 +26,19 @@ LAUNCHES = ("launch", *GRAPHS)
 STEP = "ProfilerStep#"
 COLLECTIVE = re.compile(r"\w{1,4}ccl:")  # the range that a process group puts around each
 COMPILING = re.compile(r"(?!\w*Graph(Node|TreeManager)\.).* \(dynamo_timed\)$")
+# The roles of the operators that show where they ran. A device-operator exists only for devices.
+# A product runs on the CPU if it calls a cpu-sign. A layer runs where the rest of the model does.
+OPERATOR_ROLES = {
+    "device-operator": re.compile(
+        r"aten::_(flash|efficient)_attention_(for|back)ward|triton_(poi|red|per|tem|for)_\w+"
+    ),
+    "product": re.compile(r"aten::(add)?mm"),
+    "cpu-sign": re.compile(r"aten::(resolve_conj|_nnz|new_empty)"),  # dense, sparse and meta
+    "layer": re.compile(
+        r"aten::(bmm|baddbmm|(convolution|threshold)_backward|_softmax_backward_data"
+        r"|(native_(batch|layer|group)_norm|gelu|silu)(_backward)?)"
+    ),
+}
 
 MOST_NAMES = 5_000  # for each category and process, so host events leave room for device events
 MOST_GROUPS = 30_000  # twice this must fit an index of 16 bits
@@ -61,7 +74,7 @@ class Group:
     index: int
     event: Event  # the first
     pid: Scalar
-    role: str  # an EventRole, `operator`, `step`, `compiling`, `window`, or empty
+    role: str  # an EventRole, one of OPERATOR_ROLES, `operator`, `step` and so on, or empty
     size: int  # of the first event's name and args
     read_link: LinkReader
     count: int = 0
@@ -73,6 +86,7 @@ class Timeline:
         self.launches, self.tasks = Rows(), Rows()
         self.tracks: dict[tuple[Scalar, Scalar, Scalar], int] = {}
         self.operator_starts = array("d")
+        self.operators: defaultdict[str, Calls] = defaultdict(Calls)  # and dispatches; by role
         self.spans: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)  # by role
         self.streams: dict[tuple[str, str], str] = {}  # those that the trace names, by pid and tid
         self.others: Counter[Scalar] = Counter()  # the bytes of other events' args, by category
@@ -103,10 +117,11 @@ class Timeline:
             else:
                 wanted = [group.role == role for group in groups]
                 self._keep(role, list(compress(groups, wanted)), list(compress(complete, wanted)))
-        self.other_count += len(events) - len(complete)
-        for event in events:
-            if event.ph in ("M", "i"):
-                self._add_other(event)
+        if len(complete) < len(events):
+            self.other_count += len(events) - len(complete)
+            for event in events:
+                if event.ph in ("M", "i"):
+                    self._add_other(event)
 
     def name_lanes(self) -> None:
         """Called at the end, as a lane can be named after its events."""
@@ -116,9 +131,21 @@ class Timeline:
     def count(self, *roles: str) -> int:
         return sum(group.count for group in self.groups if group.role in roles)
 
+    def launches_of(self, role: str) -> Iterator[int]:
+        """The rows of the launches with this role."""
+        is_wanted = [group.role == role for group in self.groups]
+        groups = self.launches.groups if any(is_wanted) else ()
+        return compress(range(len(groups)), map(is_wanted.__getitem__, groups))
+
     def _keep(self, role: str, groups: list[Group], events: list[RawEvent]) -> None:
         if role == "operator":
             self.operator_starts.fromlist(_times([event.ts for event in events]))
+        elif role in OPERATOR_ROLES or role == "dispatch":
+            starts = _times([event.ts for event in events])
+            self.operators[role].starts.fromlist(starts)
+            self.operators[role].durations.fromlist(_times([event.dur for event in events]))
+            if role != "dispatch":
+                self.operator_starts.fromlist(starts)
         elif role == "task" or role in LAUNCHES:
             self._add_rows(self.tasks if role == "task" else self.launches, groups, events)
         elif len(self.spans[role]) < MOST_SPANS:
@@ -224,7 +251,10 @@ def _general_role(event: Event) -> str:
         return "call"
     if event.category in TASKS:
         return "task"
-    return "operator" if is_operator(event) else ""
+    if not is_operator(event):
+        return ""
+    roles = (role for role, names in OPERATOR_ROLES.items() if names.fullmatch(event.name))
+    return next(roles, "operator")
 
 
 @cache

@@ -25,7 +25,8 @@ class UnlinkedKernel(NamedTuple):
     row: int
     stream: int
     launched: tuple[float, float]  # the earliest and the latest time of its launch
-    may_be_of_a_launch: bool
+    has_launch: bool  # a doubtful one
+    is_from_before: bool  # its id is older than the profile
     may_be_of_a_graph: bool
 
 
@@ -78,7 +79,8 @@ def unlinked_kernels(
                 row,
                 stream,
                 (last_launch.get(stream, -inf), tasks.starts[row] + CLOCKS_DIFFER_US),
-                may_be_of_a_launch=links[row] == UNLINKED and not is_from_before,
+                has_launch=links[row] == DOUBTFUL,
+                is_from_before=is_from_before,
                 may_be_of_a_graph=has_replays or not (is_from_before or is_of_another_call),
             )
 

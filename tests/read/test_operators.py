@@ -1,0 +1,171 @@
+"""Operators that lost their launches together with their kernels, and operators of the CPU."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from . import generated_traces as generated
+from .generated_traces import (
+    T0,
+    correlation_id,
+    faults,
+    first_evidence,
+    healthy,
+    span,
+    with_events,
+    without,
+)
+
+LEVEL1 = "npu_level1_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json"
+BERT = "cuda_h100_bert.json.gz"
+
+
+def launches_of(trace):
+    launches = [
+        event
+        for event in trace["traceEvents"]
+        if event["ph"] == "X" and ("Launch" in event["name"] or event["name"] == "Node@launch")
+    ]
+    return sorted(filter(correlation_id, launches), key=lambda event: float(event["ts"]))
+
+
+def without_launches_and_kernels(trace, launches):
+    ids = set(map(correlation_id, launches))
+    return without(trace, [event for event in trace["traceEvents"] if correlation_id(event) in ids])
+
+
+def of_the_backward_thread(trace):
+    threads = {e["tid"] for e in trace["traceEvents"] if e["name"].startswith("autograd::engine")}
+    return [launch for launch in launches_of(trace) if launch["tid"] in threads]
+
+
+@pytest.mark.parametrize(
+    ("name", "choose", "wanted"),
+    [
+        ("cuda_nccl_rank0.json.gz", of_the_backward_thread, "trace.kernels-lost"),
+        ("rocm62_mi250.json.gz", of_the_backward_thread, "trace.kernels-lost"),
+        (BERT, lambda trace: launches_of(trace)[5:], "trace.kernels-lost-at-end"),
+    ],
+)
+def test_work_that_the_tracer_never_saw(doctor, generated_or_public, name, choose, wanted):
+    trace = generated_or_public(name)
+    data = json.dumps(without_launches_and_kernels(trace, choose(trace))).encode()
+    result = doctor("explain", "--json", "-", stdin=data)
+    assert (result.report["verdict"], result.faults) == ("degraded", [wanted])
+    assert "no launch and no kernel for" in result.evidence
+    assert "toggle_collection_dynamic" in result.out
+
+
+@pytest.mark.parametrize(("third", "wanted"), [(0, "-at-start"), (1, ""), (2, "-at-end")])
+@pytest.mark.parametrize(
+    "name", [BERT, "cuda_2021_capitalised.json", "rocm72_mi300x_triton.json.gz", LEVEL1]
+)
+def test_the_place_of_such_a_loss(judge, generated_or_public, name, third, wanted):
+    trace = generated_or_public(name)
+    launches = launches_of(trace)
+    gone = launches[len(launches) * third // 3 : len(launches) * (third + 1) // 3]
+    report = judge(without_launches_and_kernels(trace, gone))
+    assert faults(report) == [f"trace.kernels-lost{wanted}"]
+    assert faults(judge(without(trace, gone))) == []  # their kernels are still there
+
+
+def test_a_small_part_of_a_long_trace(judge):
+    events = []
+    for number in range(400):
+        ts = T0 + 300 * number
+        events.append(span("cpu_op", "aten::mm", ts - 20, 60))
+        if not 200 <= number < 212:
+            events += generated.launch_and_kernel("xpu", number + 1, ts, "gemm", 7)
+    assert first_evidence(judge(events)).startswith("no launch and no kernel for 12 of 400")
+
+
+def test_earlier_kernels_do_not_stand_for_the_first_operators(judge):
+    trace = healthy("cuda")
+    trace = without_launches_and_kernels(trace, launches_of(trace)[:12])
+    earlier = [span("kernel", "k", T0 + 900 * n, 5, 0, 7, correlation=1) for n in range(12)]
+    assert faults(judge(with_events(trace, *earlier))) == ["trace.kernels-lost-at-start"]
+
+
+AFTER_THE_STEPS = T0 + generated.STEPS * generated.STEP_US
+WITHOUT_A_LAUNCH = {
+    "a product on the CPU": [("aten::mm", 0, 80), ("aten::resolve_conj", 5, 1)],
+    "a sparse one": [("aten::addmm", 0, 80), ("aten::_nnz", 5, 1)],
+    "one of empty tensors": [("aten::mm", 0, 4), ("aten::silu", 10, 3)],
+    "a layer of a model on the CPU": [("aten::mkldnn_convolution", 0, 20), ("aten::gelu", 30, 50)],
+    "the preparation of data": [("aten::div", 0, 30), ("aten::_softmax", 40, 50)],
+    "compiling": [("compile_inner (dynamo_timed)", 0, 90), ("aten::mm", 5, 80)],
+}
+
+
+@pytest.mark.parametrize("work", WITHOUT_A_LAUNCH)
+def test_operators_that_need_no_launch(judge, work):
+    operators = [
+        span("cpu_op", name, AFTER_THE_STEPS + 100 * number + delay, duration)
+        for number in range(50)
+        for name, delay, duration in WITHOUT_A_LAUNCH[work]
+    ]
+    assert faults(judge(with_events(healthy("cuda"), *operators))) == []
+
+
+def test_operators_that_were_captured_for_a_replay(judge):
+    captured = [span("cpu_op", "aten::mm", T0 - 100 * number, 60) for number in range(1, 50)]
+    assert faults(judge(with_events(healthy("xpu"), *captured))) == []
+    assert faults(judge(with_events(healthy("cuda"), *captured))) == ["trace.kernels-lost-at-start"]
+
+
+def test_the_end_of_a_long_trace_without_launch_records(judge, monkeypatch):
+    monkeypatch.setattr("profdoctor.read.traces.timeline.MOST_SPANS", 0)
+    trace = healthy("npu")
+    trace = without_launches_and_kernels(trace, launches_of(trace)[-50:])
+    assert faults(judge(without(trace, launches_of(trace)))) == ["trace.kernels-lost-at-end"]
+
+
+ON_THE_CPU = [span("cpu_op", "aten::mm", 10, 80), span("cpu_op", "aten::resolve_conj", 15, 1)]
+A_GPU = {"deviceProperties": [{"id": 0}]}
+
+
+@pytest.mark.parametrize(
+    ("events", "header", "wanted", "severity"),
+    [
+        (ON_THE_CPU, {"deviceProperties": []}, "trace.host-only", "note"),
+        (ON_THE_CPU[:1], {}, "trace.host-only", "note"),
+        (ON_THE_CPU, A_GPU, "trace.host-only", "note"),
+        (ON_THE_CPU, A_GPU | {"cupti_version": 26}, "cuda.no-calls", "note"),
+        (ON_THE_CPU[:1], A_GPU, "trace.host-only", "warning"),
+        (ON_THE_CPU[:1], A_GPU | {"cupti_version": 26}, "cuda.no-calls", "warning"),
+        ([*ON_THE_CPU, span("cpu_op", "nccl:all_reduce", 99, 9)], {}, "trace.host-only", "warning"),
+        ([span("cpu_op", "aten::miopen_convolution", 0, 9)], {}, "trace.host-only", "warning"),
+    ],
+)
+def test_a_host_only_trace_warns_only_with_a_sign_of_a_device(
+    judge, events, header, wanted, severity
+):
+    report = judge(header | {"traceEvents": events})
+    assert [(finding.id, finding.severity) for finding in report.findings] == [(wanted, severity)]
+    assert [name for name, device in report.devices.items() if device.verdict == "works"] == ["cpu"]
+
+
+TRAINING_ON_THE_CPU = """
+import torch
+from torch import nn
+layers = nn.Conv1d(4, 4, 3, padding=1), nn.TransformerEncoderLayer(16, 2, 32), nn.Linear(16, 2)
+model = nn.Sequential(*layers)
+with torch.profiler.profile() as profile:
+    for _ in range(3):
+        model(torch.ones(8, 4, 16)).sum().backward()
+profile.export_chrome_trace("cpu.json")
+"""
+
+
+@pytest.mark.slow
+def test_real_work_of_the_cpu_is_no_fault_alone_or_beside_a_device(doctor, judge):
+    subprocess.run([sys.executable, "-c", TRAINING_ON_THE_CPU], cwd=doctor.cwd, check=True)
+    result = doctor("explain", "--strict", "--json", "cpu.json")
+    assert (result.code, result.ids, result.faults) == (0, ["trace.host-only"], [])
+    events = generated.load(doctor.cwd / "cpu.json")["traceEvents"]
+    operators = [event for event in events if event.get("cat") == "cpu_op"]
+    shift = AFTER_THE_STEPS - min(event["ts"] for event in operators)
+    later = [event | {"ts": event["ts"] + shift} for event in operators]
+    assert faults(judge(with_events(healthy("cuda"), *later))) == []
