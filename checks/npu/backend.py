@@ -5,9 +5,10 @@ from pathlib import Path
 from profdoctor.extend import Backend, Build
 
 from .components import COMPONENTS
+from .database import read_database
 from .facts import PACKAGE
 from .inventory import MASKS, collect_inventory
-from .output import is_kernel, loss_causes, owns_trace, read_database, read_folder, role_of
+from .output import is_kernel, loss_causes, owns_trace, read_folder, role_of
 
 NPU = Backend(
     name="npu",

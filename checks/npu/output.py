@@ -1,6 +1,5 @@
-"""Read the output of torch_npu's profiler: its folder, its trace and its database."""
+"""Read the output of torch_npu's profiler: its folder and its trace."""
 
-import contextlib
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -22,7 +21,6 @@ NAME_OF_A_TYPE = re.compile(r"[A-Z]+(_[A-Z\d]+)+|Memco?py\w*|Other")
 NAME_OF_AN_OPERATOR = re.compile(r"(?=.*[a-z\d])\S+|")  # rare names are grouped without a name
 NO_CONNECTION = -1
 NON_COMPUTE_NAME = re.compile(r"(?i)memc|memset|copy|event|notify|stream|mstx|mark")
-OPERATOR_API, QUEUE_API = 50001, 50002  # in the database's ENUM_API_TYPE
 MAX_BYTES_READ = 1 << 20
 # msprof's own files, a table that is made from them, and the log of a parser that waits for them.
 SIGNS_OF_AN_EXPORT = (
@@ -133,33 +131,3 @@ def _setting(infos: list[Path], section: str, name: str) -> Any:
         return msgspec.json.decode(_read_start(infos[0]))["config"][section][name]
     except (LookupError, TypeError, RecursionError, msgspec.MsgspecError):
         return None
-
-
-def read_database(path: Path) -> Trace | None:
-    """With export_type=Db this is the only output. Its kernels are counted, but not analysed."""
-    if path.suffix != ".db" or not path.name.startswith(("ascend_pytorch_profiler", "msprof")):
-        return None
-    import sqlite3
-
-    # `immutable` prevents SQLite from creating lock or journal files next to the database.
-    address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
-    try:
-        with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
-            listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-            tables = {name for (name,) in listed}
-
-            def rows(table: str, condition: str = "1") -> int:
-                query = f"SELECT count(*) FROM {table} WHERE {condition}"
-                return int(database.execute(query).fetchone()[0]) if table in tables else 0
-
-            return Trace(
-                path.name,
-                "whole" if tables else "empty",
-                operators=rows("PYTORCH_API", f"type = {OPERATOR_API}"),
-                kernels=rows("COMPUTE_TASK_INFO"),
-                # Each launch has two rows: it enters the queue, and it leaves the queue.
-                launches=rows("PYTORCH_API", f"type = {QUEUE_API}") // 2,
-                tasks=rows("TASK"),
-            )
-    except sqlite3.Error as error:
-        raise OSError(f"SQLite cannot read it: {error}") from error
