@@ -15,7 +15,7 @@ from .model.record import Record
 from .model.report import Finding, Remedy, Severity
 from .model.snapshot import Snapshot, release_of
 from .model.system import DeviceNode, Inventory
-from .model.trace import Event, EventRole, LossPattern, Oddity, Trace, duration_of
+from .model.trace import Accounting, Event, EventRole, LossPattern, Oddity, Trace, duration_of
 from .model.trial import Trial, count_of
 from .observe.inventory.machine import Machine
 from .remedies.changes import (
@@ -39,6 +39,7 @@ from .remedies.torch_installs import install_torch
 __all__ = [
     "INPUT",
     "TABLE_HEADS",
+    "Accounting",
     "Backend",
     "Build",
     "Check",

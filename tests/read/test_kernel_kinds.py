@@ -1,6 +1,8 @@
-"""Which of Ascend's tasks are kernels."""
+"""Which of Ascend's tasks are kernels, in its trace and in its database."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -41,3 +43,32 @@ def test_tasks_without_an_operator_are_not_counted(doctor, shared):
 def test_only_compute_tasks_are_kernels(judge, name, kind, connection, kernels):
     report = judge([task(name, kind, connection), label("process", "Ascend Hardware", DEVICE)])
     assert report.snapshot.traces[0].kernels == kernels
+
+
+LOSE_TEN = """
+DELETE FROM TASK WHERE globalTaskId IN (SELECT globalTaskId FROM COMPUTE_TASK_INFO LIMIT 10);
+DELETE FROM COMPUTE_TASK_INFO WHERE globalTaskId NOT IN (SELECT globalTaskId FROM TASK);
+"""
+CAPTURE_ALL = """
+INSERT INTO STRING_IDS VALUES (-1, 'aclmdlRICaptureBegin'), (-2, 'aclmdlRICaptureEnd');
+INSERT INTO CANN_API (startNs, connectionId, name) VALUES (0, -1, -1), (1 << 62, -2, -2);
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "summary"),
+    [
+        (LOSE_TEN, "degraded", "177 kernels recorded, for 181 of 191 launches"),
+        (LOSE_TEN + CAPTURE_ALL, "works", "177 kernels recorded, for 181 of 181 launches"),
+        ("UPDATE TASK SET connectionId = -1 WHERE globalTaskId < 9", "works", "187 kernels"),
+    ],
+    ids=["lost", "captured", "unlinked"],
+)
+def test_the_launches_of_a_database_are_matched(doctor, shared, change, verdict, summary):
+    [public] = (shared / "traces").glob("npu_db_ascend_pt/*/ascend_pytorch_profiler_0.db")
+    path = doctor.cwd / public.name
+    path.write_bytes(public.read_bytes())
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(change)
+    device = doctor("explain", "--json", path).report["devices"]["npu"]
+    assert (device["verdict"], device["summary"][: len(summary)]) == (verdict, summary)
