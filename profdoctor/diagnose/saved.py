@@ -2,12 +2,14 @@
 
 from msgspec.structs import replace
 
+from ..errors import InputError
 from ..model.catalogue import Catalogue
 from ..model.report import Device, Finding, Report
-from ..model.snapshot import Snapshot
+from ..model.snapshot import Snapshot, WrongFactsError
 from ..model.trial import Change, Trial
 from . import diagnose
 from .cases import split_into_cases
+from .own_checks import check_failed
 from .running import run_checks
 
 MAX_ATTEMPTS_FOLLOWED = 32
@@ -28,15 +30,33 @@ def with_foreign_attempts_marked(seen: Snapshot, catalogue: Catalogue) -> Snapsh
 
     Such an attempt is never shown as a fix, because its commands could be a stranger's.
     """
+    _refuse_wrong_facts(seen, catalogue)
     attempts = [trial for trial in seen.trials if trial.purpose == "attempt"]
     failed = [attempt for attempt in attempts if attempt.failed][:MAX_ATTEMPTS_FOLLOWED]
     states = [seen, *(_state_after(attempt, seen) for attempt in failed)] if attempts else []
     proposed = {change for state in states for change in _proposed(state, catalogue)}
-    trials = [replace(t, is_foreign=not proposed.issuperset(t.changes)) for t in seen.trials]
+    trials = [replace(t, is_foreign=_is_foreign(t, proposed)) for t in seen.trials]
     others = [
         with_foreign_attempts_marked(replace(other, others=[]), catalogue) for other in seen.others
     ]
     return replace(seen, trials=trials, others=others)
+
+
+def _is_foreign(trial: Trial, proposed: set[Change]) -> bool:
+    if trial.purpose == "attempt" and not trial.changes:
+        return True
+    return not proposed.issuperset(trial.changes)
+
+
+def _refuse_wrong_facts(seen: Snapshot, catalogue: Catalogue) -> None:
+    """Only the checks know the types of a backend's facts. A plugin may have changed its own."""
+    if seen.plugins or not seen.backends:
+        return
+    found = run_checks(seen, catalogue.checks.values(), catalogue)
+    for line in (line for each in found if each.id == check_failed.id for line in each.evidence):
+        if problem := line.partition(f"{WrongFactsError.__name__}: ")[2]:
+            name = seen.names[0] if seen.names else "the input"
+            raise InputError(f"{name} is not a complete profdoctor report: {problem}")
 
 
 def _with_inferred_leaves(finding: Finding, devices: list[Device], catalogue: Catalogue) -> Finding:

@@ -17,6 +17,10 @@ from .trial import Search, Trial
 Facts = TypeVar("Facts", bound=msgspec.Struct)
 
 
+class WrongFactsError(msgspec.ValidationError):
+    """A backend's facts do not fit its record."""
+
+
 class Request(Record, frozen=True):
     """The options that affect a diagnosis."""
 
@@ -85,7 +89,10 @@ class Snapshot(Record, frozen=True):
 
     def facts(self, backend: str, record: type[Facts]) -> Facts:
         """A backend's own facts as its record; all defaults where there are none."""
-        return msgspec.convert(self.inventory(backend).facts or {}, record)
+        try:
+            return msgspec.convert(self.inventory(backend).facts or {}, record)
+        except msgspec.ValidationError as error:
+            raise WrongFactsError(f"in the facts of {backend}: {error}") from error
 
     def version(self, package: str) -> str | None:
         if package == "torch" and self.torch and self.torch.version:

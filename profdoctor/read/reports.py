@@ -63,9 +63,11 @@ def _convert(document: dict[str, Any]) -> Report:
         )
     if version != SCHEMA_VERSION or isinstance(version, bool):
         raise InputError(f"it is not a profdoctor report: its schema_version is {version!r:.40}")
+    # JSON can escape half of a character, which no later step could encode.
+    valid = json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
     try:
-        return msgspec.convert(document, Report)
-    except (msgspec.ValidationError, UnicodeError) as error:
+        return msgspec.convert(valid, Report)
+    except msgspec.ValidationError as error:
         raise InputError(f"it is not a complete profdoctor report: {error}") from error
 
 
