@@ -42,4 +42,4 @@ def test_facts_of_a_wrong_type_are_refused(doctor):
     report["snapshot"]["backends"]["xpu"]["facts"]["loaders"] = [[]]
     result = answer(doctor, report)
     assert (result.code, result.out) == (3, "")
-    assert "not a complete profdoctor report: in the facts of xpu" in result.err
+    assert "not a complete profdoctor report: in its facts" in result.err

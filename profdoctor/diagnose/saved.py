@@ -1,11 +1,12 @@
 """Diagnose a saved report again. A stranger may have written any part of it."""
 
+from msgspec import ValidationError
 from msgspec.structs import replace
 
 from ..errors import InputError
 from ..model.catalogue import Catalogue
 from ..model.report import Device, Finding, Report
-from ..model.snapshot import Snapshot, WrongFactsError
+from ..model.snapshot import Snapshot
 from ..model.trial import Change, Trial
 from . import diagnose
 from .cases import split_into_cases
@@ -54,9 +55,9 @@ def _refuse_wrong_facts(seen: Snapshot, catalogue: Catalogue) -> None:
         return
     found = run_checks(seen, catalogue.checks.values(), catalogue)
     for line in (line for each in found if each.id == check_failed.id for line in each.evidence):
-        if problem := line.partition(f"{WrongFactsError.__name__}: ")[2]:
+        if problem := line.partition(f"{ValidationError.__name__}: ")[2]:
             name = seen.names[0] if seen.names else "the input"
-            raise InputError(f"{name} is not a complete profdoctor report: {problem}")
+            raise InputError(f"{name} is not a complete profdoctor report: in its facts: {problem}")
 
 
 def _with_inferred_leaves(finding: Finding, devices: list[Device], catalogue: Catalogue) -> Finding:
