@@ -12,9 +12,15 @@ from .ranking import rank
 from .running import as_draft, as_finding
 from .verdicts import worst
 
+# How many inputs with the same answer keep their own snapshot. The others keep only their names.
+MOST_ALIKE = {"log": 8, "check": 64}
+
 
 def join_reports(combined: Snapshot, parts: Sequence[Report], catalogue: Catalogue) -> Report:
     """A log's symptom is left out where a check of the machine has found its cause."""
+    parts = _grouped(parts)
+    others = [replace(part.snapshot, proven=[]) for part in parts[1:]]
+    combined = replace(parts[0].snapshot, others=others, proven=combined.proven)
     explained = {
         id for p in parts if p.snapshot.source == "check" for f in p.findings for id in f.folded
     }
@@ -37,6 +43,35 @@ def join_reports(combined: Snapshot, parts: Sequence[Report], catalogue: Catalog
     found = [as_finding(finding) for finding in rank(merge_cases(cases), catalogue)]
     profiles = [profile for part in parts for profile in part.profiles]
     return Report(SCHEMA_VERSION, _verdict(parts), _devices(parts), found, combined, profiles)
+
+
+def _grouped(parts: Sequence[Report]) -> list[Report]:
+    """The ranks of a job often differ only in names and times. Every different answer is kept."""
+    kept: list[Report] = []
+    places: dict[str, list[int]] = {}
+    further_names: dict[int, list[str]] = {}
+    for part in parts:
+        alike = places.setdefault(_answer(part), [])
+        if len(alike) < MOST_ALIKE.get(part.snapshot.source, len(parts)):
+            alike.append(len(kept))
+            kept.append(part)
+        else:
+            further_names.setdefault(alike[-1], []).extend(part.snapshot.names)
+    for place, names in further_names.items():
+        seen = kept[place].snapshot
+        kept[place] = replace(kept[place], snapshot=replace(seen, names=[*seen.names, *names]))
+    return kept
+
+
+def _answer(part: Report) -> str:
+    """All but the evidence. The types of exceptions tell a failed rank from its waiting peers."""
+    findings = [replace(finding, evidence=[]) for finding in part.findings]
+    devices = {name: device.verdict for name, device in part.devices.items()}
+    failures = [
+        each.text.partition(":")[0] if each.kind == "exception" else each.kind
+        for each in part.snapshot.incidents
+    ]
+    return repr([part.snapshot.source, part.verdict, devices, findings, sorted(set(failures))])
 
 
 def _is_general(id: str, catalogue: Catalogue) -> bool:
