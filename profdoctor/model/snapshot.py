@@ -17,10 +17,6 @@ from .trial import Search, Trial
 Facts = TypeVar("Facts", bound=msgspec.Struct)
 
 
-class WrongFactsError(msgspec.ValidationError):
-    """A backend's facts do not fit its record."""
-
-
 class Request(Record, frozen=True):
     """The options that affect a diagnosis."""
 
@@ -46,6 +42,14 @@ class NamedFinding(Record, frozen=True):
     severity: Literal["error", "warning"]
 
 
+class Skipped(Record, frozen=True):
+    """Files of one kind in a folder or an archive, which are no logs, traces or reports."""
+
+    kind: str
+    count: int
+    names: list[str]  # the first few
+
+
 class Snapshot(Record, frozen=True):
     source: Literal["check", "log", "trace"]
     profdoctor: str = ""
@@ -69,6 +73,7 @@ class Snapshot(Record, frozen=True):
     traces: list[Trace] = []
     faults: list[Fault] = []
     is_folder: bool = False  # the traces are all that a folder has
+    skipped: list[Skipped] = []
     program: Program | None = None  # of `run`
 
     incidents: list[Incident] = []  # of a log; checks also get those of failed trials
@@ -89,10 +94,7 @@ class Snapshot(Record, frozen=True):
 
     def facts(self, backend: str, record: type[Facts]) -> Facts:
         """A backend's own facts as its record; all defaults where there are none."""
-        try:
-            return msgspec.convert(self.inventory(backend).facts or {}, record)
-        except msgspec.ValidationError as error:
-            raise WrongFactsError(f"in the facts of {backend}: {error}") from error
+        return msgspec.convert(self.inventory(backend).facts or {}, record)
 
     def version(self, package: str) -> str | None:
         if package == "torch" and self.torch and self.torch.version:

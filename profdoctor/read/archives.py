@@ -17,13 +17,13 @@ class DamagedArchiveError(InputError):
     """The files before the damage have been read."""
 
 
-def members_of(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO]]:
-    """Read each file before you ask for the next. Links and devices are skipped."""
+def members_of(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | None]]:
+    """Read each file before you ask for the next. A link or a device comes as None."""
     members = _of_zip(source, file) if source.archive == "zip" else _of_tar(source)
     for number, (name, member) in enumerate(members):
         if number >= MOST_MEMBERS:
             raise TooLargeError(f"it has more than {MOST_MEMBERS:,} files, which is the limit")
-        if member:
+        if not name.endswith("/"):
             yield name.removeprefix("./"), member
 
 
@@ -38,7 +38,8 @@ def _of_tar(source: Source) -> Iterator[tuple[str, BinaryIO | None]]:
                 if total > LARGEST_INPUT:
                     raise TooLargeError
                 member = archive.extractfile(entry) if entry.isfile() else None
-                yield entry.name, _Member(member, tarfile.TarError).file() if member else None
+                name = f"{entry.name}/" if entry.isdir() else entry.name
+                yield name, _Member(member, tarfile.TarError).file() if member else None
     except tarfile.TarError as error:
         raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
     if source.is_damaged():
@@ -62,8 +63,7 @@ def _of_zip(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | No
                 if entry.flag_bits & 1:
                     raise InputError("it is an archive with a password: unpack it first")
                 with archive.open(entry) as member:
-                    opened = _Member(member, zipfile.BadZipFile)
-                    yield entry.filename, None if entry.is_dir() else opened.file()
+                    yield entry.filename, _Member(member, zipfile.BadZipFile).file()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
 

@@ -1,7 +1,6 @@
 """Read several inputs together: the paths that the user named, a folder, or an archive."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -12,21 +11,21 @@ from ..errors import InputError
 from ..model.catalogue import Catalogue
 from ..model.report import Report
 from ..model.snapshot import Snapshot
-from ..model.system import Fault
 from ..model.trace import Trace
-from ..version import __version__
+from . import names
 from .archives import DamagedArchiveError, members_of
 from .compression import LARGEST_INPUT, TooLargeError
-from .inputs import NotAnInputError, read_file, read_source, snapshot_of_traces
+from .contents import Named as Named
+from .contents import as_inputs
+from .inputs import read_file, read_source
+from .members import Member, Unused, is_data, read_member, unreadable
+from .names import as_text, is_named
 from .source import Source
-from .traces.folders import DEEPEST_FOLDER, RANK_IN_A_NAME, OnRead, read_recordings
+from .traces.folders import OnRead, read_own_format, read_recording
+from .walk import TOOL_FOLDERS, Entry, walk
 
-ZIPPED = r"(\.(gz|xz|bz2|zst))?$"
-LOG_NAME = re.compile(
-    rf"(\.(log|txt|out|err|jsonl|md|ipynb|stdout|stderr|[oe]\d+)(\.\d+)?|^(stdout|stderr|log)){ZIPPED}",
-    re.IGNORECASE,
-)
-JSON_NAME = re.compile(rf"\.json(\.tmp)?{ZIPPED}", re.IGNORECASE)
+DEEPEST_ARCHIVE = 3  # archives inside one another
+OF_A_TOOL, NO_FILE = "a tool's own folder", "a link, a pipe or a device"
 IF_NO_TRACE = (
     "If you expected a trace there, your program must call step() at least skip_first + wait + "
     "warmup + 1 times, let the profiler stop before the job ends, and pass on_trace_ready or call "
@@ -35,7 +34,7 @@ IF_NO_TRACE = (
     "at all, run: profdoctor check"
 )
 
-Named = tuple[str, Snapshot | Report]
+Members = Iterator[tuple[str, Member]]
 
 
 class NoTraceError(InputError):
@@ -45,12 +44,12 @@ class NoTraceError(InputError):
 def read_path(path: Path, catalogue: Catalogue, on_read: OnRead) -> list[Named]:
     try:
         if path.is_dir():
-            read = _read_folder(path, catalogue, on_read)
+            read = as_inputs(list(_of_folder(path, catalogue, on_read)), catalogue)
         elif single := read_file(path, catalogue, on_read):
             read = [("", single)]
         else:
             with path.open("rb") as file:
-                read = read_stream(file, path.name, catalogue, on_read)
+                read = read_stream(file, as_text(path.name), catalogue, on_read)
     except OSError as error:
         raise InputError(error.strerror or str(error)) from error
     if not read:
@@ -62,130 +61,123 @@ def read_stream(file: BinaryIO, name: str, catalogue: Catalogue, on_read: OnRead
     source = Source(file, on_read)
     if not source.archive:
         return [("", read_source(source, name, catalogue))]
-    read = _read_archive(source, file, name, catalogue)
-    if not read:
-        raise InputError("it is an archive with no log, trace or report in it")
-    return read
-
-
-def _read_folder(folder: Path, catalogue: Catalogue, on_read: OnRead) -> list[Named]:
-    traces = read_recordings(folder, catalogue, on_read=on_read)
-    read: list[Named] = []
-    if traces:
-        read.append(("", replace(snapshot_of_traces(traces, catalogue), is_folder=True)))
-    taken = {trace.name for trace in traces}
-    for path in _files_below(folder, catalogue, DEEPEST_FOLDER):
-        name = os.path.relpath(path, folder)
-        if name in taken or not (LOG_NAME.search(path.name) or JSON_NAME.search(path.name)):
-            continue
-        try:
-            with path.open("rb") as file:
-                found = _read_member(Source(file, on_read), name, catalogue, may_be_a_trace=False)
-        except OSError as error:
-            if not LOG_NAME.search(path.name):
-                continue
-            found = _unreadable(name, error.strerror or str(error))
-        if found:
-            read.append((name, found))
-    return read
-
-
-def _files_below(folder: Path, catalogue: Catalogue, depth: int) -> Iterator[Path]:
-    """Skip a profiler's output folder. Its backend reads the parser logs in there."""
-    if any(backend.read_folder(folder) for backend in catalogue.backends.values()):
-        return
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if os.path.isfile(path):
-            yield path
-        elif (
-            depth
-            and os.path.isdir(path)
-            and not path.is_symlink()
-            and os.access(path, os.R_OK | os.X_OK)
-        ):
-            yield from _files_below(path, catalogue, depth - 1)
-
-
-def _read_archive(source: Source, file: BinaryIO, name: str, catalogue: Catalogue) -> list[Named]:
-    read: list[Named] = []
-    earlier_size = current_size = 0
-
-    def count(size: int) -> None:
-        nonlocal current_size
-        current_size = size
-        if earlier_size + size > LARGEST_INPUT:  # the files in an archive can be compressed too
-            raise TooLargeError
-
+    members: list[tuple[str, Member]] = []
     try:
-        for path, member in members_of(source, file):
-            base = os.path.basename(path)
-            is_wanted = LOG_NAME.search(base) or JSON_NAME.search(base) or "." not in base
-            if is_wanted and not base.startswith("."):
-                earlier_size, current_size = earlier_size + current_size, 0
-                found = _read_member(Source(member, count), path, catalogue, may_be_a_trace=True)
-                if found:
-                    read.append((path, found))
+        for member in _Unpacker(catalogue).read(source, file, ""):
+            members.append(member)  # those before the damage are kept
     except DamagedArchiveError as error:
-        if not read:
+        if not as_inputs(members, catalogue):
             raise
-        read.append((name, _unreadable(name, str(error))))
-    traces = [
-        _with_its_rank(t) for _, each in read if isinstance(each, Snapshot) for t in each.traces
-    ]
-    others = [(path, each) for path, each in read if isinstance(each, Report) or not each.traces]
-    together = replace(snapshot_of_traces(traces, catalogue), is_folder=True)
-    return [("", together), *others] if traces else others
+        members.append((name, Unused(problem=str(error))))
+    if read := as_inputs(members, catalogue):
+        return read
+    raise InputError("it is an archive with no log, trace or report in it")
 
 
-def _read_member(
-    source: Source, name: str, catalogue: Catalogue, may_be_a_trace: bool
-) -> Snapshot | Report | None:
-    """None for a file of another kind. An unreadable file does not stop the other files."""
-    base = os.path.basename(name)
-    is_json = bool(JSON_NAME.search(base))
-    if is_json and not source.head.strip():
-        is_a_trace = may_be_a_trace and "trace" in base
-        return snapshot_of_traces([Trace(name, "empty")], catalogue) if is_a_trace else None
-    if is_json and not may_be_a_trace and b'"schema_version"' not in source.head[:200]:
-        return None
+def _of_folder(folder: Path, catalogue: Catalogue, on_read: OnRead) -> Members:
+    for entry in walk(folder, catalogue):
+        name = as_text(os.path.relpath(entry.path, folder))
+        for path, member in _of_entry(entry, name, catalogue, on_read):
+            is_the_profilers = entry.is_in_output and isinstance(member, Unused) and member.kind
+            if not is_the_profilers:
+                yield path, member
+
+
+def _of_entry(entry: Entry, name: str, catalogue: Catalogue, on_read: OnRead) -> Members:
+    """A file that cannot be read does not stop the others."""
     try:
-        found = None if source.archive else read_source(source, name, catalogue)
-    except (TooLargeError, DamagedArchiveError):
-        raise
-    except NotAnInputError:
-        return None
-    except InputError as error:
-        return _unreadable(name, str(error)) if b'"verdict"' in source.head or not is_json else None
-    is_other_json = is_json and isinstance(found, Snapshot) and found.source == "log"
-    return None if is_other_json and not _shows_something(found) else found
+        if entry.owner:
+            yield name, read_recording(entry, name, catalogue, entry.owner, on_read)
+        elif entry.is_tool_folder:
+            yield name, Unused(OF_A_TOOL)
+        elif os.path.isdir(entry.path):
+            raise InputError("you have no permission to open this folder")
+        elif _is_no_file(entry.path):
+            yield name, Unused(NO_FILE)
+        elif trace := read_own_format(entry.path, name, catalogue):
+            yield name, trace
+        else:
+            with entry.path.open("rb") as file:
+                yield from _Unpacker(catalogue).read_file(Source(file, on_read), file, name)
+    except (OSError, InputError) as error:
+        yield name, unreadable(name, error)
 
 
-def _shows_something(seen: Snapshot | Report | None) -> bool:
-    return isinstance(seen, Snapshot) and bool(seen.excerpts or seen.incidents)
+def _is_no_file(path: Path) -> bool:
+    """A pipe would block. A link to nothing matters only if it is named like an input."""
+    if os.path.exists(path):
+        return not os.path.isfile(path)
+    is_an_input = is_named(names.JSON, path.name) or is_named(names.LOG, path.name)
+    return os.path.islink(path) and not is_an_input
 
 
-def _with_its_rank(trace: Trace) -> Trace:
-    numbered = RANK_IN_A_NAME.search(trace.name)
-    return replace(trace, rank=int(numbered[1])) if numbered and trace.rank is None else trace
+class _Unpacker:
+    """Reads one file with the archives inside it, which share the limit of size."""
 
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._earlier_size = self._current_size = 0
 
-def _unreadable(name: str, why: str) -> Snapshot:
-    return Snapshot("log", profdoctor=__version__, faults=[Fault("input", name, why)])
+    def read_file(self, source: Source, file: BinaryIO, name: str, depth: int = 0) -> Members:
+        if not source.archive or is_data(source, name):
+            yield name, read_member(source, name, self._catalogue)
+        elif depth >= DEEPEST_ARCHIVE:
+            raise InputError(f"it is inside {DEEPEST_ARCHIVE} archives, which is the limit")
+        else:
+            yield from self.read(source, file, name, depth)
+
+    def read(self, source: Source, file: BinaryIO, archive: str, depth: int = 0) -> Members:
+        databases, folders_with_a_trace = [], set()
+        for path, opened in members_of(source, file):
+            name = os.path.join(archive, as_text(path).lstrip("/"))
+            if is_named(names.DATABASE, name):
+                databases.append(name)
+                continue
+            for each, member in self._read_member(opened, name, depth):
+                if isinstance(member, Trace):
+                    folders_with_a_trace.add(os.path.dirname(each))
+                yield each, member
+        for name in databases:
+            if os.path.dirname(name) in folders_with_a_trace:
+                yield name, Unused("a database beside its trace")
+            else:
+                yield name, Unused(problem="a database in an archive is not read: unpack it first")
+
+    def _read_member(self, file: BinaryIO | None, name: str, depth: int) -> Members:
+        self._earlier_size, self._current_size = self._earlier_size + self._current_size, 0
+        try:
+            if file is None:
+                yield name, Unused(NO_FILE)
+            elif TOOL_FOLDERS.intersection(name.split("/")):
+                yield name, Unused(OF_A_TOOL)
+            else:
+                yield from self.read_file(Source(file, self._count), file, name, depth + 1)
+        except TooLargeError:
+            raise
+        except InputError as error:
+            yield name, unreadable(name, error)
+
+    def _count(self, size: int) -> None:
+        self._current_size = size
+        if self._earlier_size + size > LARGEST_INPUT:  # its files can be compressed too
+            raise TooLargeError
 
 
 def with_path_prefix(path: str, read: Sequence[Named]) -> list[Named]:
     """Put `path` before each name, so that the inputs from different paths have different names."""
+    path = as_text(path)
 
     def joined(name: str, each: Snapshot | Report) -> Named:
-        if isinstance(each, Snapshot) and each.traces:
-            is_the_file = not each.is_folder
+        if isinstance(each, Snapshot):
             traces = [
-                replace(t, name=path if is_the_file else os.path.join(path, t.name))
+                replace(t, name=os.path.join(path, t.name) if each.is_folder else path)
                 for t in each.traces
             ]
-            each = replace(each, traces=traces)
+            skipped = [
+                replace(kind, names=[os.path.join(path, name) for name in kind.names])
+                for kind in each.skipped
+            ]
+            each = replace(each, traces=traces, skipped=skipped)
         return os.path.join(path, name) if name else path, each
 
     return [joined(name, each) for name, each in read]

@@ -37,8 +37,7 @@ class Decompressed:
         self._on_read = on_read
         start = file.read(10)
         self.format, module = _format_of(start)
-        if not self.format and _size_of(file) > LARGEST_INPUT:
-            raise TooLargeError
+        self._is_too_large = not self.format and _size_of(file) > LARGEST_INPUT
         self._raw = BlockReader([start], file)
         self._stream: Any = io.BufferedReader(self._raw)
         self._damage_errors: tuple[type[Exception], ...] = ()
@@ -56,6 +55,8 @@ class Decompressed:
             _refuse_too_much(total, self._raw.size_read)
             self._on_read(total)
             yield block
+            if self._is_too_large:  # the first block may show that the rest is not needed
+                raise TooLargeError
 
     def _read(self) -> bytes:
         parts, size = [], 0

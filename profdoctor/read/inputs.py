@@ -17,12 +17,14 @@ from ..model.system import Fault
 from ..model.trace import Trace
 from ..version import __version__
 from .logs import read_log
+from .names import as_text
 from .notebooks import is_notebook, notebook_text
 from .reports import (
     LARGEST_REPORT,
     NewerReportError,
     contains_report,
     decode_report,
+    is_report,
     read_report,
     text_outside_report,
 )
@@ -37,7 +39,6 @@ from .traces.folders import (
 )
 
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"\]])')
-LARGEST_RECORD = 1 << 16
 FENCE_OR_COMMENT = re.compile(r"^(?:```|~~~|//).*", re.MULTILINE)
 
 
@@ -52,12 +53,13 @@ def read_file(path: Path, catalogue: Catalogue, on_read: OnRead) -> Snapshot | N
             "it is a program, and profdoctor must run it to find its mistakes. Use: "
             f"profdoctor run -- python {shlex.quote(str(path))}"
         )
-    if path.is_file() and (trace := read_own_format(path, path.name, catalogue)):
+    name = as_text(path.name)
+    if path.is_file() and (trace := read_own_format(path, name, catalogue)):
         return snapshot_of_traces([trace], catalogue)
     if not is_of_a_cpu_only_profile(path, catalogue):
         return None
     with path.open("rb") as file:
-        trace = read_trace(Source(file, on_read), path.name, catalogue)
+        trace = read_trace(Source(file, on_read), name, catalogue)
     return snapshot_of_traces([with_facts(trace, {"is_cpu_only": True})], catalogue)
 
 
@@ -65,8 +67,10 @@ def read_source(source: Source, name: str, catalogue: Catalogue) -> Snapshot | R
     _refuse_empty_or_binary(source, name)
     if is_notebook(source.head):
         return read_log(notebook_text(source), catalogue)
-    if not _has_text_after_json(source.head):
-        if JSON_START.match(source.head) and contains_report(source.head):
+    if JSON_START.match(source.head) and not is_trace(source.head):
+        source.look_ahead(LARGEST_REPORT)  # the keys that show its kind may be at its end
+    if not has_text_after_json(source.head):
+        if JSON_START.match(source.head) and is_report(source.head):
             return read_report(source)
         if is_trace(source.head) or is_execution_trace(source.head):
             return snapshot_of_traces([read_trace(source, name, catalogue)], catalogue)
@@ -90,13 +94,13 @@ def _refuse_empty_or_binary(source: Source, name: str) -> None:
         raise InputError(
             "it is a binary file of only NUL bytes, which a crash or a full disk can cause"
         )
-    if is_binary(source.head):
+    if source.is_data or is_binary(source.head):
         raise NotAnInputError("it is a binary file, not a log, a trace or a report")
 
 
-def _has_text_after_json(head: bytes) -> bool:
+def has_text_after_json(head: bytes) -> bool:
     """Whether more text follows a complete JSON document, such as a log after a configuration."""
-    text = head[: 1 << 20].decode(errors="replace").lstrip()
+    text = head[:LARGEST_REPORT].decode(errors="replace").lstrip()
     if not text.startswith(("{", "[")) or '"traceEvents"' in text[:200]:
         return False
     try:
@@ -118,7 +122,7 @@ def _refuse_other_json(source: Source, catalogue: Catalogue) -> None:
         raise too_deep() from error
     except ValueError:
         return
-    log = read_log([source.head[:LARGEST_RECORD]], catalogue)  # as one record of a JSON-lines log
+    log = read_log([source.head], catalogue)  # as one record of a JSON-lines log
     if not (log.excerpts or log.incidents):
         raise NotAnInputError("it is JSON, but neither a trace, a notebook nor a profdoctor report")
 
@@ -127,7 +131,7 @@ def _read_pasted(data: bytes, name: str, catalogue: Catalogue) -> Snapshot | Rep
     """Read a report or a trace inside a text. None if the text should be read as a log."""
     if re.match(rb"\s*(>|```|~~~|//)", data):
         bare = FENCE_OR_COMMENT.sub("", QUOTES.sub("", to_text(data))).encode()
-        if is_trace(bare) and not _has_text_after_json(bare):
+        if is_trace(bare) and not has_text_after_json(bare):
             return snapshot_of_traces(
                 [read_trace(Source(io.BytesIO(bare)), name, catalogue)], catalogue
             )
@@ -139,13 +143,15 @@ def _read_pasted(data: bytes, name: str, catalogue: Catalogue) -> Snapshot | Rep
         if isinstance(error, NewerReportError) or not read_log([data], catalogue).excerpts:
             raise
         return None
-    if report.snapshot.source != "check" or report.snapshot.program:
-        return report
     # The fault may be in a script whose log was pasted together with the report.
     log = read_log([text_outside_report(data)], catalogue)
     if not (log.excerpts or log.incidents):
         return report
-    seen = replace(report.snapshot, excerpts=log.excerpts, incidents=log.incidents)
+    seen = report.snapshot
+    if seen.source == "check" and not (seen.program or seen.others):
+        seen = replace(seen, excerpts=log.excerpts, incidents=log.incidents)
+    else:
+        seen = replace(seen, others=[*seen.others, log])
     return replace(report, snapshot=seen)
 
 

@@ -1,6 +1,5 @@
 """Combine all inputs into one snapshot."""
 
-import re
 from collections.abc import Sequence
 
 import msgspec
@@ -8,10 +7,9 @@ from msgspec.structs import replace
 
 from ..model.report import WORST_FIRST, Finding, Report
 from ..model.snapshot import Snapshot
-from ..model.system import Fault
-from .bundles import Named
-
-MOST_PARTS = 64
+from .bundles import IF_NO_TRACE, NoTraceError
+from .contents import Named, is_list_of_skipped
+from .members import shows_something
 
 
 def combine_inputs(read: Sequence[Named]) -> tuple[Snapshot, list[Finding]]:
@@ -28,16 +26,16 @@ def combine_inputs(read: Sequence[Named]) -> tuple[Snapshot, list[Finding]]:
         for name, report in reports
         for part in [report.snapshot, *report.snapshot.others]
     ]
+    skipped = [kind for each in [*parts, *(each for _, each in snapshots)] for kind in each.skipped]
     parts += _all_traces([each for _, each in snapshots if each.traces])
-    parts += _distinct_logs([(name, each) for name, each in snapshots if not each.traces])
-    first, others, omitted = parts[0], parts[1:MOST_PARTS], parts[MOST_PARTS:]
-    if omitted:
-        why = (
-            f"it and {len(omitted) - 1} more were left out, "
-            f"because the limit is {MOST_PARTS} different inputs"
-        )
-        others.append(Snapshot("log", faults=[Fault("input", "".join(omitted[0].names[:1]), why)]))
-    return replace(first, others=others), [f for _, report in reports for f in report.findings]
+    parts += _distinct_logs(
+        [(name, each) for name, each in snapshots if not (each.traces or is_list_of_skipped(each))]
+    )
+    if not parts:
+        raise NoTraceError(f"there is no trace and no log. {IF_NO_TRACE}")
+    others = [replace(part, skipped=[]) for part in parts[1:]]
+    saved = [finding for _, report in reports for finding in report.findings]
+    return replace(parts[0], others=others, skipped=skipped), saved
 
 
 def _all_traces(snapshots: list[Snapshot]) -> list[Snapshot]:
@@ -50,12 +48,8 @@ def _all_traces(snapshots: list[Snapshot]) -> list[Snapshot]:
 
 
 def _distinct_logs(logs: list[tuple[str, Snapshot]]) -> list[Snapshot]:
-    """Merge logs that differ only in times and process ids, as the logs of many ranks often do."""
-    alike: dict[object, Snapshot] = {}
+    """Equal logs become one. Those that only give the same answer are grouped by the diagnosis."""
+    equal: dict[bytes, Snapshot] = {}
     for name, log in logs:
-        texts = [each.text for each in log.excerpts] + [each.text for each in log.incidents]
-        codes = [re.findall(r"(?i)(?:code|error|result)\D{0,6}(\d+)", text) for text in texts]
-        words = re.sub(r"\d+", "", str([texts, log.last_line]))
-        key = msgspec.json.encode([words, codes, log.faults, log.named_findings])
-        alike.setdefault(key, replace(log, names=[])).names.append(name)
-    return sorted(alike.values(), key=lambda log: not (log.incidents or log.excerpts or log.faults))
+        equal.setdefault(msgspec.json.encode(log), replace(log, names=[])).names.append(name)
+    return sorted(equal.values(), key=lambda log: not shows_something(log))

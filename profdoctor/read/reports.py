@@ -15,6 +15,7 @@ from .text import to_text
 LARGEST_REPORT = 8 << 20
 KEY = b'"schema_version"'
 FIRST_KEY = re.compile(r'\A\{|\{\s*"(?:schema_version|verdict|devices|findings|snapshot)"\s*:')
+REPORT_KEY = re.compile(rb'"(schema_version|verdict|devices|findings|snapshot)"\s*:')
 MOST_STARTS = 8
 
 
@@ -24,6 +25,12 @@ class NewerReportError(InputError):
 
 def contains_report(data: bytes) -> bool:
     return KEY in data and b'"verdict"' in data
+
+
+def is_report(head: bytes) -> bool:
+    """For a JSON document, even if it is cut short or its keys are in another order."""
+    keys = set(REPORT_KEY.findall(head))
+    return keys >= {b"verdict", b"devices"} and len(keys) > 2
 
 
 def read_report(source: Source) -> Report:
@@ -64,10 +71,10 @@ def _convert(document: dict[str, Any]) -> Report:
     if version != SCHEMA_VERSION or isinstance(version, bool):
         raise InputError(f"it is not a profdoctor report: its schema_version is {version!r:.40}")
     # JSON can escape half of a character, which no later step could encode.
-    valid = json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+    data = json.dumps(document, ensure_ascii=False).encode(errors="replace")
     try:
-        return msgspec.convert(valid, Report)
-    except msgspec.ValidationError as error:
+        return msgspec.json.decode(data, type=Report)
+    except msgspec.DecodeError as error:
         raise InputError(f"it is not a complete profdoctor report: {error}") from error
 
 

@@ -16,6 +16,13 @@ DEEPEST = 100
 _CONTROLS = bytes(set(range(32)) - set(b"\0\a\b\t\n\v\f\r\x1b"))
 # A byte order mark, or letters with NUL bytes between them, which other text never has.
 _WIDE_TEXT = re.compile(rb"\A\xff\xfe|\A\xfe\xff|(?:[ -~]\0{1,3}){8}")
+# Formats of checkpoints, arrays and images. Some begin with so much text that they pass for a log.
+_DATA = re.compile(
+    rb"\x93NUMPY|\x80[\x02-\x05]|GGUF|\x89(PNG|HDF)|\xff\xd8\xff|%PDF-|\x7fELF|PAR1|ARROW1"
+    rb"|SQLite format 3\0|(?!\0{4}).{4}\0{4}\{\""  # the last is safetensors
+    rb"|PK\x03\x04.{26}[^\0]{0,255}?(/data\.pkl|/data/0FB|\.npy)",
+    re.DOTALL,
+)
 _BRACKETS = bytes.maketrans(b"{[]}", b"(())")
 _NO_BRACKETS = bytes(set(range(256)) - set(b"{[]}"))
 _ENDLESS_NUMBER = re.compile(rb"(?<!\d)\d{400,}")
@@ -28,10 +35,12 @@ class Source:
         self.compression = self._decompressed.format
         rest = iter(self._decompressed)
         first = next(rest, b"")
+        self.start = first[:4096]  # before any conversion
         self.archive = _archive_format(first)
+        self.is_data = bool(_DATA.match(first))
         blocks: Iterator[bytes] = chain([first], rest)
-        if _WIDE_TEXT.search(first[:4096]) and not self.archive:
-            texts = codecs.iterdecode(blocks, encoding_of(first[:4096], WIDE), "replace")
+        if _WIDE_TEXT.search(self.start) and not (self.archive or self.is_data):
+            texts = codecs.iterdecode(blocks, encoding_of(self.start, WIDE), "replace")
             blocks = (text.encode() for text in texts)
         self.head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
         self._rest = blocks

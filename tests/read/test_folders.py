@@ -129,7 +129,8 @@ def test_an_unrelated_file_is_not_taken_for_a_rank(tmp_path, content):
     (tmp_path / "results.json").write_text(content)
     (tmp_path / "trace_config_rank0.json").write_text('{"active": 3}')
     report = profdoctor.explain(tmp_path)
-    assert (report.verdict, ids(report), len(report.snapshot.traces)) == ("works", [], 2)
+    assert (report.verdict, len(report.snapshot.traces)) == ("works", 2)
+    assert ids(report) == ["folder.files-skipped"]
 
 
 def test_a_folder_without_a_trace_gets_advice(doctor):
@@ -176,7 +177,7 @@ def test_an_ascend_database_is_counted_and_left_as_it_is(tmp_path, kernels, verd
     [
         ('{"deviceProperties": [{"id": 0, "na', "error", "trace.truncated"),
         ('{"traceEvents": [{"ph": "M"', "error", "trace.truncated"),
-        ("\0" * 100, "warning", "trace.unreadable"),
+        ("\0" * 100, "error", "doctor.input-cut-short"),
     ],
 )
 def test_a_damaged_file_of_any_name_is_reported(tmp_path, content, severity, wanted):
@@ -193,7 +194,7 @@ def test_other_traces_and_lookalikes_beside_the_ranks_are_no_error(tmp_path):
     (tmp_path / "trace_stats.json").write_text("{}")
     (tmp_path / "profiler_info.json").write_text('{"tool": "another"}')
     report = profdoctor.explain(tmp_path)
-    assert (report.verdict, ids(report)) == ("works", ["trace.host-only"])
+    assert (report.verdict, ids(report)) == ("works", ["trace.host-only", "folder.files-skipped"])
 
 
 @pytest.mark.parametrize(

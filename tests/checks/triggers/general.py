@@ -1,7 +1,7 @@
 """Inputs that trigger the findings that belong to no vendor."""
 
 from profdoctor.model.program import Cycle, Escape, Profile, Program, Raised
-from profdoctor.model.snapshot import Request, Snapshot
+from profdoctor.model.snapshot import Request, Skipped, Snapshot
 from profdoctor.model.system import Fault, Folder, Shadow
 from profdoctor.model.trace import Accounting, Damage, Oddity, Times, Trace
 from profdoctor.model.trial import Removal, Search, Trial
@@ -56,6 +56,7 @@ SNAPSHOTS = {
     "doctor.check-failed": machine(faults=[Fault("inventory", "site", "KeyError")]),
     "doctor.input-cut-short": Snapshot("log", faults=[Fault("input", "a.gz", "cut short")]),
     "log.too-many-codes": Snapshot("log", faults=[Fault("codes", "line 9", "more numbers follow")]),
+    "folder.files-skipped": Snapshot("log", skipped=[Skipped("binary data", 1, ["model.pt"])]),
     "doctor.probe-not-started": machine("cpu", {"obstacle": "there is not enough memory"}),
     "trial.process-limit": machine("cpu", raised("can't start new thread", "import")),
     "torch.module-shadowed": machine("cpu", PASSED | {"facts": {"local_modules": ["/w/re.py"]}}),

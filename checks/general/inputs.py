@@ -1,0 +1,18 @@
+"""What `explain` found in a folder or an archive, and did not use."""
+
+from profdoctor.extend import Finding, Snapshot, check, count_of, note
+
+
+@check("folder.files-skipped", across_cases=True)
+def files_skipped(seen: Snapshot) -> Finding | None:
+    """Some files were skipped.
+
+    They are not logs, traces or reports, so the verdict says nothing about them.
+    """
+    evidence = []
+    for each in seen.skipped:
+        hidden = each.count - len(each.names)
+        more = f" and {hidden} more" if hidden > 0 else ""
+        evidence.append(f"{each.kind}: {', '.join(each.names)}{more}")
+    count = sum(each.count for each in seen.skipped)
+    return note(evidence, title=f"Skipped {count_of(count, 'file')}") if evidence else None

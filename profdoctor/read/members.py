@@ -1,0 +1,145 @@
+"""Read one file of a folder or an archive. Nobody chose it, so it may be of any kind."""
+
+import io
+import json
+import re
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..model.catalogue import Catalogue
+from ..model.report import Report
+from ..model.snapshot import Snapshot
+from ..model.trace import Trace
+from . import names
+from .inputs import JSON_START, NotAnInputError, has_text_after_json, read_source
+from .logs import read_log
+from .names import is_named
+from .notebooks import is_notebook
+from .reports import LARGEST_REPORT, is_report
+from .source import Source, is_binary
+from .traces.files import is_execution_trace, is_trace, read_trace
+from .traces.folders import unreadable_trace
+
+BINARY, CODE, EMPTY = "binary data", "source code or settings", "empty"
+OTHER_JSON = "JSON that is no trace, report or log"
+
+KINETO_KEY = re.compile(rb'"(traceEvents|deviceProperties|distributedInfo)"')
+JSON_WITH_CONTENT = re.compile(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[^\s\]])')
+KEY_OF_A_LOG = re.compile(
+    rb'(?i)"(logs?|lines?|message|msg|text|textPayload|error|exc|exception|traceback|stack'
+    rb'|stderr|stdout|output)"\s*:'
+)
+START_OF_CODE = re.compile(rb"#!|#include |import \w|from [\w.]+ import ")
+START_OF_A_LOG = re.compile(
+    rb"\s*(Traceback \(|[\w.]*Error: |\[rank\d|[^#/\n]{0,40}\d\d:\d\d:\d\d)"
+)
+
+
+class Unused(NamedTuple):
+    """A file that gave no log, no report and no certain trace."""
+
+    kind: str = ""  # what it is instead
+    problem: str = ""  # or else, why it could not be read
+    trace: Trace | None = None  # what to report, if its name shows that it was meant as a trace
+
+
+Member = Snapshot | Report | Trace | Unused
+
+
+def read_member(source: Source, name: str, catalogue: Catalogue) -> Member:
+    if is_data(source, name):
+        return Unused(BINARY)
+    if is_named(names.KINETO_TRACE, name):
+        return read_trace(source, name, catalogue)
+    if not source.head.strip() and source.look_ahead(1 << 20) and not source.head.strip():
+        problem = f"its {source.compression} stream is damaged" if source.cut_short else ""
+        return Unused(EMPTY, problem, read_trace(source, name, catalogue))
+    if is_binary(source.head) and not is_trace(source.head):
+        return _read_binary(source, name, catalogue)
+    if _is_code(source.head, name):
+        return Unused(CODE)
+    try:
+        found = None if _is_json_data(source, name) else read_source(source, name, catalogue)
+    except NotAnInputError:
+        found = None
+    if isinstance(found, Snapshot) and found.traces:
+        return _if_certain(found.traces[0], source.head)
+    if found is not None and (shows_something(found) or not is_named(names.JSON, name)):
+        return found
+    if JSON_WITH_CONTENT.match(source.head):
+        return found or Unused(OTHER_JSON)
+    return Unused(OTHER_JSON, trace=read_trace(Source(io.BytesIO(source.head)), name, catalogue))
+
+
+def unreadable(name: str, error: OSError | InputError) -> Unused:
+    """Only the name can say whether the file could matter."""
+    if is_named(names.DATA, name):
+        return Unused(BINARY)
+    if is_named(names.SOURCE, name):
+        return Unused(CODE)
+    trace = unreadable_trace(name, error)
+    return Unused(problem=trace.problem, trace=trace)
+
+
+def shows_something(found: Snapshot | Report) -> bool:
+    if isinstance(found, Report):
+        return True
+    return bool(found.excerpts or found.incidents or found.named_findings or found.faults)
+
+
+def is_data(source: Source, name: str) -> bool:
+    """The start of an array of numbers can pass for text, but it has NUL bytes."""
+    is_a_trace = is_trace(source.head)
+    return source.is_data or (
+        is_named(names.DATA, name) and b"\0" in source.start and not is_a_trace
+    )
+
+
+def _read_binary(source: Source, name: str, catalogue: Catalogue) -> Member:
+    """A crash or a full disk can leave a log or a trace with bytes that are not text."""
+    is_all_nul = not source.head.strip(b"\0")
+    if is_named(names.JSON, name):
+        trace = read_trace(source, name, catalogue)
+        return Unused(problem=trace.problem, trace=trace)
+    if is_named(names.LOG, name) and not is_named(names.DATA, name):
+        return read_source(source, name, catalogue) if is_all_nul else read_log(source, catalogue)
+    return Unused(BINARY, trace=unreadable_trace(name, InputError("it is a binary file")))
+
+
+def _is_code(head: bytes, name: str) -> bool:
+    """Code often quotes an error. A job's log may begin with a copy of its script."""
+    if JSON_START.match(head) or START_OF_A_LOG.match(head):
+        return False
+    if is_named(names.SOURCE, name):
+        return True
+    return bool(START_OF_CODE.match(head)) and not is_named(names.LOG, name)
+
+
+def _is_json_data(source: Source, name: str) -> bool:
+    """Whether it is one JSON document of settings or results, which may quote an error too."""
+    if not JSON_START.match(source.head) or _is_known_json(source.head):
+        return False
+    is_complete = source.look_ahead(LARGEST_REPORT)
+    head = source.head
+    may_be_a_log = is_named(names.LOG, name) or KEY_OF_A_LOG.search(head)
+    if _is_known_json(head) or has_text_after_json(head):
+        return False
+    if may_be_a_log and b'"schema_version"' not in head[:200]:
+        return False
+    try:
+        json.loads(head)
+    except (ValueError, RecursionError):
+        return not is_complete and is_named(names.JSON, name)
+    return True
+
+
+def _is_known_json(head: bytes) -> bool:
+    return is_trace(head) or is_execution_trace(head) or is_report(head) or is_notebook(head)
+
+
+def _if_certain(trace: Trace, head: bytes) -> Trace | Unused:
+    """Other programs write JSON that begins like a trace."""
+    has_work = trace.operators or trace.kernels or trace.launches or trace.duration_us
+    if has_work or (trace.damage and KINETO_KEY.search(head)):
+        return trace
+    return Unused(OTHER_JSON, trace=trace)
