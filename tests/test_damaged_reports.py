@@ -43,3 +43,25 @@ def test_facts_of_a_wrong_type_are_refused(doctor):
     result = answer(doctor, report)
     assert (result.code, result.out) == (3, "")
     assert "not a complete profdoctor report: in its facts" in result.err
+
+
+def test_facts_of_a_wrong_type_do_not_stop_a_comparison(doctor):
+    report = answer(doctor, saved("xpu-no-layer")).report
+    report["snapshot"]["backends"]["xpu"]["facts"]["loaders"] = [[]]
+    (doctor.cwd / "edited.json").write_text(json.dumps(report))
+    result = doctor("compare", "edited.json", FIXTURES / "rigs/xpu-healthy.json")
+    assert result.code == 1 and "xpu.tracing-layer-missing" in result.out
+
+
+def test_a_version_of_thousands_of_digits(explain):
+    report = saved("npu-healthy")
+    report["snapshot"]["backends"]["npu"]["versions"]["CANN"] += "9" * 5000
+    assert "doctor.check-failed" not in str(explain(json.dumps(report)).findings)
+
+
+def test_a_number_that_json_does_not_have_is_refused(doctor):
+    report = saved("xpu-healthy")
+    report["snapshot"]["duration_s"] = float("nan")
+    (doctor.cwd / "edited.json").write_text(json.dumps(report))
+    result = doctor("compare", "edited.json")
+    assert result.code == 3 and "not a complete profdoctor report" in result.err

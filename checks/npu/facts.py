@@ -41,7 +41,7 @@ def version_sort_key(version: str) -> tuple[int, ...]:
 
     For example, 8.0.T63 < 8.0.RC3.alpha001 < 8.0.RC3 < 8.0.0 < 8.1.RC1.
     """
-    parts = re.match(r"(\d+)\.(\d+)(?:\.(t|rc)?(\d+))?(.*)", version.lower())
+    parts = re.match(r"(\d+)\.(\d+)(?:\.(t|rc)?(\d+))?(.*)", version[:100].lower())
     if not parts:
         return ()
     kind = {"t": 0, "rc": 1, None: 2}[parts[3]]

@@ -215,10 +215,11 @@ def _diagnosed_again(
         return summary.verdict, []
     try:
         saved = summary.full_report()
+        seen = ignoring(saved.snapshot, ignore)
+        report = diagnose_again(replace(saved, snapshot=seen), catalogue)
     except (OSError, InputError):
         kept = [finding for finding in summary.findings if finding.id not in ignore]
         return summary.verdict, [replace(finding, remedies=[]) for finding in kept]
-    report = diagnose_again(replace(saved, snapshot=ignoring(saved.snapshot, ignore)), catalogue)
     return report.verdict, report.findings
 
 
