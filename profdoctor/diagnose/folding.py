@@ -94,13 +94,17 @@ def _merged(findings: list[Draft]) -> Draft:
 
 
 def _fold_superseded(ranked: list[Draft], catalogue: Catalogue) -> list[Draft]:
-    kept = list(ranked)
+    """What a finding may hide does not depend on what has been folded under it."""
+    kept = dict(enumerate(ranked))
     for place in reversed(range(len(ranked))):
-        others = (n for n, other in enumerate(kept) if _supersedes(other, kept[place], catalogue))
+        others = (
+            n
+            for n, other in kept.items()
+            if _supersedes(other, kept[place], catalogue) and _may_hide(ranked[n], kept[place])
+        )
         if (better := next(others, None)) is not None:
-            kept[better] = absorb(kept[better], kept[place])
-            del kept[place]
-    return kept
+            kept[better] = absorb(kept[better], kept.pop(place))
+    return list(kept.values())
 
 
 def _supersedes(better: Draft, other: Draft, catalogue: Catalogue) -> bool:
@@ -109,7 +113,7 @@ def _supersedes(better: Draft, other: Draft, catalogue: Catalogue) -> bool:
     is_named = other.id in better.folded or any(
         is_listed(other.id, check.supersedes) for check in checks
     )
-    return is_named and better.id != other.id and _may_hide(better, other)
+    return is_named and better.id != other.id
 
 
 def _fold_under_causes(ranked: list[Draft], catalogue: Catalogue) -> list[Draft]:
