@@ -17,6 +17,7 @@ from profdoctor.extend import (
 )
 
 from .common import quotes
+from .cycles import lacks_kernels, process_of
 
 GAPS_SHOWN = 20
 
@@ -35,12 +36,12 @@ def ranks_without_kernels(seen: Snapshot) -> Finding | None:
     traces = [trace for trace in seen.traces if trace.kind == "chrome"]
     ranks_with_kernels = {trace.rank for trace in traces if trace.kernels}
     names = {_without_numbers(trace.name) for trace in traces if trace.kernels}
+    processes = {process_of(trace) for trace in traces if trace.kernels}
     silent = [
         trace
         for trace in traces
-        if trace.status == "whole"  # a damaged trace has its own finding
-        and not (trace.kernels or trace.is_cpu_only or trace.counter_ranges)
-        and (trace.expects_kernels or not trace.accounting.captured)
+        if lacks_kernels(trace)
+        and process_of(trace) not in processes
         and _is_another_rank(trace, ranks_with_kernels, names)
     ]
     if not ranks_with_kernels or not silent:
@@ -53,7 +54,8 @@ def ranks_without_kernels(seen: Snapshot) -> Finding | None:
         "profdoctor compare reports",
     )
     backends = [trace.backend for trace in traces if trace.kernels]
-    return error([*which, *quotes(silent, "no kernel")], [remedy], explains=backends)
+    title = "" if ranks else "Some processes recorded no kernel, while others did"
+    return error([*which, *quotes(silent, "no kernel")], [remedy], title=title, explains=backends)
 
 
 def _without_numbers(name: str) -> str:

@@ -105,6 +105,7 @@ SNAPSHOTS = {
     "trace.ranks-without-kernels": traces(
         Trace("a", kernels=1, rank=0), Trace("b", operators=1, rank=1)
     ),
+    "trace.cycles-without-kernels": traces(Trace("1", kernels=1), Trace("2", operators=1)),
     "trace.unreadable": traces(Trace("t", "invalid", damage=Damage("unreadable"))),
     "trace.cpu-only": traces(Trace("t", operators=3, is_cpu_only=True)),
     "trace.nothing-launched": traces(Trace("t", operators=3, runtime_calls=1)),
