@@ -51,7 +51,7 @@ def _is_foreign(trial: Trial, proposed: set[Change]) -> bool:
 
 def _refuse_wrong_facts(seen: Snapshot, catalogue: Catalogue) -> None:
     """Only the checks know the types of a backend's facts. A plugin may have changed its own."""
-    if seen.plugins or not seen.backends:
+    if seen.plugins or seen.is_shortened or not seen.backends:
         return
     found = run_checks(seen, catalogue.checks.values(), catalogue)
     for line in (line for each in found if each.id == check_failed.id for line in each.evidence):

@@ -10,10 +10,11 @@ from ..model.snapshot import Snapshot
 from .folding import merge_cases
 from .ranking import rank
 from .running import as_draft, as_finding
+from .shortened import with_saved_answers
 from .verdicts import worst
 
 # How many inputs with the same answer keep their own snapshot. The others keep only their names.
-MOST_ALIKE = {"log": 8, "check": 64}
+MOST_ALIKE_LOGS, MOST_ALIKE_REPORTS = 8, 64
 
 
 def join_reports(combined: Snapshot, parts: Sequence[Report], catalogue: Catalogue) -> Report:
@@ -21,6 +22,9 @@ def join_reports(combined: Snapshot, parts: Sequence[Report], catalogue: Catalog
     parts = _grouped(parts)
     others = [replace(part.snapshot, proven=[]) for part in parts[1:]]
     combined = replace(parts[0].snapshot, others=others, proven=combined.proven)
+    parts = with_saved_answers(parts, catalogue)
+    if len(parts) == 1:
+        return replace(parts[0], snapshot=combined)
     explained = {
         id for p in parts if p.snapshot.source == "check" for f in p.findings for id in f.folded
     }
@@ -51,8 +55,9 @@ def _grouped(parts: Sequence[Report]) -> list[Report]:
     places: dict[str, list[int]] = {}
     further_names: dict[int, list[str]] = {}
     for part in parts:
-        alike = places.setdefault(_answer(part), [])
-        if len(alike) < MOST_ALIKE.get(part.snapshot.source, len(parts)):
+        is_alone = part.snapshot.traces or part.snapshot.is_shortened or part.snapshot.saved_answer
+        alike = [] if is_alone else places.setdefault(_answer(part), [])
+        if len(alike) < (MOST_ALIKE_LOGS if part.snapshot.source == "log" else MOST_ALIKE_REPORTS):
             alike.append(len(kept))
             kept.append(part)
         else:
@@ -81,7 +86,7 @@ def _is_general(id: str, catalogue: Catalogue) -> bool:
 def _places(cases: list[str], part: Snapshot) -> list[str]:
     if part.source == "trace":
         return cases or [trace.name for trace in part.traces[:1]]
-    return [f"{name} ({', '.join(cases)})" if cases else name for name in part.names]
+    return [f"{name} ({', '.join(cases)})" if cases else name for name in part.names] or cases
 
 
 def _verdict(parts: Sequence[Report]) -> Verdict:

@@ -1,7 +1,7 @@
 """All that was observed. Diagnosis is a pure function of it."""
 
 import re
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -81,6 +81,8 @@ class Snapshot(Record, frozen=True):
     named_findings: list[NamedFinding] = []
     names: list[str] = []  # if several inputs gave this same snapshot: their names
     others: "list[Snapshot]" = []  # the other inputs of the same report
+    is_shortened: bool = False  # parts were left out to fit a limit, so it cannot be diagnosed
+    saved_answer: dict[str, Any] = {}  # in the part after shortened ones: the report that they gave
     proven: list[str] = []  # filled in for the checks: the backends that work in a report beside it
 
     @property

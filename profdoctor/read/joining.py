@@ -26,16 +26,20 @@ def combine_inputs(read: Sequence[Named]) -> tuple[Snapshot, list[Finding]]:
         for name, report in reports
         for part in [report.snapshot, *report.snapshot.others]
     ]
-    skipped = [kind for each in [*parts, *(each for _, each in snapshots)] for kind in each.skipped]
+    complete = [part for part in parts if not part.is_shortened] + [each for _, each in snapshots]
+    skipped = [kind for each in complete for kind in each.skipped]
     parts += _all_traces([each for _, each in snapshots if each.traces])
     parts += _distinct_logs(
         [(name, each) for name, each in snapshots if not (each.traces or is_list_of_skipped(each))]
     )
     if not parts:
         raise NoTraceError(f"there is no trace and no log. {IF_NO_TRACE}")
-    others = [replace(part, skipped=[]) for part in parts[1:]]
-    saved = [finding for _, report in reports for finding in report.findings]
-    return replace(parts[0], others=others, skipped=skipped), saved
+    first, *others = [replace(part, skipped=[]) for part in parts]
+    if not first.is_shortened:
+        first = replace(first, skipped=skipped)
+    elif skipped:
+        others.append(Snapshot("log", skipped=skipped))
+    return replace(first, others=others), [f for _, report in reports for f in report.findings]
 
 
 def _all_traces(snapshots: list[Snapshot]) -> list[Snapshot]:

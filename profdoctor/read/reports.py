@@ -5,10 +5,12 @@ import re
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..errors import InputError
 from ..evidence.messages import PREFIXES, QUOTES
 from ..model.report import SCHEMA_VERSION, WORST_FIRST, Report
+from ..model.snapshot import Snapshot
 from .source import Source, refuse_deep_json, too_deep
 from .text import to_text
 
@@ -73,9 +75,25 @@ def _convert(document: dict[str, Any]) -> Report:
     # JSON can escape half of a character, which no later step could encode.
     data = json.dumps(document, ensure_ascii=False).encode(errors="replace")
     try:
-        return msgspec.json.decode(data, type=Report)
+        return _with_its_answer(msgspec.json.decode(data, type=Report))
     except msgspec.DecodeError as error:
         raise InputError(f"it is not a complete profdoctor report: {error}") from error
+
+
+def _with_its_answer(report: Report) -> Report:
+    """Put the answer of a shortened report into its snapshot, which is all that is diagnosed."""
+    seen = report.snapshot
+    answers = [
+        msgspec.convert(part.saved_answer, Report)
+        for part in [seen, *seen.others]
+        if part.saved_answer
+    ]
+    if answers or not seen.is_shortened:
+        return report
+    findings = [replace(f, explanation="", remedies=[], references=[]) for f in report.findings]
+    answer = replace(report, findings=findings, snapshot=Snapshot(seen.source))
+    last = Snapshot(seen.source, saved_answer=msgspec.to_builtins(answer))
+    return replace(report, snapshot=replace(seen, others=[*seen.others, last]))
 
 
 def _find_documents(text: str) -> list[dict[str, Any]]:

@@ -15,22 +15,11 @@ from .facts import closing_sentence, remedy_label, remedy_text, shown_findings, 
 from .page import verdict_label
 from .profiles import rows_of
 from .safe import code, fenced, one_line, prose
+from .shortening import shorter_forms
 
 LONGEST = 60_000  # GitHub refuses a body of more than 65,536 characters
 LONGEST_VIEW = 14_000
 MOST_ENVIRONMENT_ROWS = 120
-CUT = " […] "
-# Each step keeps less: the longest text, and the most items of a list or a mapping.
-TRIMMINGS = [(2000, 200), (800, 64), (300, 32), (160, 16), (100, 8), (60, 4), (40, 2), (40, 1)]
-RECORD_MAPPINGS = (
-    "environment",
-    "packages",
-    "devices",
-    "backends",
-    "versions",
-    "build",
-    "features",
-)
 
 
 def to_markdown(report: Report, known: Container[str]) -> str:
@@ -39,13 +28,12 @@ def to_markdown(report: Report, known: Container[str]) -> str:
     if report.snapshot.source == "check":
         view += f"\n\n{_environment(report.snapshot)}"
     whole = to_plain(report)
-    for limits in [None, *TRIMMINGS]:
-        document = whole if limits is None else _trimmed(whole, *limits)
-        text = _with_json(view, document, is_trimmed=limits is not None)
+    text = _with_json(view, whole, is_trimmed=report.snapshot.is_shortened)
+    for shorter in shorter_forms(whole) if len(text) > LONGEST else ():
+        text = _with_json(view, shorter, is_trimmed=True)
         if len(text) <= LONGEST:
-            return text
-    bare = whole | {"devices": {}, "findings": [], "snapshot": {"source": report.snapshot.source}}
-    return _with_json(view, bare, is_trimmed=True)
+            break
+    return text
 
 
 def _environment(seen: Snapshot) -> str:
@@ -143,21 +131,3 @@ def finding_blocks(finding: Finding) -> Iterator[str]:
             yield fenced("\n".join(remedy.commands), "shell")
         if remedy.code:
             yield fenced("\n".join(remedy.code), "python")
-
-
-def _trimmed(value: Any, longest: int, most: int, key: str = "") -> Any:
-    if isinstance(value, str) and len(value) > longest and key not in ("id", "commands"):
-        return value[: longest // 2] + CUT + value[-longest // 2 :]
-    if isinstance(value, dict):
-        items = list(value.items())
-        items = items[: 2 * most] if key in RECORD_MAPPINGS or len(items) > 64 else items
-        return {name: _trimmed(item, longest, most, name) for name, item in items}
-    if isinstance(value, list):
-        if key == "commands":  # half a command is worse than none
-            return [command for command in value[:most] if len(command) <= 4 * longest]
-        if key in ("trials", "traces"):  # keep those that failed, as the findings need them
-            spare = [item for item in value if item.get("events") or item.get("kernels")]
-            dropped = {id(item) for item in spare[max(2, 4 * most - len(value) + len(spare)) :]}
-            value, most = [item for item in value if id(item) not in dropped], 4 * most
-        return [_trimmed(item, longest, most) for item in value[:most]]
-    return value
