@@ -38,7 +38,7 @@ def join_reports(combined: Snapshot, parts: Sequence[Report], catalogue: Catalog
 
     cases = [
         [
-            replace(as_draft(f), subject=f.title, cases=_places(f.cases, part.snapshot))
+            replace(as_draft(f), subject=f.title, cases=_places(f, part.snapshot))
             for f in part.findings
             if is_shown(f, part)
         ]
@@ -83,7 +83,10 @@ def _is_general(id: str, catalogue: Catalogue) -> bool:
     return id in catalogue.checks and catalogue.checks[id].is_general
 
 
-def _places(cases: list[str], part: Snapshot) -> list[str]:
+def _places(finding: Finding, part: Snapshot) -> list[str]:
+    cases = finding.cases
+    if finding.id == "folder.files-skipped":  # it is saved with the first input, but is about none
+        return []
     if part.source == "trace":
         return cases or [trace.name for trace in part.traces[:1]]
     return [f"{name} ({', '.join(cases)})" if cases else name for name in part.names] or cases

@@ -26,12 +26,12 @@ OTHER_JSON = "JSON that is no trace, report or log"
 KINETO_KEY = re.compile(rb'"(traceEvents|deviceProperties|distributedInfo)"')
 JSON_WITH_CONTENT = re.compile(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[^\s\]])')
 KEY_OF_A_LOG = re.compile(
-    rb'(?i)"(logs?|lines?|message|msg|text|textPayload|error|exc|exception|traceback|stack'
-    rb'|stderr|stdout|output)"\s*:'
+    rb'(?i)"(log|line|message|msg|textPayload|body|error|exc|exception|traceback|stderr|stdout)'
+    rb'"\s*:'
 )
 START_OF_CODE = re.compile(rb"#!|#include |import \w|from [\w.]+ import ")
-START_OF_A_LOG = re.compile(
-    rb"\s*(Traceback \(|[\w.]*Error: |\[rank\d|[^#/\n]{0,40}\d\d:\d\d:\d\d)"
+LINE_OF_A_LOG = re.compile(
+    rb"^(Traceback \(|[\w.]*Error: |\[rank\d|[^#/\n]{0,40}\d\d:\d\d:\d\d)", re.MULTILINE
 )
 
 
@@ -58,6 +58,10 @@ def read_member(source: Source, name: str, catalogue: Catalogue) -> Member:
         return _read_binary(source, name, catalogue)
     if _is_code(source.head, name):
         return Unused(CODE)
+    return _read_text(source, name, catalogue)
+
+
+def _read_text(source: Source, name: str, catalogue: Catalogue) -> Member:
     try:
         found = None if _is_json_data(source, name) else read_source(source, name, catalogue)
     except NotAnInputError:
@@ -68,6 +72,7 @@ def read_member(source: Source, name: str, catalogue: Catalogue) -> Member:
         return found
     if JSON_WITH_CONTENT.match(source.head):
         return found or Unused(OTHER_JSON)
+    # It is named like JSON and is none, so it may be what is left of a trace.
     return Unused(OTHER_JSON, trace=read_trace(Source(io.BytesIO(source.head)), name, catalogue))
 
 
@@ -89,10 +94,8 @@ def shows_something(found: Snapshot | Report) -> bool:
 
 def is_data(source: Source, name: str) -> bool:
     """The start of an array of numbers can pass for text, but it has NUL bytes."""
-    is_a_trace = is_trace(source.head)
-    return source.is_data or (
-        is_named(names.DATA, name) and b"\0" in source.start and not is_a_trace
-    )
+    has_numbers = is_named(names.DATA, name) and b"\0" in source.start
+    return source.is_data or (has_numbers and not is_trace(source.head))
 
 
 def _read_binary(source: Source, name: str, catalogue: Catalogue) -> Member:
@@ -108,11 +111,11 @@ def _read_binary(source: Source, name: str, catalogue: Catalogue) -> Member:
 
 def _is_code(head: bytes, name: str) -> bool:
     """Code often quotes an error. A job's log may begin with a copy of its script."""
-    if JSON_START.match(head) or START_OF_A_LOG.match(head):
-        return False
     if is_named(names.SOURCE, name):
-        return True
-    return bool(START_OF_CODE.match(head)) and not is_named(names.LOG, name)
+        return not (JSON_START.match(head) or LINE_OF_A_LOG.match(head.lstrip()))
+    if not START_OF_CODE.match(head):
+        return False
+    return not (is_named(names.LOG, name) or LINE_OF_A_LOG.search(head))
 
 
 def _is_json_data(source: Source, name: str) -> bool:

@@ -17,7 +17,11 @@ from .text import to_text
 LARGEST_REPORT = 8 << 20
 KEY = b'"schema_version"'
 FIRST_KEY = re.compile(r'\A\{|\{\s*"(?:schema_version|verdict|devices|findings|snapshot)"\s*:')
-REPORT_KEY = re.compile(rb'"(schema_version|verdict|devices|findings|snapshot)"\s*:')
+SIGNS_OF_A_REPORT = [
+    re.compile(rb'"devices"\s*:'),
+    re.compile(rb'"verdict"\s*:'),
+    re.compile(rb'"schema_version"\s*:\s*\d|"findings"\s*:\s*\['),
+]
 MOST_STARTS = 8
 
 
@@ -31,8 +35,7 @@ def contains_report(data: bytes) -> bool:
 
 def is_report(head: bytes) -> bool:
     """For a JSON document, even if it is cut short or its keys are in another order."""
-    keys = set(REPORT_KEY.findall(head))
-    return keys >= {b"verdict", b"devices"} and len(keys) > 2
+    return all(sign.search(head) for sign in SIGNS_OF_A_REPORT)
 
 
 def read_report(source: Source) -> Report:

@@ -38,6 +38,7 @@ OTHER_FILES = {
     "config.yaml": b"retry_on: " + QUOTED,
     "config.json": b'{"retry_on": [%s]}' % QUOTED,
     "grades.json": b'{"schema_version": 3, "verdict": "pass", "message": "good"}',
+    "schema.json": b'{"verdict": {}, "devices": {}, "findings": {}, "text": %s}' % QUOTED,
     "stderr": b"",
     "__pycache__/a": FAILING,
 }
@@ -79,6 +80,7 @@ def test_a_log_is_known_by_its_content(answer):
         "wide": FAILING.decode().encode("utf-16"),
         "output.json": FAILING,
         "job.conf": b"2026-01-01 10:00:00 start\n" + FAILING,
+        "job.4711": b"#!/bin/bash\npython train.py\n10:00:00 start\n" + FAILING,
         "slurm-1.out": b"#!/bin/bash\npython train.py\n" + FAILING,
         "garbled.log": NOISE[1:] + b"\n" + FAILING,
         "0a1b-json": b'{"log": "start"}\n' + record,
@@ -106,6 +108,7 @@ def test_other_files_are_listed_and_raise_no_alarm(answer):
     report = answer(HEALTHY | OTHER_FILES)
     [note] = report.findings
     assert (report.verdict, note.severity) == ("works", "note")
+    assert note.cases == []
     assert note.title == f"Skipped {len(OTHER_FILES)} files"
     assert all(name.partition("/")[0] in str(note.evidence) for name in OTHER_FILES)
 
