@@ -1,7 +1,6 @@
 """The files of a zip or tar archive, read one after another. Nothing is written to disk."""
 
 import io
-import zlib
 from collections.abc import Iterator
 from typing import IO, BinaryIO
 
@@ -39,7 +38,7 @@ def _of_tar(source: Source) -> Iterator[tuple[str, BinaryIO | None]]:
                     raise TooLargeError
                 member = archive.extractfile(entry) if entry.isfile() else None
                 name = f"{entry.name}/" if entry.isdir() else entry.name
-                yield name, _Member(member, tarfile.TarError).file() if member else None
+                yield name, _Member(member).file() if member else None
     except tarfile.TarError as error:
         raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
     if source.is_damaged():
@@ -63,7 +62,7 @@ def _of_zip(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | No
                 if entry.flag_bits & 1:
                     raise InputError("it is an archive with a password: unpack it first")
                 with archive.open(entry) as member:
-                    yield entry.filename, _Member(member, zipfile.BadZipFile).file()
+                    yield entry.filename, _Member(member).file()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
         raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
 
@@ -71,8 +70,8 @@ def _of_zip(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | No
 class _Member(io.RawIOBase):
     """Converts the errors of the archive library into DamagedArchiveError."""
 
-    def __init__(self, member: IO[bytes], damage: type[Exception]) -> None:
-        self._member, self._damage = member, damage
+    def __init__(self, member: IO[bytes]) -> None:
+        self._member = member
 
     def file(self) -> BinaryIO:
         return io.BufferedReader(self)
@@ -83,7 +82,9 @@ class _Member(io.RawIOBase):
     def readinto(self, buffer: bytearray | memoryview) -> int:  # type: ignore[override]
         try:
             data = self._member.read(len(buffer))
-        except (self._damage, EOFError, zlib.error) as error:
+        except InputError:
+            raise
+        except Exception as error:  # each method of compression has errors of its own
             raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
         buffer[: len(data)] = data
         return len(data)

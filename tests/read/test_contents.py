@@ -1,10 +1,12 @@
 """The files of a folder or an archive are chosen by content, and each one is accounted for."""
 
 import gzip
+import io
 import json
 import os
 import random
 import struct
+import zipfile
 
 import msgspec
 import pytest
@@ -127,6 +129,15 @@ def test_what_was_not_read_is_never_called_works(answer, name, content):
     report = answer(HEALTHY | {name: content})
     assert (report.verdict, report.exit_code()) == ("unknown", 3)
     assert faults(report) == ["doctor.input-cut-short"] and name in report.findings[0].cases[0]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_file_in_a_zip_does_not_stop_the_others(explain, method):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", method) as archive:
+        archive.writestr("a.log", "step 1\n" * 99)
+        archive.writestr("b.log", FAILING)
+    report = explain(data.getvalue()[:50] + b"\xff\xff" + data.getvalue()[52:])
+    assert faults(report) == ["xpu.pti-error-200", "doctor.input-cut-short"]
 
 
 def test_a_profilers_database_in_an_archive_is_not_passed_over(explain):
