@@ -3,6 +3,7 @@
 import atexit
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,18 +11,33 @@ if TYPE_CHECKING:
     from types import CodeType, ModuleType
     from typing import Any, Callable
 
-FIRST_HOOKED = "torch.autograd.profiler"
+FIRST_HOOKED = ("torch", "torch.autograd.profiler")
 NOTED_IMPORTS = ("torch", "torch._C", "ray")
 LARGEST_LIST = 1 << 20
+
+
+class Original:
+    """Functions as they were before the program began, so that its mocks never see the watcher.
+
+    They are in a class, because freezegun and pyfakefs also replace the globals of every module.
+    """
+
+    open, read, write, close, remove = os.open, os.read, os.write, os.close, os.remove
+    stat, access, getcwd, listdir = os.stat, os.access, os.getcwd, os.listdir
+    getpid, getppid, urandom = os.getpid, os.getppid, os.urandom
+    statvfs = getattr(os, "statvfs", None)  # not on Windows
+    monotonic, time = time.monotonic, time.time
 
 
 class Watch:
     """A finder on `sys.meta_path`. It lets the other finders load a module, and then hooks it."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, boot: "ModuleType") -> None:
         self.folder = folder
+        self._boot = boot
         self.host = os.uname().nodename if hasattr(os, "uname") else "local"
         self.first_environment = self.environment_before_torch = dict(os.environ)
+        self._list = os.path.join(folder, "hosts", self.host)
         self._package = "_" + os.path.basename(folder).replace("-", "_")
         self._hooks: "dict[str, Callable[[ModuleType], None]]" = {}
         self._imports: "set[str]" = set()
@@ -29,10 +45,14 @@ class Watch:
 
     def note(self, what: str) -> None:
         """Add a line to this host's list of processes."""
+        line = f"{what} {Original.getpid()} {Original.getppid()}\n".encode()
         try:
-            with open(os.path.join(self.folder, "hosts", self.host), "ab") as file:
-                if what == "fault" or file.tell() < LARGEST_LIST:
-                    file.write(f"{what} {os.getpid()} {os.getppid()}\n".encode())
+            descriptor = Original.open(self._list, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            try:
+                if what == "fault" or Original.stat(descriptor).st_size < LARGEST_LIST:
+                    Original.write(descriptor, line)
+            finally:
+                Original.close(descriptor)
         except OSError:
             pass  # the report is already written, and the folder is gone
 
@@ -45,7 +65,7 @@ class Watch:
             if name == "torch":
                 self.environment_before_torch = dict(os.environ)
         # Another finder may also ask all finders, which would call this method again.
-        if name in self._being_found or not (name == FIRST_HOOKED or name in self._hooks):
+        if name in self._being_found or not (name in FIRST_HOOKED or name in self._hooks):
             return None
         self._being_found.add(name)
         try:
@@ -62,7 +82,13 @@ class Watch:
 
         def load_and_hook(module: "ModuleType") -> None:
             vars(loader).pop("exec_module", None)
-            load(module)
+            try:
+                load(module)
+            except BaseException as error:
+                hide_newest_frame(error)
+                raise
+            if "torch.autograd.profiler" not in sys.modules:
+                return  # this is not the real torch
             try:
                 if not self._hooks:
                     self._hooks = self._import("hooks").start(self)
@@ -88,6 +114,7 @@ class Watch:
 
     def _import(self, module: str) -> "Any":
         name = f"{self._package}.{module}"
+        sys.modules[f"{self._package}.boot"] = self._boot
         __import__(name)
         return sys.modules[name]
 
@@ -100,6 +127,12 @@ class Watch:
             self.note("fault")
 
 
+def hide_newest_frame(error: BaseException) -> None:
+    """Call this before `raise`, so that the program's traceback has no frame of the watcher."""
+    if error.__traceback__:
+        error.__traceback__ = error.__traceback__.tb_next
+
+
 def _ask_finders(name: str, path: "Any", target: "Any") -> "ModuleSpec | None":
     for finder in list(sys.meta_path):
         if hasattr(finder, "find_spec"):
@@ -109,8 +142,8 @@ def _ask_finders(name: str, path: "Any", target: "Any") -> "ModuleSpec | None":
     return None
 
 
-def start(folder: str) -> None:
-    watch = Watch(folder)
+def start(folder: str, this_module: "ModuleType") -> None:
+    watch = Watch(folder, this_module)
     watch.note("python")
     sys.meta_path.insert(0, watch)
     atexit.register(watch.at_exit)  # the first to be registered runs last

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import threading
-import time
 import weakref
+from os.path import dirname
+from stat import S_ISDIR, S_ISREG
+from threading import Thread, get_ident
 from typing import Any
 
-from . import measures
+from . import measures, system
+from .boot import Original
 from .files import Files, describe_error
 from .records import PROFILE_SUFFIX, CycleRecord, ProfileRecord
 
@@ -42,7 +43,7 @@ class Follower:
         self._last_export: tuple[str, list[int]] | None = None  # its path and stamp
         self._has_replaced_a_file = False
         self._thread = 0
-        self._threads: dict[threading.Thread, bytes] = {}
+        self._threads: dict[Thread, bytes] = {}
         self._devices: dict[str, measures.DeviceUse] = {}
         self._resident_mb = 0
 
@@ -87,7 +88,7 @@ class Follower:
             self._last_error = id(error)
 
     def preparing(self) -> None:
-        cycles, now_s = self.record.cycle_count, time.monotonic()
+        cycles, now_s = self.record.cycle_count, Original.monotonic()
         is_quick = now_s - self._cycle_began_s < QUICK_CYCLE_S and self.record.schedule is not None
         self.skips_measuring = (
             is_quick and cycles > ALWAYS_MEASURED_CYCLES and cycles % MEASURE_EVERY > 0
@@ -101,7 +102,7 @@ class Follower:
             self.started()
 
     def opening(self) -> None:
-        self._thread = threading.get_ident()
+        self._thread = get_ident()
         if not self.skips_measuring:
             self._threads, self._devices = measures.thread_times(), measures.device_use()
 
@@ -126,7 +127,7 @@ class Follower:
         self._resident_mb = 0 if self.skips_measuring else measures.resident_mb()
         if self._cycle and self.record.state == "recording":
             self._cycle.last_step = self.record.steps
-            if threading.get_ident() != self._thread:
+            if get_ident() != self._thread:
                 self.record.stopped_on_another_thread = True
             self.record.state = "started"
 
@@ -180,20 +181,21 @@ class Follower:
 
     def exporting(self, path: Any) -> None:
         self.reading(is_export=True)
-        path = _absolute(path)
+        path = system.absolute(path)
         stamp = _stamp(path)
         self._has_replaced_a_file = bool(stamp)
-        if path and self._cycle and not (stamp or os.access(os.path.dirname(path), os.W_OK)):
+        if path and self._cycle and not (stamp or system.can_write_in(dirname(path))):
             self._cycle.path = path  # recorded now, as some exports raise an exception here
             self._cycle.is_unwritten = self._cycle.lacks_its_folder = True
         if (path, stamp) == self._last_export and self._cycle and not self._cycle.path:
             self.record.overwritten_cycles += 1
 
     def exported(self, path: Any) -> None:
-        path, cycle = _absolute(path), self._cycle
+        path, cycle = system.absolute(path), self._cycle
         if not path or cycle is None or self.record.state == "recording":
             return
-        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        status = system.status_of(path)
+        if status and not (S_ISREG(status.st_mode) or S_ISDIR(status.st_mode)):
             return  # it is a pipe or a device, which profdoctor must not read
         stamp = _stamp(path)
         self._last_export = (path, stamp) if stamp else None
@@ -203,7 +205,7 @@ class Follower:
         if stamp:
             cycle.lacks_its_folder = False
         cycle.has_replaced_a_file = self._has_replaced_a_file
-        cycle.export_s = [self.record.call_started_s, time.time()]
+        cycle.export_s = [self.record.call_started_s, Original.time()]
         if self.files and stamp and not cycle.copy and self.record.cycle_count <= COPIED_CYCLES:
             cycle.copy = self.files.copy(path, stamp[0])
 
@@ -214,23 +216,16 @@ class Follower:
 
     def wrote_folder(self, folder: str) -> None:
         if self._cycle:
-            self._cycle.path, self._cycle.was_used = _absolute(folder), True
+            self._cycle.path, self._cycle.was_used = system.absolute(folder), True
 
     def exported_stacks(self, path: Any) -> None:
-        path = _absolute(path)
-        if os.path.isfile(path) and not os.path.getsize(path):
+        path = system.absolute(path)
+        status = system.status_of(path)
+        if status and S_ISREG(status.st_mode) and not status.st_size:
             self.record.empty_stacks = path
-
-
-def _absolute(path: Any) -> str:
-    """Return "" if the value is not a path. torch reports that mistake itself."""
-    return os.path.abspath(os.fsdecode(path)) if isinstance(path, (str, os.PathLike)) else ""
 
 
 def _stamp(path: str) -> list[int]:
     """Return the file's size and modification time, or [] if there is no such file."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return []
-    return [] if os.path.isdir(path) else [status.st_size, status.st_mtime_ns]
+    status = system.status_of(path)
+    return [status.st_size, status.st_mtime_ns] if status and S_ISREG(status.st_mode) else []

@@ -8,15 +8,15 @@ import inspect
 import os
 import sys
 import threading
-import traceback
-from typing import TYPE_CHECKING, Any, Callable
+from inspect import getclosurevars, isfunction
+from traceback import walk_stack, walk_tb
+from typing import Any, Callable
 
+from .boot import Original, Watch
 from .files import describe_error
+from .measures import find_devices
 from .registry import Registry
 from .wrapping import Call, Step, Wrapper
-
-if TYPE_CHECKING:
-    from .boot import Watch
 
 VENDOR_PREFIX = "vendor_"
 OPTIONS = (
@@ -194,7 +194,7 @@ def _is_on(option: str, call: Call) -> bool:
 
 def _preparing_profile() -> Any:
     """Return the torch.profiler profile whose `prepare_trace` called the running constructor."""
-    for frame, _ in traceback.walk_stack(sys._getframe()):
+    for frame, _ in walk_stack(sys._getframe()):
         is_in_torch = frame.f_globals.get("__name__") == "torch.profiler.profiler"
         if is_in_torch and frame.f_code.co_name == "prepare_trace":
             return frame.f_locals["self"]
@@ -227,10 +227,7 @@ def schedule_of(profiler: Any) -> dict[str, int] | None:
         return None
     if not str(getattr(schedule, "__module__", "")).startswith("torch"):
         return {}
-    if inspect.isfunction(schedule):
-        values = inspect.getclosurevars(schedule).nonlocals
-    else:
-        values = vars(schedule)
+    values = getclosurevars(schedule).nonlocals if isfunction(schedule) else vars(schedule)
     return {name: int(values[name]) for name in SCHEDULE if name in values}
 
 
@@ -243,10 +240,11 @@ def start(watch: Watch) -> dict[str, Callable[[Any], None]]:
     """Return the function to call on each module after it is loaded, by the module's name."""
     hooks = _hooks_of(watch)
     by_module: dict[str, Callable[[Hooks, Any], None]] = {
+        "torch": lambda hooks, module: find_devices(),
         "torch.autograd.profiler": Hooks.hook_autograd,
         "torch.profiler.profiler": Hooks.hook_profiler,
     }
-    for file in os.listdir(os.path.join(watch.folder, "watcher")):
+    for file in Original.listdir(os.path.join(watch.folder, "watcher")):
         if file.startswith(VENDOR_PREFIX):
             by_module.update(importlib.import_module("." + file[:-3], __package__).HOOKS)
     return {
@@ -262,7 +260,7 @@ def at_exit(watch: Watch) -> None:
         follower.read_step_from(None)
         follower.save()
     if uncaught := getattr(sys, "last_value", None):
-        frames = [frame for frame, _ in traceback.walk_tb(uncaught.__traceback__)]
+        frames = [frame for frame, _ in walk_tb(uncaught.__traceback__)]
         is_at_import = any(
             frame.f_code.co_name == "<module>" and "torch" in str(frame.f_globals.get("__name__"))
             for frame in frames

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import sys
-import threading
 from collections import Counter
-from typing import Any, NamedTuple, Sequence
+from contextlib import suppress
+from mmap import PAGESIZE
+from threading import Thread, get_ident
+from threading import enumerate as all_threads
+from typing import Any, Callable, NamedTuple, Sequence
+
+from . import system
 
 MOST_THREADS = 64
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
 FRAMEWORKS = ("lightning", "pytorch_lightning", "lightning_fabric", "accelerate")
 INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]|^<frozen ")
+OF_PYTHON = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
 LAUNCH = re.compile(r"Launch\w*Kernel|KernelLaunch|GraphLaunch")
 COMPILED = re.compile(r"Compiled|TorchDynamo")  # a warm compiled function has no aten:: operator
 NO_KERNEL = re.compile(r"(?i)mem(cpy|copy|set|fill)|\w+ (Sync|Wait Event)$")
@@ -55,20 +60,19 @@ def place_of(profiler: object, package: str) -> Place:
     file, line, _ = next(in_user_code, nearest)
     library = nearest.package if _is_installed(nearest.file, nearest.package) else ""
     if file and not file.startswith("<"):
-        file = os.path.abspath(file)
+        file = system.absolute(file)
     return Place(file, line, library, is_internal)
 
 
 def _is_installed(file: str, package: str) -> bool:
-    folders = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
-    return bool(package in FRAMEWORKS or INSTALLED.search(file) or file.startswith(folders))
+    return bool(package in FRAMEWORKS or INSTALLED.search(file) or file.startswith(OF_PYTHON))
 
 
 def distributed_rank() -> str:
-    distributed: Any = sys.modules.get("torch.distributed")
-    if distributed and distributed.is_available() and distributed.is_initialized():
-        return str(distributed.get_rank())
-    return os.environ.get("RANK", "")
+    """The group is asked directly, because tests often mock `get_rank`."""
+    module = sys.modules.get("torch.distributed.distributed_c10d")
+    group = getattr(getattr(module, "GroupMember", None), "WORLD", None)
+    return os.environ.get("RANK", "") if group is None else str(group.rank())
 
 
 class DeviceUse(NamedTuple):
@@ -77,37 +81,55 @@ class DeviceUse(NamedTuple):
     current_index: int
 
 
-def device_use() -> dict[str, DeviceUse]:
-    """Return the use of each device type that the program has started."""
+class _Device(NamedTuple):
+    """The functions of a module such as `torch.DEVICE`."""
+
+    is_initialized: Callable[[], bool]
+    device_count: Callable[[], int]
+    current_device: Callable[[], int]
+    memory_stats_as_nested_dict: Callable[[int], Any]
+
+
+_devices: dict[str, _Device] = {}
+
+
+def find_devices() -> None:
+    """Keep the functions of each new type of device, before the program can mock them."""
     torch: Any = sys.modules["torch"]
     types = [name.lower() for name in torch.autograd.ProfilerActivity.__members__]
-    with contextlib.suppress(AttributeError):
+    with suppress(AttributeError):
         types.append(torch._C._get_privateuse1_backend_name())
-    use = {}
     for name in types:
-        module: Any = vars(torch).get(name)
-        if name != "cpu" and hasattr(module, "is_initialized") and module.is_initialized():
-            use[name] = _use_of(module)
-    return use
+        module = vars(torch).get(name)
+        if name != "cpu" and name not in _devices and hasattr(module, "is_initialized"):
+            functions: list[Any] = [getattr(module, each, None) for each in _Device._fields]
+            _devices[name] = _Device(*functions)
 
 
-def _use_of(module: Any) -> DeviceUse:
+def device_use() -> dict[str, DeviceUse]:
+    """Return the use of each device type that the program has started."""
+    find_devices()
+    return {name: _use_of(device) for name, device in _devices.items() if device.is_initialized()}
+
+
+def _use_of(device: _Device) -> DeviceUse:
     try:
-        each = [module.memory_stats_as_nested_dict(n) for n in range(module.device_count())]
+        each = [device.memory_stats_as_nested_dict(n) for n in range(device.device_count())]
         allocations = sum(s.get("allocation", {}).get("all", {}).get("allocated", 0) for s in each)
         peaks = [stats["allocated_bytes"]["all"]["peak"] for stats in each]
-        return DeviceUse(allocations, any(peaks), module.current_device())
+        return DeviceUse(allocations, any(peaks), device.current_device())
     except Exception:  # some allocators keep no statistics
         return DeviceUse(0, True, 0)
 
 
-def thread_times() -> dict[threading.Thread, bytes]:
+def thread_times() -> dict[Thread, bytes]:
     """Return how long each other Python thread has run. Only Linux reports this."""
     times = {}
-    for thread in threading.enumerate()[:MOST_THREADS]:
-        if thread.ident != threading.get_ident():
-            with contextlib.suppress(OSError, IndexError):
-                times[thread] = _read(f"/proc/self/task/{thread.native_id}/schedstat").split()[0]
+    for thread in all_threads()[:MOST_THREADS]:
+        if thread.ident != get_ident():
+            with suppress(OSError, IndexError):
+                path = f"/proc/self/task/{thread.native_id}/schedstat"
+                times[thread] = system.read(path, 256).split()[0]
     return times
 
 
@@ -115,15 +137,10 @@ def resident_mb() -> int:
     if sys.platform != "linux":
         return 0
     try:
-        pages = int(_read("/proc/self/statm").split()[1])
-        return pages * os.sysconf("SC_PAGESIZE") // 2**20
+        pages = int(system.read("/proc/self/statm", 256).split()[1])
+        return pages * PAGESIZE // 2**20
     except OSError:
         return 0
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read(256)
 
 
 def count_events(events: Sequence[Any]) -> Counter[str]:

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from typing import TYPE_CHECKING
 
+from .boot import Watch
 from .files import Files
 from .follower import Follower
 from .measures import distributed_rank, place_of
 from .records import PROFILE_SUFFIX, ProfileRecord, shape_of
-
-if TYPE_CHECKING:
-    from .boot import Watch
 
 MOST_LINES = 200
 LATEST_PER_LINE = 8

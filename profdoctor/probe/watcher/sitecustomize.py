@@ -12,9 +12,9 @@ if sys.version_info >= (3, 8):  # noqa: UP036
         with open(os.path.join(here, "watcher", "boot.py"), "rb") as source:
             # `warnings` does not count frames with this file name, and Dynamo skips them.
             code = compile(source.read(), "<frozen importlib._bootstrap profdoctor>", "exec")
-        boot = {"__name__": "profdoctor_boot"}
-        exec(code, boot)
-        boot["start"](here)  # type: ignore[operator]
+        boot = type(sys)("profdoctor_boot")
+        exec(code, vars(boot))
+        boot.start(here, boot)
     except Exception:
         pass  # the program runs without the watcher, and the report says so
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
-import time
+from contextlib import suppress
 from typing import Any, Callable, NamedTuple
 
+from .boot import Original, hide_newest_frame
 from .follower import Follower
 from .registry import Registry
 
@@ -30,7 +30,7 @@ class Wrapper:
         try:
             return function(*arguments)
         except Exception as error:
-            with contextlib.suppress(Exception):
+            with suppress(Exception):
                 self.registry.files.add_fault(error)
             return None
 
@@ -53,7 +53,7 @@ class Wrapper:
             record = follower.record
             running = Call(follower, profiler, arguments)
             outer_call, outer_started_s = record.call, record.call_started_s
-            record.call, record.call_started_s = call, time.time()
+            record.call, record.call_started_s = call, Original.time()
             follower.read_step_from(profiler)
             if before:
                 before(running)
@@ -80,15 +80,14 @@ class Wrapper:
         signature = inspect.signature(real)
         names = list(signature.parameters)[1:]
 
-        def watched(instance: Any, /, *arguments: Any, **named: Any) -> Any:
-            entered = call_safely(enter, instance, dict(zip(names, arguments), **named))
+        def watched(self: Any, *arguments: Any, **named: Any) -> Any:
+            entered = call_safely(enter, self, dict(zip(names, arguments), **named))
             try:
-                result = real(instance, *arguments, **named)
+                result = real(self, *arguments, **named)
             except BaseException as error:
                 if leave and entered:
                     call_safely(leave, entered, None, error)
-                if error.__traceback__:
-                    error.__traceback__ = error.__traceback__.tb_next  # leave this frame out
+                hide_newest_frame(error)
                 raise
             if leave and entered:
                 call_safely(leave, entered, result, None)

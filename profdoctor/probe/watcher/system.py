@@ -1,0 +1,60 @@
+"""Ask the operating system, with functions that the program cannot have replaced.
+
+The helpers of `os.path` and `shutil` are not used, because they look up `os.stat` and `open` at
+each call, and so would call the program's mocks.
+"""
+
+from __future__ import annotations
+
+import os
+from os import O_CREAT, O_RDONLY, O_WRONLY, W_OK, PathLike, fsdecode, stat_result
+from os.path import isabs, join, normpath
+from typing import Any
+
+from .boot import Original
+
+BINARY = getattr(os, "O_BINARY", 0)
+
+
+def read(path: str, size: int) -> bytes:
+    descriptor = Original.open(path, O_RDONLY | BINARY)
+    try:
+        return Original.read(descriptor, size)
+    finally:
+        Original.close(descriptor)
+
+
+def write(path: str, data: bytes, flags: int = 0) -> None:
+    """Write at the start of the file, with one call, and leave the rest of it as it is."""
+    descriptor = Original.open(path, O_WRONLY | O_CREAT | BINARY | flags, 0o600)
+    try:
+        if Original.write(descriptor, data) < len(data):
+            raise OSError("the disk is full")
+    finally:
+        Original.close(descriptor)
+
+
+def status_of(path: str) -> stat_result | None:
+    try:
+        return Original.stat(path)
+    except (OSError, ValueError):
+        return None
+
+
+def can_write_in(folder: str) -> bool:
+    return Original.access(folder, W_OK)
+
+
+def has_room(folder: str, size: int) -> bool:
+    if Original.statvfs is None:
+        return True
+    disk = Original.statvfs(folder)
+    return bool(disk.f_bavail * disk.f_frsize >= size)
+
+
+def absolute(path: Any) -> str:
+    """Return "" if the value is not a path. torch reports that mistake itself."""
+    if not isinstance(path, (str, PathLike)):
+        return ""
+    name = fsdecode(path)
+    return normpath(name if isabs(name) else join(Original.getcwd(), name))
