@@ -10,7 +10,7 @@ from .evidence.tables import TABLE_HEADS
 from .model.backend import Backend, Build, role_of_call
 from .model.check import Check
 from .model.incident import Component, Incident
-from .model.program import Profile
+from .model.program import Cycle, Profile
 from .model.record import Record
 from .model.report import Finding, Remedy, Severity
 from .model.snapshot import Snapshot, release_of
@@ -44,6 +44,7 @@ __all__ = [
     "Build",
     "Check",
     "Component",
+    "Cycle",
     "DeviceNode",
     "Event",
     "EventRole",

@@ -27,7 +27,7 @@ from .signals import IGNORED_AT_START, Stopped
 if TYPE_CHECKING:
     from ..model.catalogue import Catalogue
     from ..model.report import Report
-    from ..watch.escapes import EscapeFinder
+    from ..watch.observer import Observer
     from ..watch.snapshot import Observed
     from ..watch.supervisor import Ending
 
@@ -134,46 +134,43 @@ def _report_start_failure(program: str, error: OSError) -> int:
 
 
 class _BackgroundLoader:
-    """Loads the rest of profdoctor while the program starts, then looks for unwatched Pythons."""
+    """Loads the rest of profdoctor while the program starts, and then observes the program."""
 
     def __init__(
         self, folder: Path | None, command: Sequence[str], catalogue: Callable[[], Catalogue]
     ) -> None:
         self._folder, self._command, self._catalogue = folder, command, catalogue
         self._loading = threading.Lock()
-        self._escape_finder: EscapeFinder | None = None
+        self._observer: Observer | None = None
 
     def work(self, pid: int, has_ended: threading.Event) -> None:
         with contextlib.suppress(Exception):  # the main thread gets the same error, and reports it
-            if escape_finder := self._load():
-                escape_finder.search_until(pid, has_ended)
+            if observer := self._load():
+                observer.work_until(pid, has_ended)
 
-    def _load(self) -> EscapeFinder | None:
+    def _load(self) -> Observer | None:
         with self._loading:
-            from ..watch import snapshot, trial  # noqa: F401
-            from ..watch.escapes import EscapeFinder
+            from ..watch import trial  # noqa: F401
+            from ..watch.observer import Observer
 
-            self._catalogue()
-            if self._folder and not self._escape_finder:
-                self._escape_finder = EscapeFinder(self._folder, self._command)
-        return self._escape_finder
+            catalogue = self._catalogue()
+            if self._folder and not self._observer:
+                self._observer = Observer(self._folder, self._command, catalogue)
+        return self._observer
 
     def observe(self, ending: Ending, obstacle: str) -> Observed:
-        escape_finder = self._load()
-        from ..watch.recording import read_recording
-        from ..watch.snapshot import observe_program, unwatched
+        observer = self._load()
+        from ..watch.snapshot import unwatched
 
-        if not (self._folder and escape_finder):
+        if not observer:
             return unwatched(self._command, ending, self._catalogue(), obstacle)
         with progress() as show_progress:
-            return observe_program(
-                self._command,
-                ending,
-                read_recording(self._folder),
-                escape_finder,
-                self._catalogue(),
-                lambda size: show_progress(f"reading the traces: {size >> 20} MiB"),
-            )
+
+            def on_progress(size: int) -> bool:
+                show_progress(f"reading the traces: {size >> 20} MiB")
+                return True
+
+            return observer.finish(ending, on_progress)
 
 
 def _report(request: Request, observed: Observed, catalogue: Catalogue) -> Report:

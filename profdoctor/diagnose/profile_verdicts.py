@@ -28,11 +28,13 @@ def result_of(profile: Profile, found: Sequence[Finding]) -> ProfileResult:
 def _verdict_of(profile: Profile, found: Sequence[Finding]) -> Verdict:
     if any(finding.severity == "error" for finding in found):
         return "broken"
-    if profile.is_doubtful or profile.events is None:
+    if profile.is_doubtful or profile.events is None or profile.is_around_no_work:
         return "unknown"
     from_warnings: list[Verdict] = [f.leaves for f in found if f.leaves and f.severity == "warning"]
     if profile.events == 0 and not from_warnings:
         return "broken" if profile.wants_kernels else "unknown"
+    if any(cycle.is_unread for cycle in profile.cycles) and not from_warnings:
+        return "unknown"
     return worst(["works", *from_warnings])
 
 
@@ -45,18 +47,25 @@ def verdict_of_program(
     for finding in found:
         if finding.severity == "error":
             verdicts.append("unknown" if finding.area == "doctor" else "broken")
+        elif finding.leaves == "unknown":  # a part of the program was not seen
+            verdicts.append("unknown")
     return worst(verdicts)
 
 
 def _relevant_profiles(
     profiles: Sequence[Profile], results: Sequence[ProfileResult]
 ) -> list[tuple[Profile, ProfileResult]]:
-    """Leave out a profile with an unknown verdict if the program never read its result."""
+    """Leave out a profile with an unknown verdict if the program wanted no events from it."""
     return [
         (profile, result)
         for profile, result in zip(profiles, results, strict=True)
-        if result.verdict != "unknown" or profile.is_doubtful or not profile.is_idle
+        if result.verdict != "unknown" or profile.is_doubtful or _was_wanted(profile)
     ]
+
+
+def _was_wanted(profile: Profile) -> bool:
+    leaves_saving_to_another = profile.has_working_sibling and not profile.has_a_result
+    return not (profile.is_idle or profile.is_around_no_work or leaves_saving_to_another)
 
 
 def devices_of_profiles(

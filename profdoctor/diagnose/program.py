@@ -1,5 +1,6 @@
 """Diagnose a program under `run`. Each of its profiles is a case, and so is the program itself."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from .profile_verdicts import devices_of_profiles, result_of, verdict_of_program
 from .proofs import with_commands
 from .ranking import rank
 from .running import as_draft, as_finding, run_checks
+from .siblings import with_siblings
 
 MACHINE_IS_FINE = "the machine is fine: a plain trial with the same Python and variables passed"
 # The area and the role of the checks that find mistakes in the user's program.
@@ -31,7 +33,8 @@ def diagnose_program(
     of_machine = [as_draft(finding) for finding in machine.findings] if machine else []
     has_ranks = len({profile.rank for profile in seen.program.profiles}) > 1
     cases, results = [kept], []
-    for profile in seen.program.profiles:
+    profiles = with_siblings(seen.program.profiles)
+    for profile in profiles:
         device = machine.devices.get(profile.counted_device) if machine else None
         passed = bool(device and device.verdict == "works")
         found = _findings_of(seen, replace(profile, trial_passed=passed), catalogue)
@@ -49,22 +52,23 @@ def diagnose_program(
         for finding in rank([*of_machine, *merge_cases(cases)], catalogue)
         if finding.id not in seen.request.ignore
     ]
-    devices = devices_of_profiles(seen.program.profiles, results, machine)
-    verdict = verdict_of_program(seen.program.profiles, results, shown)
+    devices = devices_of_profiles(profiles, results, machine)
+    verdict = verdict_of_program(profiles, results, shown)
     return Report(SCHEMA_VERSION, verdict, devices, shown, seen, results)
 
 
-def unexplained_profiles(seen: Snapshot, catalogue: Catalogue) -> Iterator[Profile]:
-    """The profiles that failed, and whose failure no mistake in the program explains."""
+def unexplained_profiles(seen: Snapshot, catalogue: Catalogue) -> Iterator[int]:
+    """The indices of the profiles with a failure that no mistake in the program explains."""
     if not seen.program:
         return
-    for profile in seen.program.profiles:
+    for index, profile in enumerate(with_siblings(seen.program.profiles)):
         found = _findings_of(seen, profile, catalogue)
         has_no_kernel = profile.wants_kernels and profile.events == 0
+        has_no_kernel = has_no_kernel and not profile.repeats_with_events
         has_failed = has_no_kernel or any(f.severity == "error" and f.explains for f in found)
         is_explained = profile.launched_nothing or any(_is_a_mistake(f, catalogue) for f in found)
         if has_failed and not is_explained:
-            yield profile
+            yield index
 
 
 def _findings_of(seen: Snapshot, profile: Profile, catalogue: Catalogue) -> list[Draft]:
@@ -72,13 +76,15 @@ def _findings_of(seen: Snapshot, profile: Profile, catalogue: Catalogue) -> list
     if profile.is_doubtful:
         return []
     log = _as_log(seen, [profile], profile.errors)
-    views = [
-        log,
-        *(replace(log, source="trace", excerpts=[], traces=[t]) for t in _traces(profile)),
-    ]
     checks = [check for check in catalogue.checks.values() if not check.across_cases]
-    found = [finding for view in views for finding in run_checks(view, checks, catalogue)]
-    return [_with_its_place(finding, profile) for finding in fold(found, catalogue)]
+    found = run_checks(log, checks, catalogue)
+    cycles_with: Counter[str] = Counter()
+    for trace, cycles in _traces(profile):
+        view = replace(log, source="trace", excerpts=[], traces=[trace])
+        in_trace = run_checks(view, checks, catalogue)
+        cycles_with.update({finding.id: cycles for finding in in_trace})
+        found += in_trace
+    return [_with_its_place(f, profile, cycles_with[f.id]) for f in fold(found, catalogue)]
 
 
 def _findings_of_program(seen: Snapshot, catalogue: Catalogue) -> list[Draft]:
@@ -108,23 +114,36 @@ def _as_log(seen: Snapshot, profiles: list[Profile], errors: Sequence[Raised]) -
     )
 
 
-def _traces(profile: Profile) -> Iterator[Trace]:
-    """The traces to check, without those whose only fault can be a missing device.
+def _traces(profile: Profile) -> Iterator[tuple[Trace, int]]:
+    """The traces to check, each with the number of cycles that it stands for.
 
-    The checks of traces can only guess why a device is missing. The checks of profiles know why.
+    Those whose only fault can be a missing device are left out. The checks of traces can only guess
+    why a device is missing. The checks of profiles know why.
     """
-    for trace in (cycle.trace for cycle in profile.cycles if cycle.trace):
+    for cycle in profile.cycles:
+        if not (trace := cycle.trace):
+            continue
         is_damaged = trace.status != "whole"
-        if profile.wants_kernels and (is_damaged or trace.kernels or trace.launches):
-            yield trace
+        is_one_of_many = profile.kernels or profile.repeats_with_events
+        is_silent = trace.launches and (not is_one_of_many or trace.accounting.pattern == "graphs")
+        if profile.wants_kernels and (is_damaged or trace.kernels or is_silent):
+            yield trace, cycle.count
         elif is_damaged or trace.size_bytes or trace.compiling_us:
-            yield replace(trace, is_cpu_only=True, backend="", device="")
+            yield replace(trace, is_cpu_only=True, backend="", device=""), cycle.count
 
 
-def _with_its_place(finding: Draft, profile: Profile) -> Draft:
-    if any(profile.place in line for line in finding.evidence):
-        return finding
-    return replace(finding, evidence=[f"in the profile of {profile.place}", *finding.evidence])
+def _with_its_place(finding: Draft, profile: Profile, cycles: int) -> Draft:
+    """`cycles` is the number of cycles whose trace has this finding."""
+    evidence = list(finding.evidence)
+    if not any(profile.place in line for line in evidence):
+        evidence.insert(0, f"in the profile of {profile.place}")
+    if cycles and profile.cycle_count > 1:
+        evidence.insert(1, f"in {cycles} of its {profile.cycle_count} cycles")
+    if profile.count < profile.repeats:
+        share = f"in {profile.count} of the {profile.repeats} profiles that this line made"
+        caller = f", as when {profile.called_from} called it" if profile.called_from else ""
+        evidence.insert(1, share + caller)
+    return replace(finding, evidence=evidence)
 
 
 def _is_a_mistake(finding: Draft, catalogue: Catalogue) -> bool:

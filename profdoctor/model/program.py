@@ -38,6 +38,16 @@ class Cycle(Record, frozen=True):
     is_unwritten: bool = False  # the export returned, and there was no such file
     lacks_its_folder: bool = False  # the trace's folder is missing or cannot be written
     trace: Trace | None = None
+    count: int = 1  # how many cycles it stands for; the events above are their sums
+
+    @property
+    def has_steps(self) -> bool:
+        return self.last_step > self.first_step
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether it has a trace that profdoctor could not read, and no other count."""
+        return bool(self.path) and not (self.is_unwritten or self.trace) and self.operators is None
 
     @property
     def is_empty(self) -> bool:
@@ -52,6 +62,8 @@ class Profile(Record, frozen=True):
     count: int = 1  # how many profiles of that line and rank had the same result
     library: str = ""  # the package that made it for the user, such as `lightning`
     package: str = "torch"  # the package that its class is from
+    called_from: str = ""  # the FILE:LINE of the test, or of the call of its function
+    is_in_a_test: bool = False
     activities: list[str] = []
     has_default_activities: bool = False
     device: str = ""  # the type that it was to record, beside the CPU
@@ -73,7 +85,7 @@ class Profile(Record, frozen=True):
 
     # What happened to its results.
     cycle_count: int = 0
-    cycles: list[Cycle] = []  # the first and the last few
+    cycles: list[Cycle] = []  # the first and the last few, and one for each kind between them
     discarded_cycles: int = 0  # replaced by a later one before anything used them
     overwritten_cycles: int = 0  # their file was replaced by that of the next
     misread: Misreading = ""
@@ -94,7 +106,11 @@ class Profile(Record, frozen=True):
     stop_growth_mb: int = 0
     is_doubtful: bool = False  # the watcher failed in its process, so nothing is judged
 
-    trial_passed: bool = False  # filled in for the checks, from the trial after the program
+    # Filled in for the checks.
+    trial_passed: bool = False
+    repeats: int = 1  # all profiles of its line and rank
+    repeats_with_events: int = 0
+    has_working_sibling: bool = False  # of its line on any rank, or of another test
 
     @property
     def place(self) -> str:
@@ -140,6 +156,18 @@ class Profile(Record, frozen=True):
         return not has_work and any(cycle.runtime_calls for cycle in self.cycles)
 
     @property
+    def is_around_no_work(self) -> bool:
+        """Whether no torch work ran in it, while profiles like it show that recording works."""
+        is_empty = self.counted and all(cycle.is_empty for cycle in self.counted)
+        has_other_work = "CPU" not in self.activities or self.busy_devices or self.busy_threads
+        is_proven = self.repeats_with_events or (self.is_in_a_test and self.has_working_sibling)
+        return bool(is_empty and is_proven and not has_other_work)
+
+    @property
+    def has_a_result(self) -> bool:
+        return any(cycle.path or cycle.operators is not None for cycle in self.cycles)
+
+    @property
     def is_idle(self) -> bool:
         """Whether the program never asked it for a result."""
         return not any(cycle.was_used for cycle in self.cycles)
@@ -165,6 +193,6 @@ class Program(Record, frozen=True):
     escapes: list[Escape] = []
     carriers: list[str] = []  # programs that start work where we cannot watch it, such as `ssh`
     uses_markers: bool = False  # for a profiler outside the process
-    unfollowed: int = 0  # profiles that were not watched, as there were too many
+    unfollowed: int = 0  # profiles and cycles that were not watched, as there were too many
     obstacle: str = ""  # why nothing could be watched
     watcher_faults: list[str] = []

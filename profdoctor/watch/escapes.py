@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import sys
-import threading
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -21,7 +20,6 @@ CARRIERS = (
     *("ssh", "pdsh", "srun", "sbatch", "qsub", "mpirun", "mpiexec", "ray"),
 )
 TORCH_HELPER = "compile_worker"  # torch starts these with its own path; they never profile
-FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 5.0
 MOST_ESCAPES = 4
 
 
@@ -35,12 +33,8 @@ class EscapeFinder:
         if flag and re.match(r"python|pypy", os.path.basename(command[0])):
             self._note(Escape("flag", _program_of(command), flag))
 
-    def search_until(self, pid: int, has_ended: threading.Event) -> None:
-        pause_s = FIRST_PAUSE_S
-        while (
-            sys.platform == "linux" and proc_matches_pid_namespace() and not has_ended.wait(pause_s)
-        ):
-            pause_s = min(1.1 * pause_s, LONGEST_PAUSE_S)
+    def search(self, pid: int) -> None:
+        if sys.platform == "linux" and proc_matches_pid_namespace():
             with contextlib.suppress(psutil.Error, OSError):
                 self._look(psutil.Process(pid))
 

@@ -1,5 +1,6 @@
 """Turn the watcher's records into the profiles of a report."""
 
+import dataclasses
 import os
 from collections.abc import Mapping
 from itertools import pairwise
@@ -12,7 +13,8 @@ from ..model.program import Cycle, Profile
 from ..model.trace import Trace
 from ..observe.cluster.launcher import describe_task
 from ..observe.process.child import WINDOWS_CRASHES, ending_signal, proc_matches_pid_namespace
-from ..probe.watcher.records import CycleRecord, ProcessRecord, shape_of
+from ..probe.watcher.records import CycleRecord, ProcessRecord
+from .alike import grouped_cycles, shape_of
 from .processes import THIS_HOST
 from .recording import Recording, Watched
 from .supervisor import Ending
@@ -30,14 +32,15 @@ def profiles_of(
     children = {host: each.descendants_with_torch() for host, each in recording.hosts.items()}
     merged: dict[object, tuple[Profile, ProcessRecord]] = {}
     for watched in recording.profiles:
-        record, process = watched
+        record, process = watched.profile, watched.process
         shared = next((cycle.path for cycle in record.cycles if cycle.path in writers), "")
         host = recording.hosts.get(process.host)
         profile = replace(
             _with_its_ending(watched, ending),
             file=_relative(record.file),
+            called_from=_relative(record.called_from),
             rank=_rank_of(watched),
-            cycles=[_cycle(cycle, traces.get(id(cycle))) for cycle in record.cycles],
+            cycles=grouped_cycles([_cycle(c, traces.get(id(c))) for c in record.cycles]),
             empty_stacks=_relative(record.empty_stacks),
             shared_path=_relative(shared),
             writers=writers.get(shared, 0),
@@ -47,7 +50,7 @@ def profiles_of(
             child_processes=children[process.host][process.pid] if host else 0,
             is_doubtful=bool(host and process.pid in host.that_noted("fault")),
         )
-        key = profile.place, profile.rank, shape_of(msgspec.to_builtins(profile))
+        key = profile.place, profile.rank, shape_of(profile)
         if key in merged:
             earlier, _ = merged[key]
             profile = replace(earlier, count=earlier.count + profile.count)
@@ -90,13 +93,13 @@ def _cycle(record: CycleRecord, trace: Trace | None) -> Cycle:
 
 
 def _with_its_ending(watched: Watched, ending: Ending) -> Profile:
-    record, process = watched
-    profile = msgspec.convert(record, Profile, from_attributes=True)
+    record, process = watched.profile, watched.process
+    profile = msgspec.convert(dataclasses.replace(record, cycles=[]), Profile, from_attributes=True)
     is_here = process.host == THIS_HOST
     is_the_command = is_here and process.pid == ending.pid
-    if record.saw_exit:
+    if process.saw_exit:
         return replace(profile, call="")  # a daemon thread may have been inside a call
-    if record.state == "stopped" and not record.call:
+    if record.state in ("made", "stopped") and not record.call:
         return profile
     if is_here and not is_the_command and _is_alive(process):
         return replace(profile, process="running", call="")

@@ -3,22 +3,33 @@
 import contextlib
 import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from ..probe.watcher.records import PROCESS_SUFFIX, PROFILE_SUFFIX, ProcessRecord, ProfileRecord
+from ..probe.watcher.records import (
+    CALL_BYTES,
+    COPIES_SUFFIX,
+    JOURNAL_SUFFIX,
+    PROCESS_SUFFIX,
+    PROFILE_SUFFIX,
+    CycleRecord,
+    ProcessRecord,
+    ProfileRecord,
+)
 from .processes import Processes
 
-MOST_PROFILES = 4096
+Record = TypeVar("Record")
 
 
 class Watched(NamedTuple):
-    profile: ProfileRecord
+    profile: ProfileRecord  # with all its cycles
     process: ProcessRecord
+    copies: Path
 
 
 @dataclass
@@ -27,7 +38,6 @@ class Recording:
     hosts: dict[str, Processes]
     processes: list[ProcessRecord] = field(default_factory=list)
     profiles: list[Watched] = field(default_factory=list)
-    unread: int = 0  # profiles beyond the limit
     faults: list[str] = field(default_factory=list)
 
     def any_noted(self, what: str) -> bool:
@@ -35,41 +45,59 @@ class Recording:
 
 
 def read_recording(folder: Path) -> Recording:
-    recording = Recording(folder, {})
+    recording, records = Recording(folder, {}), folder / "records"
     try:
         recording.hosts = {name: Processes(folder, name) for name in os.listdir(folder / "hosts")}
-        names = os.listdir(folder / "records")
+        names = os.listdir(records)
     except OSError as error:
         recording.faults.append(
             f"the watcher's folder was removed or cannot be read: {error.strerror}"
         )
         return recording
-    for process_name, profile_names in _by_process(names):
-        if len(recording.profiles) >= MOST_PROFILES:
-            recording.unread += len(profile_names)
-            continue
+    for prefix, its_names in groupby(sorted(names), key=lambda name: name.partition(".")[0]):
         with _noting_damage(recording):
-            process = msgspec.convert(_load(folder / "records" / process_name), ProcessRecord)
+            process = _decode((records / (prefix + PROCESS_SUFFIX)).read_bytes(), ProcessRecord)
             recording.processes.append(process)
-            for name in profile_names:
-                profile = msgspec.convert(_load(folder / "records" / name), ProfileRecord)
-                recording.profiles.append(Watched(profile, process))
+            revisions = _revisions([records / name for name in its_names], recording)
+            copies = records / (prefix + COPIES_SUFFIX)
+            recording.profiles += [Watched(each, process, copies) for each in _joined(revisions)]
     recording.processes.sort(key=lambda process: process.started_s)
     return recording
 
 
-def _load(path: Path) -> object:
+def _decode(data: bytes, record: type[Record]) -> Record:
     """Unlike msgspec, json accepts the lone surrogates that represent a path's invalid bytes."""
-    return json.loads(path.read_bytes())
+    return msgspec.convert(json.loads(data), record)
 
 
-def _by_process(names: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Return each process's file name, with its profiles' file names in order of creation."""
-    profiles: dict[str, list[str]] = {name.partition(".")[0]: [] for name in sorted(names)}
-    for name in sorted(names, key=lambda name: (len(name), name)):
-        if name.endswith(PROFILE_SUFFIX):
-            profiles[name.partition(".")[0]].append(name)
-    return ((prefix + PROCESS_SUFFIX, each) for prefix, each in profiles.items())
+def _revisions(paths: list[Path], recording: Recording) -> Iterator[ProfileRecord]:
+    """Each saved state of one process's profiles. The running call is in the last to come."""
+    for path in (path for path in paths if path.suffix == JOURNAL_SUFFIX):
+        with _noting_damage(recording), path.open("rb") as journal:
+            for line in journal:
+                yield replace(_decode(line, ProfileRecord), call="")
+    for path in (path for path in paths if path.suffix == PROFILE_SUFFIX):
+        with _noting_damage(recording):
+            data = path.read_bytes()
+            record = _decode(data[CALL_BYTES:], ProfileRecord)
+            call, started_s = data[:CALL_BYTES].decode().rstrip().split(" ")
+            yield replace(record, call=call, call_started_s=float(started_s))
+
+
+def _joined(revisions: Iterable[ProfileRecord]) -> Iterator[ProfileRecord]:
+    """The latest state of each profile, with the latest state of each of its cycles."""
+    profiles: dict[int, ProfileRecord] = {}
+    cycles: dict[int, dict[int, CycleRecord]] = {}
+    for record in revisions:
+        known = profiles.setdefault(record.number, record)
+        if record.revision >= known.revision:
+            profiles[record.number] = record
+            for cycle in record.cycles:
+                cycles.setdefault(record.number, {})[record.cycle_count] = cycle
+        else:  # in quick cycles, only the call in a profile's own file is kept up to date
+            known.call, known.call_started_s = record.call, record.call_started_s
+    for number in sorted(profiles):
+        yield replace(profiles[number], cycles=list(cycles.get(number, {}).values()))
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,11 +13,11 @@ from ..model.catalogue import Catalogue
 from ..model.program import Program, Raised
 from ..model.snapshot import Snapshot
 from ..model.system import Python, Torch, is_listed
+from ..model.trace import Trace
 from ..observe.inventory.host import describe_host
 from ..observe.process.child import ending_signal
 from ..observe.process.environment import for_report
 from ..probe.watcher.records import ProcessRecord
-from ..read.traces.folders import OnRead
 from ..version import __version__
 from .escapes import EscapeFinder
 from .folder import without_watcher
@@ -25,7 +25,6 @@ from .processes import HAS_TORCH, THIS_HOST
 from .profiles import profiles_of
 from .recording import Recording
 from .supervisor import Ending
-from .traces import read_traces
 
 LONGEST_COMMAND = 2000
 MOST_UNCAUGHT = 3
@@ -63,11 +62,11 @@ def observe_program(
     command: Sequence[str],
     ending: Ending,
     recording: Recording,
+    traces: Mapping[int, Trace],
     escape_finder: EscapeFinder,
     catalogue: Catalogue,
-    on_read: OnRead,
 ) -> Observed:
-    profiles = profiles_of(recording, read_traces(recording, catalogue, on_read), ending)
+    profiles = profiles_of(recording, traces, ending)
     processes = recording.processes
     carriers = set(escape_finder.carriers)
     if recording.any_noted("ray"):
@@ -80,7 +79,7 @@ def observe_program(
         escapes=list(escape_finder.escapes),
         carriers=sorted(carriers),
         uses_markers=any(process.uses_markers for process in processes),
-        unfollowed=recording.unread + sum(process.unfollowed for process in processes),
+        unfollowed=sum(process.unfollowed for process in processes),
         watcher_faults=_faults(recording),
     )
     seen = _snapshot(program, ending, catalogue)

@@ -1,66 +1,108 @@
 """Read the traces that a program exported, with the reader that `explain` uses."""
 
+import contextlib
+import io
 import os
+import threading
+from collections.abc import Callable
 from itertools import zip_longest
 from pathlib import Path
+from typing import BinaryIO
 
 from ..errors import InputError
 from ..model.catalogue import Catalogue
 from ..model.trace import Trace
-from ..probe.watcher.records import CycleRecord
+from ..probe.watcher.records import COPIES_SUFFIX, SIZE_BYTES, CycleRecord
 from ..read.source import Source
 from ..read.traces.files import read_trace
-from ..read.traces.folders import OnRead, read_recordings
+from ..read.traces.folders import read_recordings
 from .recording import Recording
 
-ENOUGH_BYTES = 2 << 30
+MOST_BYTES = 8 << 30
+LARGEST_READ_AHEAD = 1 << 20  # a larger trace would take time from the running program
+
+# It gets the bytes that were read so far, and returns whether to go on.
+OnProgress = Callable[[int], bool]
 
 
-def read_traces(recording: Recording, catalogue: Catalogue, on_read: OnRead) -> dict[int, Trace]:
-    """Return the traces by the `id()` of their cycle.
-
-    The first cycle of every profile is read before any second cycle.
-    """
-    reader = _Reader(recording.folder, catalogue, on_read)
-    exported = [[c for c in profile.cycles if c.path] for profile, _ in recording.profiles]
-    traces = {}
-    for nth_cycles in zip_longest(*exported):
-        for cycle in filter(None, nth_cycles):
-            if trace := reader.read(cycle):
-                traces[id(cycle)] = trace
-    return traces
-
-
-class _Reader:
-    def __init__(self, folder: Path, catalogue: Catalogue, on_read: OnRead) -> None:
-        self._folder, self._catalogue, self._on_read = folder, catalogue, on_read
+class TraceReader:
+    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
+        self._records, self._catalogue = folder / "records", catalogue
+        self._copies: dict[tuple[Path, int], Trace] = {}  # by their file and their place in it
+        self._next_copy: dict[Path, int] = {}
         self._bytes_before = self._bytes = 0
+        self._on_progress: OnProgress = lambda size: True
 
-    def read(self, cycle: CycleRecord) -> Trace | None:
-        """Return None if the program moved or changed the trace, or the size limit is reached."""
+    def read_ahead(self, has_ended: threading.Event) -> None:
+        """Read small copies while the program runs, so that many cycles do not delay the report."""
+        for path in self._records.glob(f"*{COPIES_SUFFIX}"):
+            with contextlib.suppress(OSError, InputError), path.open("rb") as file:
+                place = file.seek(self._next_copy.get(path, 0))
+                while not has_ended.is_set() and (data := _next_copy(file, LARGEST_READ_AHEAD)):
+                    self._copies[path, place] = read_trace(
+                        Source(io.BytesIO(data)), "", self._catalogue
+                    )
+                    place = self._next_copy[path] = file.tell()
+
+    def read_all(self, recording: Recording, on_progress: OnProgress) -> dict[int, Trace]:
+        """Return the traces by the `id()` of their cycle, without those that cannot be read.
+
+        The first cycle of every profile is read before any second cycle.
+        """
+        self._on_progress = on_progress
+        exported = [
+            [(cycle, watched.copies) for cycle in watched.profile.cycles if cycle.path]
+            for watched in recording.profiles
+        ]
+        traces = {}
+        for nth_cycles in zip_longest(*exported):
+            for cycle, copies in filter(None, nth_cycles):
+                with contextlib.suppress(OSError, InputError):
+                    if trace := self._read(cycle, copies):
+                        traces[id(cycle)] = trace
+        return traces
+
+    def _read(self, cycle: CycleRecord, copies: Path) -> Trace | None:
+        if cycle.is_unwritten:
+            return None
+        if cycle.copy_at is not None and (copies, cycle.copy_at) in self._copies:
+            return self._copies[copies, cycle.copy_at]
         self._bytes_before = self._bytes
-        if cycle.is_unwritten or self._bytes >= ENOUGH_BYTES:
-            return None
-        try:
-            return self._read_file(cycle) if cycle.stamp else self._read_folder(Path(cycle.path))
-        except (OSError, InputError):
-            return None
+        self._count(0)
+        if cycle.copy_at is not None:
+            with copies.open("rb") as file:
+                file.seek(cycle.copy_at)
+                data = _next_copy(file, MOST_BYTES)
+            return None if data is None else self._read_file(io.BytesIO(data))
+        if not cycle.stamp:
+            return self._read_folder(Path(cycle.path))
+        status = os.stat(cycle.path)
+        if [status.st_size, status.st_mtime_ns] != cycle.stamp:
+            return None  # the program has changed it
+        with open(cycle.path, "rb") as file:
+            return self._read_file(file)
 
-    def _read_file(self, cycle: CycleRecord) -> Trace | None:
-        if not cycle.copy:
-            status = os.stat(cycle.path)
-            if [status.st_size, status.st_mtime_ns] != cycle.stamp:
-                return None
-        path = self._folder / "records" / cycle.copy if cycle.copy else Path(cycle.path)
-        with path.open("rb") as file:
-            return read_trace(Source(file, self._count), "", self._catalogue)
+    def _read_file(self, file: BinaryIO) -> Trace:
+        return read_trace(Source(file, self._count), "", self._catalogue)
 
     def _read_folder(self, folder: Path) -> Trace | None:
         if not folder.is_dir():
             return None
         traces = read_recordings(folder, self._catalogue, on_read=self._count)
+        self._count(self._bytes - self._bytes_before)  # a folder's reader reports a stop as damage
         return traces[0] if traces else None
 
     def _count(self, size: int) -> None:
         self._bytes = self._bytes_before + size
-        self._on_read(self._bytes)
+        if self._bytes > MOST_BYTES or not self._on_progress(self._bytes):
+            raise InputError("the reading was stopped")
+
+
+def _next_copy(file: BinaryIO, largest: int) -> bytes | None:
+    """Return None if the copy is larger than that, or is not yet written completely."""
+    header = file.read(SIZE_BYTES)
+    size = int.from_bytes(header, "big")
+    if len(header) < SIZE_BYTES or size > largest:
+        return None
+    data = file.read(size)
+    return data if len(data) == size else None

@@ -72,10 +72,9 @@ class FollowUp:
         seen, first = self.observed.seen, self.observed.first_setting
         assert seen.program
         suspects = []
-        for profile in unexplained_profiles(seen, self.catalogue):
-            setting = self.observed.settings[seen.program.profiles.index(profile)]
-            if setting:
-                suspects.append((profile, setting))
+        for index in unexplained_profiles(seen, self.catalogue):
+            if setting := self.observed.settings[index]:
+                suspects.append((seen.program.profiles[index], setting))
         if not suspects:
             import_failed = any(error.call == "import" for error in seen.program.uncaught)
             return self._options(first) if first and import_failed else None

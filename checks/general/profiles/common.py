@@ -1,8 +1,8 @@
 """Helpers for the checks of profiles. Under a framework, a remedy uses the framework's options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from profdoctor.extend import INPUT, Check, Finding, Profile, Quote, Remedy, Snapshot, check
+from profdoctor.extend import INPUT, Check, Cycle, Finding, Profile, Quote, Remedy, Snapshot, check
 
 LIGHTNING = ("lightning", "pytorch_lightning")
 Judge = Callable[[Snapshot, Profile], Finding | None]
@@ -77,6 +77,10 @@ def with_activities(profile: Profile, names: Sequence[str]) -> str:
 def with_config(profile: Profile, option: str) -> str:
     config = f"torch._C._profiler._ExperimentalConfig({option})"
     return with_option(profile, f"experimental_config={config}")
+
+
+def count_cycles(cycles: Iterable[Cycle]) -> int:
+    return sum(cycle.count for cycle in cycles)
 
 
 def has_ended(profile: Profile) -> bool:

@@ -3,8 +3,10 @@
 import re
 
 from profdoctor.extend import (
+    Cycle,
     Finding,
     Profile,
+    Remedy,
     Severity,
     Snapshot,
     count_of,
@@ -15,6 +17,7 @@ from profdoctor.extend import (
 
 from .common import (
     change_code,
+    count_cycles,
     evidence_at,
     profile_check,
     under_accelerate,
@@ -23,43 +26,51 @@ from .common import (
 )
 
 
-def _unwritten_path(profile: Profile, has_folder: bool) -> str:
-    cycles = [c for c in profile.cycles if c.is_unwritten and c.lacks_its_folder != has_folder]
-    return cycles[0].path if cycles else ""
+def _unwritten(profile: Profile, has_folder: bool) -> list[Cycle]:
+    return [c for c in profile.cycles if c.is_unwritten and c.lacks_its_folder != has_folder]
 
 
-@profile_check("profile.export-folder-missing", supersedes=["script.trace-not-written"])
+def _report_unwritten(profile: Profile, unwritten: list[Cycle], remedy: Remedy) -> Finding:
+    text = f"was exported to {unwritten[0].path}, but no file was written"
+    if profile.cycle_count > 1:
+        text += f", in {count_cycles(unwritten)} of its {profile.cycle_count} cycles"
+    has_a_trace = any(cycle.path and not cycle.is_unwritten for cycle in profile.cycles)
+    severity: Severity = "warning" if has_a_trace else "error"
+    return finding(severity, [evidence_at(profile, text)], [remedy], subject=profile.place)
+
+
+@profile_check(
+    "profile.export-folder-missing", leaves="degraded", supersedes=["script.trace-not-written"]
+)
 def export_folder_missing(seen: Snapshot, profile: Profile) -> Finding | None:
     """The trace was exported to a folder that does not exist, or that cannot be written.
 
     export_chrome_trace() does not create folders. It writes nothing, and usually raises no
     exception.
     """
-    path = _unwritten_path(profile, has_folder=False)
-    if not path:
+    unwritten = _unwritten(profile, has_folder=False)
+    if not unwritten:
         return None
-    folder = re.split(r"[/\\](?=[^/\\]*$)", f"./{path}")[0].removeprefix("./")
+    folder = re.split(r"[/\\](?=[^/\\]*$)", f"./{unwritten[0].path}")[0].removeprefix("./")
     remedy = change_code(
         "Create the folder before the export, in a place that you can write to.",
         f"os.makedirs({folder!r}, exist_ok=True)",
     )
-    evidence = evidence_at(profile, f"was exported to {path}, but no file was written")
-    return error([evidence], [remedy], subject=profile.place)
+    return _report_unwritten(profile, unwritten, remedy)
 
 
-@profile_check("profile.trace-not-written", role="outcome")
+@profile_check("profile.trace-not-written", role="outcome", leaves="degraded")
 def trace_not_written(seen: Snapshot, profile: Profile) -> Finding | None:
     """The export returned, but wrote no file.
 
     The folder exists. The disk may be full, the file name may not be allowed, or the profiler may
     never have started.
     """
-    path = _unwritten_path(profile, has_folder=True)
-    if not path:
+    unwritten = _unwritten(profile, has_folder=True)
+    if not unwritten:
         return None
     remedy = "Look at what the program printed at that point. Use a plain name that ends in .json."
-    evidence = evidence_at(profile, f"was exported to {path}, but no file was written")
-    return error([evidence], [remedy], subject=profile.place)
+    return _report_unwritten(profile, unwritten, Remedy(remedy))
 
 
 @profile_check(
@@ -80,7 +91,7 @@ def ranks_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
         f'prof.export_chrome_trace(f"trace_rank{{{rank}}}.json")',
     )
     text = f"was exported to {profile.shared_path} by {profile.writers} processes"
-    if _unwritten_path(profile, has_folder=True):
+    if _unwritten(profile, has_folder=True):
         text += ", and no file was left"
     return error([f"{profile.place} {text}"], [remedy], subject=profile.place)
 

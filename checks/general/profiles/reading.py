@@ -113,14 +113,15 @@ def handler_saved_nothing(seen: Snapshot, profile: Profile) -> Finding | None:
     tensorboard_trace_handler only creates a handler. Call it with a folder, and pass the result as
     on_trace_ready.
     """
-    has_a_result = any(c.path or c.operators is not None for c in profile.cycles)
     is_unused = "on_trace_ready" in profile.options and "memory_timeline" not in profile.options
     # A device's own profiler can keep raw data, to be parsed later.
     is_plain_torch = profile.package == "torch" and not profile.library
     if not (is_unused and is_plain_torch):
         return None
-    if has_a_result or profile.is_idle or profile.errors or profile.call:
+    if profile.has_a_result or profile.is_idle or profile.errors or profile.call:
         return None
+    if profile.has_working_sibling or profile.rank not in ("", "0"):
+        return None  # many handlers save on one rank only
     remedy = change_code("Use the built-in handler, which saves each cycle.", with_handler(profile))
     return warning(
         [evidence_at(profile, "called its handler, but nothing was saved")],

@@ -1,8 +1,18 @@
 """The parts of a program that the watcher did not see."""
 
-from profdoctor.extend import Finding, Profile, Remedy, Snapshot, check, next_step, note, warning
+from profdoctor.extend import (
+    Cycle,
+    Finding,
+    Profile,
+    Remedy,
+    Snapshot,
+    check,
+    next_step,
+    note,
+    warning,
+)
 
-from .common import change_code, with_handler
+from .common import change_code, count_cycles, with_handler
 
 RUN_INSIDE = (
     "Put `profdoctor run --` inside the script or container, directly before the Python command."
@@ -44,7 +54,7 @@ def _let_it_finish(seen: Snapshot) -> str | None:
     return "The program did not run to its end. Fix that first." if _how_it_ended(seen) else None
 
 
-@check("program.not-watched", across_cases=True, supersedes=["program.no-*"])
+@check("program.not-watched", across_cases=True, leaves="unknown", supersedes=["program.no-*"])
 def not_watched(seen: Snapshot) -> Finding | None:
     """A part of the program ran without the watcher.
 
@@ -142,14 +152,24 @@ def never_started(seen: Snapshot) -> Finding | None:
     return note([*evidence, *_how_it_ended(seen)], [_let_it_finish(seen), remedy])
 
 
-def _was_used_but_not_counted(profile: Profile) -> bool:
-    """Whether its trace is gone, or its results went to code that the watcher does not follow."""
+def _used_but_not_counted(profile: Profile) -> list[Cycle]:
+    """Their trace is gone, or their results went to code that the watcher does not follow."""
     is_watched = profile.package == "torch" and "memory_timeline" not in profile.options
-    used = [cycle for cycle in profile.cycles if cycle.path or (cycle.was_used and not is_watched)]
-    return any(not (cycle.is_unwritten or cycle.trace) for cycle in used)
+    if is_watched or profile.counted:
+        return [cycle for cycle in profile.cycles if cycle.is_unread]
+    used = [cycle for cycle in profile.cycles if cycle.path or cycle.was_used]
+    return [cycle for cycle in used if not (cycle.is_unwritten or cycle.trace)]
 
 
-@check("program.nothing-counted", across_cases=True)
+def _what_was_not_read(profile: Profile) -> str:
+    cycles = _used_but_not_counted(profile)
+    text = f"{profile.place} left no trace that profdoctor could read"
+    if profile.cycle_count > 1:
+        text += f", in {count_cycles(cycles)} of its {profile.cycle_count} cycles"
+    return f"{text}: {cycles[0].path}" if cycles[0].path else text
+
+
+@check("program.nothing-counted", across_cases=True, leaves="unknown")
 def nothing_counted(seen: Snapshot) -> Finding | None:
     """A profile was recorded, but its events could not be counted.
 
@@ -158,17 +178,18 @@ def nothing_counted(seen: Snapshot) -> Finding | None:
     """
     profiles = [p for p in _profiles(seen) if p.cycle_count and not (p.errors or p.is_doubtful)]
     uncounted = [profile for profile in profiles if profile.events is None and not profile.misread]
-    if running := [profile for profile in uncounted if profile.process == "running"]:
+    if running := [profile for profile in profiles if profile.process == "running"]:
         evidence = [
             f"{p.place} is in a process that still ran after the command ended" for p in running
         ]
         return note(evidence[:4], ["Let the command wait for its background processes."])
-    if lost := [profile for profile in uncounted if _was_used_but_not_counted(profile)]:
-        evidence = [f"{p.place} left no trace that profdoctor could read" for p in lost]
+    if lost := [p for p in profiles if _used_but_not_counted(p) and not p.misread]:
         step = next_step(
-            "To check the trace, give its current path to:", "profdoctor explain trace.json"
+            "The trace was moved, is not parsed yet, is not JSON, or was too large for the time "
+            "after the program. To check it, give its current path to:",
+            "profdoctor explain PATH",
         )
-        return note(evidence[:4], [step])
+        return note(list(map(_what_was_not_read, lost[:4])), [step])
     unused = [p for p in uncounted if p.is_idle and p.state == "stopped" and not p.call]
     if not unused or any(profile.events is not None for profile in profiles):
         return None
@@ -184,21 +205,22 @@ def nothing_counted(seen: Snapshot) -> Finding | None:
     return note([*evidence, *_how_it_ended(seen)], remedies, title=title)
 
 
-@check("program.too-many-profiles", across_cases=True)
+@check("program.too-many-profiles", across_cases=True, leaves="unknown")
 def too_many_profiles(seen: Snapshot) -> Finding | None:
-    """The program created more kinds of profile than the watcher can follow.
+    """The program made more profiles and cycles than the watcher can store.
 
-    The remaining profiles were not checked.
+    The remaining ones were not checked.
     """
     left_out = seen.program.unfollowed if seen.program else 0
-    return note([f"{left_out} profiles were left out"]) if left_out else None
+    remedy = "Watch a shorter run of the program."
+    return note([f"{left_out} profiles or cycles were left out"], [remedy]) if left_out else None
 
 
-@check("doctor.watcher-failed", across_cases=True)
+@check("doctor.watcher-failed", across_cases=True, leaves="unknown")
 def watcher_failed(seen: Snapshot) -> Finding | None:
     """The watcher failed in a process of the program.
 
-    The program was not affected. The profiles of that process were not checked. This can be caused
+    The profiles of that process were not checked. This can be caused
     by a full temporary folder, or by a release of torch that profdoctor does not know.
     """
     faults = seen.program.watcher_faults if seen.program else []

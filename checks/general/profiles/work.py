@@ -24,6 +24,7 @@ from profdoctor.extend import (
 
 from .common import (
     change_code,
+    count_cycles,
     evidence_at,
     profile_check,
     under_accelerate,
@@ -32,11 +33,15 @@ from .common import (
     with_config,
 )
 
+TRY_A_SECOND_PROFILE = next_step(
+    "To see whether a second profile works here, run:", "profdoctor check --features"
+)
+
 
 def _has_no_operator(profile: Profile) -> bool:
     """Whether the profile recorded the CPU for at least one step, but has no operator."""
     is_scheduled = profile.schedule is not None and profile.steps
-    ran = any(cycle.last_step > cycle.first_step or not is_scheduled for cycle in profile.counted)
+    ran = any(cycle.has_steps or not is_scheduled for cycle in profile.counted)
     is_lost = profile.inner_profile or profile.outer_profile or profile.stopped_on_another_thread
     return ran and "CPU" in profile.activities and not profile.operators and not is_lost
 
@@ -75,7 +80,9 @@ def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
 
     A profile records only its own process. It does not record the workers that the process starts.
     """
-    if not (_has_no_operator(profile) and profile.child_processes) or profile.kernels:
+    if profile.kernels or profile.is_around_no_work:
+        return None
+    if not (_has_no_operator(profile) and profile.child_processes):
         return None
     remedy = change_code(
         "Move the profile into the function that the worker runs. For a server such as vLLM or "
@@ -91,11 +98,15 @@ def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
 def no_work(seen: Snapshot, profile: Profile) -> Finding | None:
     """The profile recorded no operator and no kernel.
 
-    No torch work ran on the profile's thread while it recorded. The possible causes are ranked
-    below.
+    No torch work ran on the profile's thread while it recorded.
     """
     if not _has_no_operator(profile) or profile.kernels or profile.launches:
         return None
+    if profile.is_around_no_work:
+        title = "No torch work ran inside this profile, while others like it recorded some"
+        return note(
+            [f"{profile.place} recorded nothing"], title=title, subject=f"{profile.place} once"
+        )
     has_other_events = "with_stack" in profile.options or any(c.ranges for c in profile.cycles)
     if has_other_events and not profile.wants_kernels:
         title = "The profile has only Python calls or named ranges, and no torch operator"
@@ -204,6 +215,8 @@ def no_kernels(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | Non
         return None
     if _worked_on_the_cpu(profile) or (_has_no_operator(profile) and not profile.launches):
         return None
+    if profile.repeats_with_events:
+        return None  # profile.repeat-without-kernels says more
     first_causes = [
         f"torch.profiler records this device only in some releases: use {extension}.profiler."
         for extension in _extensions_to_use(profile, backends)
@@ -230,11 +243,12 @@ def cycle_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
 
     Some tracers record only the first cycle of a process, or stop when their buffers are full.
     """
+    has_operators = "CPU" in profile.activities
     silent = [
         cycle
         for cycle in profile.counted
-        if cycle.operators and not (cycle.kernels or cycle.launches or cycle.runtime_calls)
-        if cycle.last_step > cycle.first_step or profile.schedule is None
+        if not cycle.kernels and (cycle.operators or cycle.launches or not has_operators)
+        if cycle.has_steps or profile.schedule is None
     ]
     if not (silent and profile.kernels):
         return None
@@ -242,9 +256,27 @@ def cycle_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
         Remedy(
             "If those steps use the device too, record one cycle in each process, with repeat=1."
         ),
-        next_step(
-            "To see whether a second profile works here, run:", "profdoctor check --features"
-        ),
+        TRY_A_SECOND_PROFILE,
     ]
-    text = f"has no kernel in {len(silent)} of the {len(profile.counted)} cycles that were counted"
+    text = f"has no kernel in {count_cycles(silent)} of its {count_cycles(profile.counted)} cycles"
+    if all(cycle.runtime_calls and not cycle.launches for cycle in silent):
+        # The tracer was on, so those steps may really have sent no work to the device.
+        remedies[0] = Remedy("If those steps should use the device, move their work to it.")
     return warning([evidence_at(profile, text)], remedies, subject=profile.place)
+
+
+@profile_check("profile.repeat-without-kernels", role="outcome", leaves="degraded")
+def repeat_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
+    """Some profiles of one line have kernels, and others have none.
+
+    Some tracers record only the first profiles of a process, or stop after an error.
+    """
+    if not (profile.wants_kernels and profile.events == 0 and profile.repeats_with_events):
+        return None
+    if profile.is_around_no_work or _worked_on_the_cpu(profile):
+        return None
+    remedies = [
+        Remedy("If that work uses the device too, record only one profile in each process."),
+        TRY_A_SECOND_PROFILE,
+    ]
+    return warning([evidence_at(profile, "recorded no kernel")], remedies, subject=profile.place)

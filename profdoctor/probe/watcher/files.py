@@ -11,11 +11,22 @@ from traceback import extract_tb, format_exception
 
 from . import system
 from .boot import Original, Watch
-from .records import COPY_SUFFIX, PROCESS_SUFFIX, ProcessRecord, RaisedRecord
+from .records import (
+    CALL_BYTES,
+    COPIES_SUFFIX,
+    JOURNAL_SUFFIX,
+    PROCESS_SUFFIX,
+    PROFILE_SUFFIX,
+    SIZE_BYTES,
+    ProcessRecord,
+    ProfileRecord,
+    RaisedRecord,
+)
 
 LONGEST_MESSAGE = 1000
 LONGEST_TRACEBACK = 4000
 MOST_FAULTS = 4
+LARGEST_JOURNAL = 128 << 20
 ROOM_FOR_COPIES = 64 << 20
 ROOM_LEFT_FREE = 1 << 30
 to_json = JSONEncoder(default=vars).encode
@@ -26,41 +37,58 @@ class Files:
         self.process = _describe_process(watch)
         self._watch = watch
         # A process id can be reused, in a long job or in a container.
-        self._prefix = f"{Original.getpid()}-{Original.urandom(4).hex()}"
-        self._names_made = 0
+        name = f"{Original.getpid()}-{Original.urandom(4).hex()}"
+        self._prefix = join(watch.folder, "records", name)
         self._sizes: dict[str, int] = {}
-        self._room_for_copies = ROOM_FOR_COPIES
-
-    def new_name(self, suffix: str) -> str:
-        self._names_made += 1
-        return f"{self._prefix}.{self._names_made}{suffix}"
 
     def save_process(self) -> None:
-        self.save(self._prefix + PROCESS_SUFFIX, self.process)
+        self._overwrite(PROCESS_SUFFIX, to_json(self.process))
 
-    def save(self, name: str, record: object) -> None:
-        """Overwrite the old record with one write, so that a kill never leaves an empty file."""
-        data = to_json(record).encode().ljust(self._sizes.get(name, 0))
-        self._sizes[name] = len(data)
-        system.write(self._path(name), data)
+    def save(self, record: ProfileRecord) -> None:
+        record.revision += 1
+        self._overwrite(_suffix_of(record), _call_of(record) + to_json(record))
 
-    def remove(self, name: str) -> None:
-        self._sizes.pop(name, None)
-        Original.remove(self._path(name))
+    def save_call(self, record: ProfileRecord) -> None:
+        """This is much quicker than saving the complete record."""
+        system.write(self._prefix + _suffix_of(record), _call_of(record).encode())
 
-    def copy(self, path: str, size: int) -> str:
-        """Copy a small trace, as the program may move it. Return the copy's name, or ""."""
-        if size > self._room_for_copies:
-            return ""
-        if not system.has_room(self._watch.folder, ROOM_LEFT_FREE):
-            return ""
-        self._room_for_copies -= size
-        name = self.new_name(COPY_SUFFIX)
+    def add_to_journal(self, record: ProfileRecord) -> None:
+        record.revision += 1
+        if self._append(JOURNAL_SUFFIX, f"{to_json(record)}\n".encode(), LARGEST_JOURNAL) is None:
+            self.process.unfollowed += 1
+            self.save_process()
+
+    def move_to_journal(self, record: ProfileRecord) -> None:
+        self.add_to_journal(record)
+        if self._sizes.pop(_suffix_of(record), None):
+            Original.remove(self._prefix + _suffix_of(record))
+
+    def copy(self, path: str, size: int) -> int | None:
+        """Copy a small trace, as the program may move it. Return the place of the copy."""
+        is_small = self._sizes.get(COPIES_SUFFIX, 0) + size <= ROOM_FOR_COPIES
+        if not (is_small and system.has_room(self._watch.folder, ROOM_LEFT_FREE)):
+            return None
         try:
-            system.write(self._path(name), system.read(path, size))
+            data = system.read(path, size)
         except OSError:  # another rank was replacing the file
-            return ""
-        return name
+            return None
+        entry = len(data).to_bytes(SIZE_BYTES, "big") + data
+        return self._append(COPIES_SUFFIX, entry, ROOM_FOR_COPIES)
+
+    def _overwrite(self, suffix: str, text: str) -> None:
+        """It takes one write, so that a kill never leaves an empty file."""
+        data = text.encode().ljust(self._sizes.get(suffix, 0))
+        self._sizes[suffix] = len(data)
+        system.write(self._prefix + suffix, data)
+
+    def _append(self, suffix: str, data: bytes, largest: int) -> int | None:
+        """Return where the data begins in the file, or None if the file would be too large."""
+        place = self._sizes.get(suffix, 0)
+        if place + len(data) > largest:
+            return None
+        self._sizes[suffix] = place + len(data)
+        system.write(self._prefix + suffix, data, os.O_APPEND)
+        return place
 
     def add_fault(self, error: Exception) -> None:
         if len(self.process.faults) < MOST_FAULTS:
@@ -69,8 +97,13 @@ class Files:
             with suppress(OSError):
                 self.save_process()
 
-    def _path(self, name: str) -> str:
-        return join(self._watch.folder, "records", name)
+
+def _suffix_of(record: ProfileRecord) -> str:
+    return f".{record.number}{PROFILE_SUFFIX}"
+
+
+def _call_of(record: ProfileRecord) -> str:
+    return f"{record.call} {record.call_started_s:.3f}".ljust(CALL_BYTES)
 
 
 def _describe_process(watch: Watch) -> ProcessRecord:

@@ -11,14 +11,12 @@ from typing import Any
 from . import measures, system
 from .boot import Original
 from .files import Files, describe_error
-from .records import PROFILE_SUFFIX, CycleRecord, ProfileRecord
+from .records import CycleRecord, ProfileRecord
 
-FIRST_CYCLES, LAST_CYCLES = 4, 4
-COPIED_CYCLES = 2
 MOST_ERRORS = 3
 MOST_THREAD_NAMES = 4
-# If there are many quick cycles, only some are measured and saved. Otherwise the cycles would take
-# twice as long.
+# If there are many quick cycles, memory is measured in only some, and the record is saved less
+# often. Otherwise the cycles would take twice as long.
 ALWAYS_MEASURED_CYCLES = 16
 MEASURE_EVERY = 64
 QUICK_CYCLE_S = 0.05
@@ -30,10 +28,10 @@ class Follower:
         """If `files` is None, nothing is written."""
         self.record = record
         self.files = files
-        self.name = files.new_name(PROFILE_SUFFIX) if files else ""
         self.owner = weakref.ref(profiler)  # some profilers stop when they are deleted
         self.owner_id = id(profiler)
         self.uses_the_profiler = False  # from warm-up to the end of a cycle
+        self._saved_call: str | None = None
         self.skips_measuring = False
         self._cycle_began_s = 0.0
         self._action = "RECORD"
@@ -51,6 +49,11 @@ class Follower:
     def place(self) -> str:
         return f"{self.record.file}:{self.record.line}"
 
+    @property
+    def is_running(self) -> bool:
+        is_started = self.record.state in ("started", "recording")
+        return bool(self.record.call or (is_started and self.owner() is not None))
+
     def read_step_from(self, profiler: object) -> None:
         """Read the step count and the current action. `step()` is not hooked, so others do this."""
         owner = self.owner() or profiler
@@ -58,8 +61,16 @@ class Follower:
         self._action = getattr(getattr(owner, "current_action", None), "name", "RECORD")
 
     def save(self) -> None:
-        if self.files and not self.skips_measuring:
-            self.files.save(self.name, self.record)
+        if self.files and not (self.skips_measuring and self._saved_call is not None):
+            self.files.save(self.record)
+        elif self.files and self.record.call != self._saved_call:
+            self.files.save_call(self.record)
+        self._saved_call = self.record.call
+
+    def move_to_journal(self) -> None:
+        if self.files:
+            self.files.move_to_journal(self.record)
+        self._saved_call = None
 
     def started(self) -> None:
         if self.record.state == "recording":  # it is started a second time
@@ -110,12 +121,12 @@ class Follower:
         if self._action not in RECORDING:
             return  # a stop during warm-up opens and closes an empty window
         record = self.record
+        if self.files and record.cycles:
+            self.files.add_to_journal(record)
         record.state = "recording"
         record.cycle_count += 1
         self._cycle = CycleRecord(record.steps, record.steps)
-        record.cycles.append(self._cycle)
-        if len(record.cycles) > FIRST_CYCLES + LAST_CYCLES:
-            del record.cycles[FIRST_CYCLES]
+        record.cycles = [self._cycle]
 
     def saw_thread(self, name: str) -> None:
         names = self.record.busy_threads
@@ -206,8 +217,8 @@ class Follower:
             cycle.lacks_its_folder = False
         cycle.has_replaced_a_file = self._has_replaced_a_file
         cycle.export_s = [self.record.call_started_s, Original.time()]
-        if self.files and stamp and not cycle.copy and self.record.cycle_count <= COPIED_CYCLES:
-            cycle.copy = self.files.copy(path, stamp[0])
+        if self.files and stamp and cycle.copy_at is None:
+            cycle.copy_at = self.files.copy(path, stamp[0])
 
     def exporting_memory(self) -> None:
         self.reading()

@@ -31,8 +31,7 @@ class Hooks(Wrapper):
         package = cls.__module__.partition(".")[0]
 
         def add(profiler: Any) -> None:
-            known = self.registry.find(profiler)
-            if not (known and known.owner() is profiler):  # a subclass may have added it
+            if not self.registry.is_followed(profiler):  # a subclass may have added it
                 self.registry.add(profiler, package)
 
         self.follow(cls, "__init__", "constructor", after=describe)
@@ -255,11 +254,11 @@ def start(watch: Watch) -> dict[str, Callable[[Any], None]]:
 def at_exit(watch: Watch) -> None:
     registry = _hooks_of(watch).registry
     for follower in registry.followers():
-        follower.record.saw_exit = True
         follower.skips_measuring = False
         follower.read_step_from(None)
         follower.save()
-    if uncaught := getattr(sys, "last_value", None):
+    uncaught = getattr(sys, "last_value", None)
+    if uncaught:
         frames = [frame for frame, _ in walk_tb(uncaught.__traceback__)]
         is_at_import = any(
             frame.f_code.co_name == "<module>" and "torch" in str(frame.f_globals.get("__name__"))
@@ -268,4 +267,6 @@ def at_exit(watch: Watch) -> None:
         if is_at_import:  # a failed import can leave variables that it has set
             registry.files.process.environment = watch.environment_before_torch
         registry.files.process.uncaught = describe_error(uncaught, "import" if is_at_import else "")
+    if uncaught or registry.followers():
+        registry.files.process.saw_exit = True
         registry.files.save_process()

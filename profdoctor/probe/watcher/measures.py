@@ -18,6 +18,7 @@ MOST_THREADS = 64
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
 FRAMEWORKS = ("lightning", "pytorch_lightning", "lightning_fabric", "accelerate")
+TEST_RUNNERS = ("_pytest.runner", "unittest.case")
 INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]|^<frozen ")
 OF_PYTHON = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
 LAUNCH = re.compile(r"Launch\w*Kernel|KernelLaunch|GraphLaunch")
@@ -30,12 +31,19 @@ class Place(NamedTuple):
     line: int
     library: str  # the installed package that made the profile, if the user's code did not
     is_internal: bool  # torch made the profile for its own use, as its compiler does
+    called_from: str = ""
+    is_in_a_test: bool = False
 
 
 class _Caller(NamedTuple):
     file: str
     line: int
-    package: str
+    module: str
+    function: str
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
 
 
 def place_of(profiler: object, package: str) -> Place:
@@ -51,17 +59,25 @@ def place_of(profiler: object, package: str) -> Place:
             if not callers and module.startswith("torch._inductor."):
                 is_internal = True
         elif code.co_filename != place_of.__code__.co_filename and not is_subclass:
-            callers.append(_Caller(code.co_filename, frame.f_lineno or 0, top))
+            callers.append(_Caller(code.co_filename, frame.f_lineno or 0, module, code.co_name))
         frame = frame.f_back
     if not callers:
         return Place("", 0, "", is_internal)
     nearest = callers[0]
-    in_user_code = (caller for caller in callers if not _is_installed(caller.file, caller.package))
-    file, line, _ = next(in_user_code, nearest)
+    is_in_a_test = any(caller.module in TEST_RUNNERS for caller in callers)
+    of_user = [caller for caller in callers if not _is_installed(caller.file, caller.package)]
+    maker, *outer = of_user or [nearest]
+    called_from = ""
+    if outer:
+        tests = (caller for caller in outer if caller.function.startswith("test"))
+        caller = next(tests, outer[0])
+        called_from = f"{_name_of(caller.file)}:{caller.line}"
     library = nearest.package if _is_installed(nearest.file, nearest.package) else ""
-    if file and not file.startswith("<"):
-        file = system.absolute(file)
-    return Place(file, line, library, is_internal)
+    return Place(_name_of(maker.file), maker.line, library, is_internal, called_from, is_in_a_test)
+
+
+def _name_of(file: str) -> str:
+    return system.absolute(file) if file and not file.startswith("<") else file
 
 
 def _is_installed(file: str, package: str) -> bool:

@@ -1,19 +1,25 @@
 """The records that the watcher writes, and that profdoctor reads afterwards.
 
 In the watch folder, `hosts/HOST` has a line for each process that starts or imports torch.
-`records/` has a file for each saved profile, and a file for the process that made the profile.
+In `records/`, a process that made a profile has these files:
+
+- `.process`: its ProcessRecord.
+- `.N.profile`, for each of its latest profiles: the running call, and then the ProfileRecord.
+- `.journal`: a line with the ProfileRecord for each earlier cycle and each earlier profile.
+- `.copies`: its small traces, each after its size.
+
 model/program.py describes the fields that appear in a report.
 """
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
-from typing import Any, Dict, List, Optional
+from typing import Dict, List, Optional
 
-PROCESS_SUFFIX, PROFILE_SUFFIX, COPY_SUFFIX = ".process", ".profile", ".trace"
-# These fields can differ between profiles that behaved in the same way.
-IGNORED_FIELDS = ("path", "copy", "name", "count", "busy_threads", "text", "stop_growth_mb")
+PROCESS_SUFFIX, PROFILE_SUFFIX = ".process", ".profile"
+JOURNAL_SUFFIX, COPIES_SUFFIX = ".journal", ".copies"
+CALL_BYTES = 48  # the name of the running call and its start time, with spaces after them
+SIZE_BYTES = 8  # the size of a copy, as a big-endian number
 
 
 @dataclass
@@ -40,7 +46,7 @@ class CycleRecord:
     lacks_its_folder: bool = False
 
     stamp: List[int] = field(default_factory=list)  # the written file's size and time
-    copy: str = ""  # the name of the file's copy in `records/`
+    copy_at: Optional[int] = None  # where the file's copy begins in `.copies`
     has_replaced_a_file: bool = False
     export_s: List[float] = field(default_factory=list)  # when the export began and ended
 
@@ -51,8 +57,11 @@ class ProfileRecord:
     line: int
     library: str = ""
     package: str = "torch"
+    called_from: str = ""
+    is_in_a_test: bool = False
     rank: str = ""
-    count: int = 1
+    number: int = 0  # among the profiles of its process
+    revision: int = 0  # of two records with one number, the higher revision is the later
     activities: List[str] = field(default_factory=list)
     has_default_activities: bool = False
     device: str = ""
@@ -64,14 +73,13 @@ class ProfileRecord:
 
     state: str = "made"
     steps: int = 0
-    saw_exit: bool = False
     call: str = ""
     call_started_s: float = 0.0
     errors: List[RaisedRecord] = field(default_factory=list)
     left_by: str = ""
 
     cycle_count: int = 0
-    cycles: List[CycleRecord] = field(default_factory=list)
+    cycles: List[CycleRecord] = field(default_factory=list)  # the watcher keeps only the latest
     discarded_cycles: int = 0
     overwritten_cycles: int = 0
     misread: str = ""
@@ -100,20 +108,7 @@ class ProcessRecord:
     first_environment: Dict[str, str]  # when the process started
     started_s: float
     uncaught: Optional[RaisedRecord] = None
+    saw_exit: bool = False
     uses_markers: bool = False
-    unfollowed: int = 0
+    unfollowed: int = 0  # records for which the journal had no room
     faults: List[str] = field(default_factory=list)
-
-
-def shape_of(value: Any) -> Any:
-    """Return a key that is equal for profiles that differ only in numbers and names.
-
-    `value` is a profile as plain dictionaries and lists.
-    """
-    if isinstance(value, dict):
-        return tuple((k, shape_of(v)) for k, v in value.items() if k not in IGNORED_FIELDS)
-    if isinstance(value, list):
-        return tuple(map(shape_of, value))
-    if isinstance(value, str):
-        return re.sub(r"\d+", "", value)
-    return None if value is None else bool(value)

@@ -1,19 +1,17 @@
-"""The profiles of this process. Only a few are stored for each line of the program."""
+"""The profiles of this process. Each is followed for as long as the program can use it."""
 
 from __future__ import annotations
 
-import dataclasses
 import os
 
 from .boot import Watch
 from .files import Files
 from .follower import Follower
 from .measures import distributed_rank, place_of
-from .records import PROFILE_SUFFIX, ProfileRecord, shape_of
+from .records import ProfileRecord
 
-MOST_LINES = 200
-LATEST_PER_LINE = 8
-KINDS_PER_LINE = 8
+LATEST = 8  # so many profiles have a file of their own, beside those that are running
+FORGET_EVERY = 256
 
 
 class Registry:
@@ -23,8 +21,8 @@ class Registry:
         # The key is an id, because a weak reference is already dead when `__del__` stops a
         # profiler.
         self._by_id: dict[int, Follower] = {}
-        self._latest: dict[str, list[Follower]] = {}
-        self._kinds: dict[str, dict[object, Follower]] = {}
+        self._latest: list[Follower] = []
+        self._profiles_made = 0
         self._first: Follower | None = None
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_the_parent)
@@ -38,18 +36,22 @@ class Registry:
         return self._files
 
     def add(self, profiler: object, package: str) -> None:
+        self._profiles_made += 1
+        if self._profiles_made % FORGET_EVERY == 0:
+            self._forget_deleted_profiles()
         place = place_of(profiler, package)
-        record = ProfileRecord(place.file, place.line, place.library, package, distributed_rank())
-        follower = Follower(profiler, record, None if place.is_internal else self.files)
-        self._by_id.pop(id(profiler), None)
-        if follower.place not in self._latest and len(self._latest) >= MOST_LINES:
-            self._count_as_unfollowed()
-            return
-        self._by_id[id(profiler)] = follower
-        latest = self._latest.setdefault(follower.place, [])
-        latest.append(follower)
-        if len(latest) > LATEST_PER_LINE:
-            self._stop_following(latest.pop(0))
+        record = ProfileRecord(
+            place.file,
+            place.line,
+            place.library,
+            package,
+            place.called_from,
+            place.is_in_a_test,
+            distributed_rank(),
+            self._profiles_made,
+        )
+        files = None if place.is_internal else self.files
+        self._by_id[id(profiler)] = Follower(profiler, record, files)
 
     def add_part(self, part: object, profile: object) -> None:
         """`part` does some of a profile's work, so record its calls for that profile."""
@@ -60,15 +62,23 @@ class Registry:
     def remove_part(self, part: object) -> None:
         self._by_id.pop(id(part), None)
 
-    def find(self, profiler: object) -> Follower | None:
+    def is_followed(self, profiler: object) -> bool:
         follower = self._by_id.get(id(profiler))
-        if follower and follower.files and follower.files is not self._files:  # made before a fork
-            follower.files, follower.name = self.files, self.files.new_name(PROFILE_SUFFIX)
-            self._latest.setdefault(follower.place, []).append(follower)
+        return follower is not None and follower.owner() is profiler
+
+    def find(self, profiler: object) -> Follower | None:
+        """Call this when the program uses a profile, which makes it one of the latest."""
+        follower = self._by_id.get(id(profiler))
+        if follower and follower not in self._latest:
+            if follower.files:
+                follower.files = self.files  # it may have been made before a fork
+            self._make_room()
+            self._latest.append(follower)
         return follower
 
     def followers(self) -> list[Follower]:
-        return [follower for latest in list(self._latest.values()) for follower in latest]
+        """Those of the latest profiles, and of all that are running."""
+        return list(self._latest)
 
     def preparing(self, follower: Follower) -> None:
         """Record that a profile begins a cycle. All profiles of a process share one profiler."""
@@ -85,33 +95,18 @@ class Registry:
                 follower.record.cpu_only_first = self._first.place
         follower.preparing()
 
-    def _stop_following(self, follower: Follower) -> None:
-        """Stop following a profile. Of a line's similar profiles, store one with a count."""
-        for key, each in list(self._by_id.items()):
-            if each is follower:
-                del self._by_id[key]
-        if follower.files is None:
-            return
-        kinds = self._kinds.setdefault(follower.place, {})
-        shape = shape_of(dataclasses.asdict(follower.record))
-        if shape not in kinds and len(kinds) < KINDS_PER_LINE:
-            kinds[shape] = follower
-            return
-        if shape in kinds:
-            kinds[shape].record.count += 1
-            kinds[shape].save()
-        else:
-            self._count_as_unfollowed()
-        follower.files.remove(follower.name)
-        for cycle in follower.record.cycles:
-            if cycle.copy:
-                follower.files.remove(cycle.copy)
+    def _make_room(self) -> None:
+        resting = [follower for follower in self._latest if not follower.is_running]
+        if len(resting) >= LATEST:
+            self._latest.remove(resting[0])
+            resting[0].move_to_journal()
 
-    def _count_as_unfollowed(self) -> None:
-        self.files.process.unfollowed += 1
-        self.files.save_process()
+    def _forget_deleted_profiles(self) -> None:
+        for key, follower in list(self._by_id.items()):
+            if follower.owner() is None and follower not in self._latest:
+                del self._by_id[key]
 
     def _forget_the_parent(self) -> None:
         """After a fork, forget the parent's started profiles. The child may start the others."""
         self._by_id = {key: f for key, f in self._by_id.items() if f.record.state == "made"}
-        self._files, self._latest, self._kinds = None, {}, {}
+        self._files, self._latest = None, []

@@ -25,7 +25,7 @@ def read(path: str, size: int) -> bytes:
 
 
 def write(path: str, data: bytes, flags: int = 0) -> None:
-    """Write at the start of the file, with one call, and leave the rest of it as it is."""
+    """Write with one call. The file is not emptied first."""
     descriptor = Original.open(path, O_WRONLY | O_CREAT | BINARY | flags, 0o600)
     try:
         if Original.write(descriptor, data) < len(data):
