@@ -32,6 +32,7 @@ def hook_profiler(hooks: Hooks, module: Any) -> None:
         hooks.follow_constructor(cls, describe)
         hooks.follow_start_and_stop(cls)
     hooks.follow_exports(module._KinetoProfile)
+    hooks.follow_thread_opt_in(module.profile, "enable_profiler_in_child_thread")
     hooks.follow_handler(module.ProfActionController)
 
     interface = module._ProfInterface

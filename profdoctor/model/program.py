@@ -99,7 +99,11 @@ class Profile(Record, frozen=True):
     outer_profile: str = ""
     cpu_only_first: str = ""  # the first profile of its process, if that was of the CPU alone
     stopped_on_another_thread: bool = False
-    busy_threads: list[str] = []  # other threads that ran while it recorded
+    # The other threads that ran operators while it recorded. Where the system does not show that,
+    # these are all that ran, and their time is 0.
+    busy_threads: list[str] = []
+    other_threads_us: int = 0  # their processor time
+    own_thread_us: int = 0  # that of its own thread
     child_processes: int = 0  # those that imported torch
     busy_devices: list[str] = []  # the types on which memory was allocated while it recorded
     used_devices: list[str] = []  # those on which any had been allocated by its end

@@ -83,6 +83,14 @@ def count_cycles(cycles: Iterable[Cycle]) -> int:
     return sum(cycle.count for cycle in cycles)
 
 
+def has_no_operator(profile: Profile) -> bool:
+    """Whether the profile recorded the CPU for at least one step, but has no operator."""
+    is_scheduled = profile.schedule is not None and profile.steps
+    ran = any(cycle.has_steps or not is_scheduled for cycle in profile.counted)
+    is_lost = profile.inner_profile or profile.outer_profile or profile.stopped_on_another_thread
+    return ran and "CPU" in profile.activities and not profile.operators and not is_lost
+
+
 def has_ended(profile: Profile) -> bool:
     """Whether the program started the profile, and then stopped it or exited by itself."""
     is_over = profile.state == "stopped" or profile.process == "exited"

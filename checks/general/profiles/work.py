@@ -1,4 +1,4 @@
-"""The work ran in a thread or process, or on a device, that the profile did not record."""
+"""A profile without operators, or without the kernels of the device that did the work."""
 
 from collections.abc import Mapping
 
@@ -26,72 +26,16 @@ from .common import (
     change_code,
     count_cycles,
     evidence_at,
+    has_no_operator,
     profile_check,
     under_accelerate,
     under_lightning,
     with_activities,
-    with_config,
 )
 
 TRY_A_SECOND_PROFILE = next_step(
     "To see whether a second profile works here, run:", "profdoctor check --features"
 )
-
-
-def _has_no_operator(profile: Profile) -> bool:
-    """Whether the profile recorded the CPU for at least one step, but has no operator."""
-    is_scheduled = profile.schedule is not None and profile.steps
-    ran = any(cycle.has_steps or not is_scheduled for cycle in profile.counted)
-    is_lost = profile.inner_profile or profile.outer_profile or profile.stopped_on_another_thread
-    return ran and "CPU" in profile.activities and not profile.operators and not is_lost
-
-
-def _record_all_threads(profile: Profile) -> list[Remedy]:
-    remedies = []
-    if "profile_all_threads" in profile.offers and not under_accelerate(profile):
-        text = "Record every thread, with profile_all_threads=True."
-        remedies.append(change_code(text, with_config(profile, "profile_all_threads=True")))
-    return [*remedies, change_code("Start and stop the profile on the thread that does the work.")]
-
-
-@profile_check(
-    "profile.work-in-another-thread", leaves="degraded", supersedes=["trace.no-operators"]
-)
-def work_in_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The work probably ran in another thread.
-
-    Operators are recorded only on the thread that started the profile.
-    """
-    is_elsewhere = profile.child_processes and not profile.kernels
-    if not (_has_no_operator(profile) and profile.busy_threads) or is_elsewhere:
-        return None
-    threads = ", ".join(profile.busy_threads)
-    evidence = evidence_at(profile, f"recorded no operator, while these threads ran: {threads}")
-    if not profile.kernels:
-        return error([evidence], _record_all_threads(profile), subject=profile.place)
-    if not profile.busy_devices:
-        return None  # a replayed graph has kernels and no operator, and allocates nothing
-    return warning([evidence], _record_all_threads(profile), subject=profile.place)
-
-
-@profile_check("profile.work-in-another-process")
-def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The work probably ran in another process.
-
-    A profile records only its own process. It does not record the workers that the process starts.
-    """
-    if profile.kernels or profile.is_around_no_work:
-        return None
-    if not (_has_no_operator(profile) and profile.child_processes):
-        return None
-    remedy = change_code(
-        "Move the profile into the function that the worker runs. For a server such as vLLM or "
-        "SGLang, use the server's profiling option, which profiles the workers."
-    )
-    children = f"{profile.child_processes} of its child processes had loaded torch"
-    evidence = evidence_at(profile, f"recorded no operator, and {children}")
-    others = _record_all_threads(profile)[:1] if profile.busy_threads else []
-    return error([evidence], [remedy, *others], subject=profile.place)
 
 
 @profile_check("profile.no-work", role="outcome")
@@ -100,7 +44,7 @@ def no_work(seen: Snapshot, profile: Profile) -> Finding | None:
 
     No torch work ran on the profile's thread while it recorded.
     """
-    if not _has_no_operator(profile) or profile.kernels or profile.launches:
+    if not has_no_operator(profile) or profile.kernels or profile.launches:
         return None
     if profile.is_around_no_work:
         title = "No torch work ran inside this profile, while others like it recorded some"
@@ -213,7 +157,7 @@ def no_kernels(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | Non
     profile = seen.profile
     if not (profile and profile.wants_kernels and profile.events == 0):
         return None
-    if _worked_on_the_cpu(profile) or (_has_no_operator(profile) and not profile.launches):
+    if _worked_on_the_cpu(profile) or (has_no_operator(profile) and not profile.launches):
         return None
     if profile.repeats_with_events:
         return None  # profile.repeat-without-kernels says more

@@ -12,9 +12,9 @@ from . import measures, system
 from .boot import Original
 from .files import Files, describe_error
 from .records import CycleRecord, ProfileRecord
+from .threads import OtherThreads
 
 MOST_ERRORS = 3
-MOST_THREAD_NAMES = 4
 # If there are many quick cycles, memory is measured in only some, and the record is saved less
 # often. Otherwise the cycles would take twice as long.
 ALWAYS_MEASURED_CYCLES = 16
@@ -41,7 +41,7 @@ class Follower:
         self._last_export: tuple[str, list[int]] | None = None  # its path and stamp
         self._has_replaced_a_file = False
         self._thread = 0
-        self._threads: dict[Thread, bytes] = {}
+        self._other_threads: OtherThreads | None = None
         self._devices: dict[str, measures.DeviceUse] = {}
         self._resident_mb = 0
 
@@ -115,7 +115,9 @@ class Follower:
     def opening(self) -> None:
         self._thread = get_ident()
         if not self.skips_measuring:
-            self._threads, self._devices = measures.thread_times(), measures.device_use()
+            self._devices = measures.device_use()
+        if "profile_all_threads" not in self.record.options:
+            self._other_threads = OtherThreads(self.record)
 
     def opened(self) -> None:
         if self._action not in RECORDING:
@@ -128,13 +130,15 @@ class Follower:
         self._cycle = CycleRecord(record.steps, record.steps)
         record.cycles = [self._cycle]
 
-    def saw_thread(self, name: str) -> None:
-        names = self.record.busy_threads
-        if name not in names and len(names) < MOST_THREAD_NAMES:
-            names.append(name)
+    def thread_ends(self, thread: Thread) -> None:
+        if self._other_threads:
+            self._other_threads.compare(thread)
 
     def closing(self) -> None:
         self.uses_the_profiler = False
+        if self._other_threads and self.record.state == "recording":
+            self._other_threads.compare_all()
+        self._other_threads = None
         self._resident_mb = 0 if self.skips_measuring else measures.resident_mb()
         if self._cycle and self.record.state == "recording":
             self._cycle.last_step = self.record.steps
@@ -148,10 +152,6 @@ class Follower:
         record, before = self.record, self._devices
         growth_mb = measures.resident_mb() - self._resident_mb
         record.stop_growth_mb = max(record.stop_growth_mb, growth_mb)
-        for thread, run_time in measures.thread_times().items():
-            if run_time != self._threads.get(thread):
-                self.saw_thread(thread.name)
-        self._threads = {}
         for name, use in measures.device_use().items():
             allocations_before = before[name].allocations if name in before else 0
             if use.allocations > allocations_before and name not in record.busy_devices:

@@ -9,9 +9,11 @@ import os
 import sys
 import threading
 from inspect import getclosurevars, isfunction
+from threading import current_thread
 from traceback import walk_stack, walk_tb
 from typing import Any, Callable
 
+from . import threads
 from .boot import Original, Watch
 from .files import describe_error
 from .measures import find_devices
@@ -23,6 +25,7 @@ OPTIONS = (
     *("acc_events", "on_trace_ready", "record_shapes", "profile_memory"),
     *("with_stack", "with_modules", "use_device"),
 )
+EXPERIMENTAL = ("profile_all_threads", "verbose")
 SCHEDULE = ("skip_first", "skip_first_wait", "wait", "warmup", "active", "repeat")
 
 
@@ -85,6 +88,8 @@ class Hooks(Wrapper):
         record.activities = sorted(names, key=lambda name: (name != "CPU", name))
         record.has_default_activities = call.arguments.get("activities") is None
         record.options = [name for name in OPTIONS if _is_on(name, call)]
+        config = getattr(profiler, "experimental_config", None)
+        record.options += [name for name in EXPERIMENTAL if _is_configured(name, config)]
         record.schedule = schedule_of(profiler)
         action = getattr(profiler, "current_action", None)
         if record.schedule is not None and not isinstance(action, actions):
@@ -132,7 +137,12 @@ class Hooks(Wrapper):
             self.follow(cls, name, "read", _if_direct(lambda call: call.follower.reading()))
         for markers in (module.emit_nvtx, module.emit_itt):
             self.call_before(markers, "__enter__", self._note_markers)
-        self.call_before(threading.Thread, "start", self._note_thread)
+        self.call_around(
+            threading.Thread,
+            "_bootstrap_inner",  # it runs in the new thread, from its start to its end
+            lambda thread: threads.may_work(thread) and thread,
+            self._thread_ends,
+        )
 
     def hook_profiler(self, module: Any) -> None:
         base, full = module._KinetoProfile, module.profile
@@ -160,10 +170,15 @@ class Hooks(Wrapper):
             self.registry.files.process.uses_markers = True
             self.registry.files.save_process()
 
-    def _note_thread(self, thread: threading.Thread) -> None:
+    def _thread_ends(self, thread: threading.Thread) -> None:
         for follower in self.registry.followers():
             if follower.record.state == "recording":
-                follower.saw_thread(thread.name)
+                follower.thread_ends(thread)
+
+    def follow_thread_opt_in(self, cls: type, name: str) -> None:
+        """A thread that calls this class method is recorded too."""
+        if name in vars(cls):
+            self.call_before(cls, name, lambda _: threads.followed.add(current_thread()))
 
 
 def _first_argument(call: Call) -> Any:
@@ -191,6 +206,15 @@ def _is_on(option: str, call: Call) -> bool:
     return bool(getattr(call.profiler, option, None) or call.arguments.get(option))
 
 
+def _is_configured(option: str, config: Any) -> bool:
+    """torch's config shows its options only when it is pickled, as a tuple without names."""
+    cls = sys.modules["torch"]._C._profiler._ExperimentalConfig
+    if not (isinstance(config, cls) and option in str(cls.__init__.__doc__)):
+        return False
+    states = (each.__getstate__() for each in (config, cls(), cls(**{option: True})))
+    return all(value == on for value, off, on in zip(*states) if on != off)
+
+
 def _preparing_profile() -> Any:
     """Return the torch.profiler profile whose `prepare_trace` called the running constructor."""
     for frame, _ in walk_stack(sys._getframe()):
@@ -211,7 +235,7 @@ def _available_options(cls: type) -> list[str]:
     """Return the options that this release has, among those that a fix may suggest."""
     config = sys.modules["torch"]._C._profiler._ExperimentalConfig
     known = f"{inspect.signature(cls)} {config.__init__.__doc__}"
-    return [name for name in ("acc_events", "profile_all_threads", "verbose") if name in known]
+    return [name for name in ("acc_events", *EXPERIMENTAL) if name in known]
 
 
 def schedule_of(profiler: Any) -> dict[str, int] | None:

@@ -8,13 +8,10 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from mmap import PAGESIZE
-from threading import Thread, get_ident
-from threading import enumerate as all_threads
 from typing import Any, Callable, NamedTuple, Sequence
 
 from . import system
 
-MOST_THREADS = 64
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
 FRAMEWORKS = ("lightning", "pytorch_lightning", "lightning_fabric", "accelerate")
@@ -77,6 +74,11 @@ def place_of(profiler: object, package: str) -> Place:
 
 
 def _name_of(file: str) -> str:
+    """IPython makes up a file name for each cell, and knows the cell's number."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    cells = getattr(getattr(shell, "compile", None), "_filename_map", {})
+    if file in cells:
+        return f"Cell In[{cells[file]}]"
     return system.absolute(file) if file and not file.startswith("<") else file
 
 
@@ -136,17 +138,6 @@ def _use_of(device: _Device) -> DeviceUse:
         return DeviceUse(allocations, any(peaks), device.current_device())
     except Exception:  # some allocators keep no statistics
         return DeviceUse(0, True, 0)
-
-
-def thread_times() -> dict[Thread, bytes]:
-    """Return how long each other Python thread has run. Only Linux reports this."""
-    times = {}
-    for thread in all_threads()[:MOST_THREADS]:
-        if thread.ident != get_ident():
-            with suppress(OSError, IndexError):
-                path = f"/proc/self/task/{thread.native_id}/schedstat"
-                times[thread] = system.read(path, 256).split()[0]
-    return times
 
 
 def resident_mb() -> int:

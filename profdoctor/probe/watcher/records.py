@@ -91,6 +91,8 @@ class ProfileRecord:
     cpu_only_first: str = ""
     stopped_on_another_thread: bool = False
     busy_threads: List[str] = field(default_factory=list)
+    other_threads_us: int = 0
+    own_thread_us: int = 0
     busy_devices: List[str] = field(default_factory=list)
     used_devices: List[str] = field(default_factory=list)
     stop_growth_mb: int = 0

@@ -16,9 +16,10 @@ from .boot import Original
 BINARY = getattr(os, "O_BINARY", 0)
 
 
-def read(path: str, size: int) -> bytes:
+def read(path: str, size: int, offset: int = 0) -> bytes:
     descriptor = Original.open(path, O_RDONLY | BINARY)
     try:
+        Original.lseek(descriptor, offset, os.SEEK_SET)
         return Original.read(descriptor, size)
     finally:
         Original.close(descriptor)

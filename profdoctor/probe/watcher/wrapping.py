@@ -38,6 +38,17 @@ class Wrapper:
         """Call `before` with the object each time before the method `name` runs."""
         self._replace(cls, name, lambda instance, arguments: before(instance), None)
 
+    def call_around(
+        self, cls: type, name: str, before: Callable[[Any], Any], after: Callable[[Any], object]
+    ) -> None:
+        """Call `before` with the object. If its result is true, call `after` with that later."""
+        self._replace(
+            cls,
+            name,
+            lambda instance, arguments: before(instance),
+            lambda entered, result, error: after(entered),
+        )
+
     def follow(
         self, cls: type, name: str, call: str, before: Step | None = None, after: Step | None = None
     ) -> None:
@@ -73,10 +84,13 @@ class Wrapper:
         self._replace(cls, name, enter, leave)
 
     def _replace(
-        self, cls: type, name: str, enter: Callable[..., Any], leave: Callable[..., None] | None
+        self, cls: type, name: str, enter: Callable[..., Any], leave: Callable[..., object] | None
     ) -> None:
         """Replace the method in place, so subclasses, pickles and signatures are not affected."""
         real, call_safely = getattr(cls, name), self.call_safely
+        is_of_the_class = inspect.ismethod(real)
+        if is_of_the_class:
+            real = real.__func__
         signature = inspect.signature(real)
         names = list(signature.parameters)[1:]
 
@@ -95,4 +109,4 @@ class Wrapper:
 
         functools.update_wrapper(watched, real)
         watched.__signature__ = signature  # type: ignore[attr-defined]
-        setattr(cls, name, watched)
+        setattr(cls, name, classmethod(watched) if is_of_the_class else watched)

@@ -1,0 +1,100 @@
+"""The work ran in a thread or a process that the profile did not record."""
+
+from profdoctor.extend import (
+    Finding,
+    Profile,
+    Remedy,
+    Snapshot,
+    count_of,
+    error,
+    note,
+    warning,
+)
+
+from .common import (
+    change_code,
+    evidence_at,
+    has_no_operator,
+    module_of,
+    profile_check,
+    under_accelerate,
+    with_config,
+)
+
+# Other threads matter if they ran for this share of the time of the profile's thread, or for longer
+# than the recorded operators can have needed at this time for each.
+LARGE_SHARE, OPERATOR_US = 0.25, 10
+OPT_IN = "enable_profiler_in_child_thread"
+
+
+def _record_all_threads(profile: Profile) -> list[Remedy]:
+    remedies = []
+    if "profile_all_threads" in profile.offers and not under_accelerate(profile):
+        text = "Record every thread, with profile_all_threads=True."
+        remedies.append(change_code(text, with_config(profile, "profile_all_threads=True")))
+    remedies.append(change_code("Start and stop the profile on the thread that does the work."))
+    if OPT_IN in profile.offers:
+        text = f"In that thread, call {module_of(profile)}.profile.{OPT_IN}() before its work."
+        remedies.append(Remedy(text))
+    return remedies
+
+
+@profile_check(
+    "profile.work-in-another-thread", leaves="degraded", supersedes=["trace.no-operators"]
+)
+def work_in_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
+    """Work that ran in another thread is missing from the profile.
+
+    Operators are recorded only on the thread that started the profile.
+    """
+    if not profile.busy_threads:
+        return None
+    if has_no_operator(profile):
+        return _all_is_missing(profile)
+    is_disturbed = profile.inner_profile or profile.outer_profile
+    if not (profile.operators and profile.other_threads_us) or is_disturbed:
+        return None
+    text = (
+        f"recorded {count_of(profile.operators, 'operator')} of its own thread, and none of those "
+        f"that these threads ran in {profile.other_threads_us / 1000:,.1f} ms: "
+        + ", ".join(profile.busy_threads)
+    )
+    enough_us = min(LARGE_SHARE * profile.own_thread_us, OPERATOR_US * profile.operators)
+    if profile.other_threads_us < enough_us:
+        title = "Another thread ran a few operators, which are not in the profile"
+        return note([f"{profile.place} {text}"], title=title, subject=f"{profile.place} few")
+    return warning([f"{profile.place} {text}"], _record_all_threads(profile), subject=profile.place)
+
+
+def _all_is_missing(profile: Profile) -> Finding | None:
+    is_certain = bool(profile.other_threads_us)
+    if profile.child_processes and not (profile.kernels or is_certain):
+        return None
+    threads = ", ".join(profile.busy_threads)
+    evidence = evidence_at(profile, f"recorded no operator, while these threads ran: {threads}")
+    title = "" if is_certain else "The work probably ran in another thread"
+    if not profile.kernels:
+        return error([evidence], _record_all_threads(profile), title=title, subject=profile.place)
+    if not (profile.busy_devices or is_certain):
+        return None  # a replayed graph has kernels and no operator, and allocates nothing
+    return warning([evidence], _record_all_threads(profile), title=title, subject=profile.place)
+
+
+@profile_check("profile.work-in-another-process")
+def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
+    """The work probably ran in another process.
+
+    A profile records only its own process. It does not record the workers that the process starts.
+    """
+    if profile.kernels or profile.is_around_no_work or profile.other_threads_us:
+        return None
+    if not (has_no_operator(profile) and profile.child_processes):
+        return None
+    remedy = change_code(
+        "Move the profile into the function that the worker runs. For a server such as vLLM or "
+        "SGLang, use the server's profiling option, which profiles the workers."
+    )
+    children = f"{profile.child_processes} of its child processes had loaded torch"
+    evidence = evidence_at(profile, f"recorded no operator, and {children}")
+    others = _record_all_threads(profile)[:1] if profile.busy_threads else []
+    return error([evidence], [remedy, *others], subject=profile.place)

@@ -1,0 +1,87 @@
+"""Read the state that torch keeps for another thread. Each operator of that thread changes it.
+
+torch has no interface for this, and a hook on operators would change the times of the profile. So
+this reads the thread-local storage of torch's library, from where glibc keeps it. All reads go
+through /proc/self/mem, where a wrong address gives an error and cannot crash the program.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import struct
+import sys
+from contextlib import suppress
+from os.path import dirname, join
+from threading import get_ident
+from typing import NamedTuple
+
+from . import system
+
+RTLD_DI_TLS_MODID, RTLD_DI_TLS_DATA = 9, 10  # the requests of dlinfo(3)
+PT_TLS = 7
+PROGRAM_HEADER = struct.Struct("I36xQ8x")  # of a 64-bit ELF file: its type, and its size in memory
+WORD, TABLE_ROW = 8, 16
+LARGEST_THREAD_RECORD = 4096
+
+
+class Layout(NamedTuple):
+    """glibc gives each thread a table, with the address of its storage for each library."""
+
+    table: int  # where a thread's record has the address of that table
+    row: int  # of torch's library
+    size: int  # of its storage
+
+
+def state_of(thread_id: int) -> bytes | None:
+    """Return b"" if the thread has never used torch, and None if this system does not tell."""
+    layout = _layout()
+    if layout is None:
+        return None
+    return _memory_at(_storage_of(thread_id, layout), layout.size)
+
+
+def _storage_of(thread_id: int, layout: Layout) -> int:
+    table = _word_at(thread_id + layout.table)
+    rows = _word_at(table - TABLE_ROW)
+    return _word_at(table + TABLE_ROW * layout.row) if layout.row <= rows else 0
+
+
+@functools.lru_cache(maxsize=None)
+def _layout() -> Layout | None:
+    """The table's place depends on the processor, so find it from this thread's own storage."""
+    if sys.platform != "linux":
+        return None
+    library = join(dirname(sys.modules["torch"].__file__ or ""), "lib", "libtorch_cpu.so")
+    with suppress(OSError, AttributeError, StopIteration, struct.error):
+        handle = ctypes.CDLL(library, os.RTLD_NOLOAD)._handle
+        row, own = _ask_loader(handle, RTLD_DI_TLS_MODID), _ask_loader(handle, RTLD_DI_TLS_DATA)
+        size = _storage_size(library)
+        layouts = (Layout(place, row, size) for place in range(0, LARGEST_THREAD_RECORD, WORD))
+        return next(each for each in layouts if own and _storage_of(get_ident(), each) == own)
+    return None
+
+
+def _ask_loader(handle: int, request: int) -> int:
+    answer = ctypes.c_size_t()
+    ctypes.CDLL(None).dlinfo(ctypes.c_void_p(handle), request, ctypes.byref(answer))
+    return answer.value
+
+
+def _storage_size(library: str) -> int:
+    start = system.read(library, 4096)
+    offset, count = struct.unpack_from("32xQ16xH", start)
+    headers = PROGRAM_HEADER.iter_unpack(start[offset : offset + count * PROGRAM_HEADER.size])
+    return int(next(size for kind, size in headers if kind == PT_TLS))
+
+
+def _word_at(address: int) -> int:
+    return int.from_bytes(_memory_at(address, WORD), sys.byteorder)
+
+
+def _memory_at(address: int, size: int) -> bytes:
+    try:
+        return system.read("/proc/self/mem", size, address)
+    except (OSError, OverflowError):
+        return b""
