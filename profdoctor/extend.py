@@ -32,6 +32,7 @@ from .remedies.changes import (
     unset,
 )
 from .remedies.installs import conda_install, install, pin, uninstall
+from .remedies.options import turn_off
 from .remedies.removals import remove
 from .remedies.system import join_group, run, system_install
 from .remedies.torch_installs import install_torch
@@ -90,6 +91,7 @@ __all__ = [
     "source",
     "start_device_first",
     "system_install",
+    "turn_off",
     "uninstall",
     "unset",
     "warning",

@@ -11,6 +11,7 @@ from profdoctor.extend import (
     message_check,
     next_step,
     run_program,
+    turn_off,
 )
 
 nested = message_check(
@@ -179,7 +180,7 @@ stack_tracer = message_check(
     ],
     vague=["error unpacking string as utf-8"],
     remedies=[
-        "Turn with_stack and with_modules off.",
+        lambda seen: turn_off(seen, "with_stack", "with_modules"),
         "Run the workload once before profiling, call step() from plain code, and use Python "
         "3.12.5 or later.",
     ],

@@ -98,6 +98,7 @@ class Profile(Record, frozen=True):
     inner_profile: str = ""
     outer_profile: str = ""
     cpu_only_first: str = ""  # the first profile of its process, if that was of the CPU alone
+    stopped_twice: bool = False
     stopped_on_another_thread: bool = False
     # The other threads that ran operators while it recorded. Where the system does not show that,
     # these are all that ran, and their time is 0.

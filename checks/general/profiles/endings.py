@@ -10,22 +10,23 @@ from profdoctor.extend import (
     error,
     next_step,
     note,
+    turn_off,
 )
 
 from .common import change_code, evidence_at, failed_to_start, profile_check, with_handler
 
 CALLS = {
     "constructor": "its constructor",
-    "start": "start()",
-    "stop": "stop()",
+    "start": "the start of a recording",
+    "stop": "the end of a recording",
     "handler": "on_trace_ready",
-    "export": "export_chrome_trace()",
+    "export": "the export of its trace",
     "export_stacks": "export_stacks()",
     "read": "the reading of its events",
 }
 CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP")
+COSTLY_OPTIONS = ("with_stack", "with_modules", "record_shapes", "profile_memory")
 INTERRUPT = "KeyboardInterrupt"
-RECORD_LESS = "Record fewer steps, and turn with_stack, record_shapes and profile_memory off."
 
 
 def _describe_call(name: str) -> str:
@@ -95,9 +96,8 @@ def raised(seen: Snapshot, profile: Profile) -> Finding | None:
 def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
     """The process ended inside a call of the profiler.
 
-    A crash there is usually in the device's tracing library, or in the tracer of with_stack. If the
-    process was stopped from outside, the call hangs or is very slow. SIGKILL often means that
-    memory ran out: stopping and reading a long profile need a lot of memory.
+    If the process was stopped from outside, the call hangs or is very slow. SIGKILL often means
+    that memory ran out: stopping and reading a long profile need a lot of memory.
     """
     interrupted = [each.call for each in profile.errors if each.type == INTERRUPT]
     if not (interrupted or (profile.call and profile.process == "vanished")):
@@ -112,7 +112,7 @@ def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
         title, how = "", "ended"
     waited = f", after {profile.call_s:g} s in that call" if profile.call_s else ""
     evidence = evidence_at(profile, f"was in {call} when its process {how}{waited}")
-    remedies = [Remedy(RECORD_LESS), _find_out_more(profile)]
+    remedies = [turn_off(seen, *COSTLY_OPTIONS), "Record fewer steps.", _find_out_more(profile)]
     return error([evidence], remedies, title=title, subject=f"{profile.place} {title}")
 
 

@@ -132,9 +132,11 @@ def stacks_empty(seen: Snapshot, profile: Profile) -> Finding | None:
     text = (
         "Ask for the stacks with _ExperimentalConfig(verbose=True), in addition to with_stack=True."
     )
-    can_ask = "verbose" in profile.offers and not under_accelerate(profile)
+    can_ask = "verbose" in profile.offers and "verbose" not in profile.options
     remedies = [
-        change_code(text, with_config(profile, "verbose=True")) if can_ask else None,
+        change_code(text, with_config(profile, "verbose=True"))
+        if can_ask and not under_accelerate(profile)
+        else None,
         change_code("Read the stacks in the trace.", 'prof.export_chrome_trace("trace.json")'),
     ]
     recorded = (

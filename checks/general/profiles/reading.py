@@ -44,7 +44,9 @@ def _keep_the_cycles(profile: Profile) -> list[Remedy | None]:
     save_each = change_code("Save each cycle as it ends, with a handler.", with_handler(profile))
     return [
         accumulate if can_accumulate and not profile.was_misread_by_export else None,
-        one_cycle if profile.schedule and not under_lightning(profile) else None,
+        one_cycle
+        if schedule.get("repeat") != 1 and schedule and not under_lightning(profile)
+        else None,
         None if "on_trace_ready" in profile.options else save_each,
     ]
 

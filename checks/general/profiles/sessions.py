@@ -1,6 +1,16 @@
 """A process has one profiler, and it belongs to one thread."""
 
-from profdoctor.extend import INPUT, Finding, Profile, Quote, Snapshot, error, finding, warning
+from profdoctor.extend import (
+    INPUT,
+    Finding,
+    Profile,
+    Quote,
+    Snapshot,
+    error,
+    finding,
+    note,
+    warning,
+)
 
 from .common import change_code, evidence_at, profile_check, with_schedule
 
@@ -8,7 +18,11 @@ MESSAGE_CHECKS = ["script.nested-profilers", "script.never-stopped", "script.lef
 TOO_MUCH_GROWTH_MB = 300
 
 
-@profile_check("profile.nested", supersedes=[*MESSAGE_CHECKS, "profile.never-stopped"])
+@profile_check(
+    "profile.nested",
+    supersedes=[*MESSAGE_CHECKS, "profile.never-stopped", "profile.killed"],
+    comes_before=["profile.killed"],
+)
 def nested(seen: Snapshot, profile: Profile) -> Finding | None:
     """A second profile started while this one was running.
 
@@ -42,6 +56,34 @@ def nested(seen: Snapshot, profile: Profile) -> Finding | None:
         change_code("Stop the first profile before the second starts."),
     ]
     return error([evidence], remedies, subject=outer)
+
+
+@profile_check("profile.stopped-twice", supersedes=MESSAGE_CHECKS)
+def stopped_twice(seen: Snapshot, profile: Profile) -> Finding | None:
+    """stop() was called twice.
+
+    The second call discards the results and runs the handler again. Reading or exporting them then
+    gives nothing, or crashes. The end of a `with` block calls stop() too.
+    """
+    if not profile.stopped_twice or profile.inner_profile:
+        return None
+    remedy = "Stop the profile only once. In a server, ignore a request to stop if none is running."
+    text = "was stopped again after it had stopped"
+    if profile.errors or profile.call or profile.events == 0:
+        return error([evidence_at(profile, text)], [remedy], subject=profile.place)
+    return note([f"{profile.place} {text}"], [remedy], subject=profile.place)
+
+
+@profile_check("profile.stopped-before-start", supersedes=[*MESSAGE_CHECKS, "script.never-stepped"])
+def stopped_before_start(seen: Snapshot, profile: Profile) -> Finding | None:
+    """stop() was called on a profile that had not been started.
+
+    Creating a profile does not start it.
+    """
+    if profile.state != "made" or not any(each.call == "stop" for each in profile.errors):
+        return None
+    remedy = change_code("Start the profile before the work.", "prof.start()")
+    return error([evidence_at(profile, "was never started")], [remedy], subject=profile.place)
 
 
 @profile_check("profile.stopped-on-another-thread", supersedes=MESSAGE_CHECKS)

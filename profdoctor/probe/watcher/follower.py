@@ -139,6 +139,8 @@ class Follower:
         if self._other_threads and self.record.state == "recording":
             self._other_threads.compare_all()
         self._other_threads = None
+        if self.record.state == "stopped":
+            self.record.stopped_twice = True
         self._resident_mb = 0 if self.skips_measuring else measures.resident_mb()
         if self._cycle and self.record.state == "recording":
             self._cycle.last_step = self.record.steps

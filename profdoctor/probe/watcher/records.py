@@ -89,6 +89,7 @@ class ProfileRecord:
     inner_profile: str = ""
     outer_profile: str = ""
     cpu_only_first: str = ""
+    stopped_twice: bool = False
     stopped_on_another_thread: bool = False
     busy_threads: List[str] = field(default_factory=list)
     other_threads_us: int = 0
