@@ -5,6 +5,7 @@ import re
 from profdoctor.extend import (
     TABLE_HEADS,
     Finding,
+    Remedy,
     Snapshot,
     check,
     error,
@@ -13,6 +14,8 @@ from profdoctor.extend import (
     run_program,
     turn_off,
 )
+
+from .profiles.common import has_handler, under_accelerate, without_accelerates_export
 
 nested = message_check(
     "script.nested-profilers",
@@ -82,15 +85,23 @@ left_running = message_check(
     role="outcome",
 )
 
+
+def _export_once(seen: Snapshot) -> Remedy:
+    profile = seen.profile
+    if profile and under_accelerate(profile) and has_handler(profile):
+        return without_accelerates_export(profile)
+    if profile and not has_handler(profile):
+        return Remedy("Export the trace once, and copy the file if you need two.")
+    return Remedy("Use either the handler or the export, and copy the file if you need two.")
+
+
 exported_twice = message_check(
     "script.exported-twice",
     "The trace was exported twice",
     "A trace can be saved only once. tensorboard_trace_handler counts as an export, and so does "
     "an export that failed.",
     messages=["Trace is already saved"],
-    remedies=[
-        "Use either the handler or export_chrome_trace(), and copy the file if you need two."
-    ],
+    remedies=[_export_once],
 )
 
 no_activity = message_check(

@@ -72,6 +72,7 @@ class Profile(Record, frozen=True):
     offers: list[str] = []  # options that this release has
     schedule: dict[str, int] | None = None  # empty for a function of the user's
     foreign_action: str = ""  # the type that its schedule returns, if the profiler wants another
+    has_trainer: bool = False  # the program has imported the Trainer of transformers
 
     # How far it came.
     state: Literal["made", "started", "recording", "stopped"] = "made"

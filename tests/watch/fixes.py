@@ -59,7 +59,7 @@ def with_option(source, function, option):
     named = [c for c in calls if ast.unparse(c.func).split(".")[-1] == function.split(".")[-1]]
     call = min(named, key=lambda c: c.lineno)
     printed = ast.parse(f"{function}({option})").body[0].value
-    new = printed.keywords[0]
-    call.func, call.keywords = printed.func, [*(k for k in call.keywords if k.arg != new.arg), new]
+    keywords = {keyword.arg: keyword for keyword in [*call.keywords, *printed.keywords]}
+    call.func, call.keywords = printed.func, list(keywords.values())
     module = function.partition(".")[0]
     return (f"import {module}\n" if module.startswith("torch") else "") + ast.unparse(tree) + "\n"

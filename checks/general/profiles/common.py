@@ -44,6 +44,10 @@ def under_accelerate(profile: Profile) -> bool:
     return profile.library == "accelerate"
 
 
+def has_handler(profile: Profile) -> bool:
+    return "on_trace_ready" in profile.options
+
+
 def with_option(profile: Profile, option: str) -> str:
     """The call that creates the profile, with this option added."""
     if under_lightning(profile):
@@ -63,7 +67,14 @@ def with_schedule(profile: Profile, numbers: dict[str, int] | None) -> str:
 
 def with_handler(profile: Profile) -> str:
     handler = f'{module_of(profile)}.tensorboard_trace_handler("traces")'
-    return with_option(profile, f"on_trace_ready={handler}")
+    # accelerate also exports to its folder, and a trace can be saved only once.
+    others = ", output_trace_dir=None" if under_accelerate(profile) else ""
+    return with_option(profile, f"on_trace_ready={handler}{others}")
+
+
+def without_accelerates_export(profile: Profile) -> Remedy:
+    text = "The handler saves the traces. Remove output_trace_dir, which saves the last one again."
+    return change_code(text, with_option(profile, "output_trace_dir=None"))
 
 
 def with_activities(profile: Profile, names: Sequence[str]) -> str:

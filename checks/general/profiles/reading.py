@@ -15,12 +15,14 @@ from profdoctor.extend import (
 from .common import (
     change_code,
     evidence_at,
+    has_handler,
     profile_check,
     under_accelerate,
     under_lightning,
     with_handler,
     with_option,
     with_schedule,
+    without_accelerates_export,
 )
 
 
@@ -29,6 +31,8 @@ def _what_was_read(profile: Profile) -> str:
 
 
 def _keep_the_cycles(profile: Profile) -> list[Remedy | None]:
+    if under_accelerate(profile) and profile.was_misread_by_export and has_handler(profile):
+        return [without_accelerates_export(profile)]
     can_accumulate = "acc_events" in profile.offers and not under_accelerate(profile)
     accumulate = change_code(
         "Keep the events of all cycles, with acc_events=True.",
@@ -47,7 +51,7 @@ def _keep_the_cycles(profile: Profile) -> list[Remedy | None]:
         one_cycle
         if schedule.get("repeat") != 1 and schedule and not under_lightning(profile)
         else None,
-        None if "on_trace_ready" in profile.options else save_each,
+        None if has_handler(profile) else save_each,
     ]
 
 
@@ -76,7 +80,7 @@ def read_after_warm_up(seen: Snapshot, profile: Profile) -> Finding | None:
         return None
     cycles, what = count_of(profile.cycle_count, "cycle"), _what_was_read(profile)
     text = f"recorded {cycles}, and was in a warm-up at step {profile.steps}; its {what} is empty"
-    if "on_trace_ready" not in profile.options and not under_lightning(profile):
+    if not has_handler(profile) and not under_lightning(profile):
         return error([evidence_at(profile, text)], _keep_the_cycles(profile), subject=profile.place)
     # A handler has saved the cycles. A library may read the table although nobody wants it.
     severity: Severity = (
@@ -115,7 +119,7 @@ def handler_saved_nothing(seen: Snapshot, profile: Profile) -> Finding | None:
     tensorboard_trace_handler only creates a handler. Call it with a folder, and pass the result as
     on_trace_ready.
     """
-    is_unused = "on_trace_ready" in profile.options and "memory_timeline" not in profile.options
+    is_unused = has_handler(profile) and "memory_timeline" not in profile.options
     # A device's own profiler can keep raw data, to be parsed later.
     is_plain_torch = profile.package == "torch" and not profile.library
     if not (is_unused and is_plain_torch):

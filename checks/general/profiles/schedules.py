@@ -15,6 +15,8 @@ from .common import (
 )
 
 RESULTS_OF_NO_CYCLE = ["script.never-stepped", "profile.raised", "trace.no-operators"]
+FEWEST_SCHEDULED_STEPS = 3  # to wait, to warm up and to record
+MOST_EPOCHS = 20
 
 
 def steps_before_recording(schedule: dict[str, int]) -> int:
@@ -48,13 +50,26 @@ def _exception_that_ended_the_loop(seen: Snapshot, profile: Profile) -> str:
     return uncaught[0].type if uncaught else ""
 
 
-def _schedule_that_fits(profile: Profile) -> Remedy:
+def _ways_to_record(profile: Profile, longer: str) -> list[Remedy | str | None]:
     steps, active = profile.steps, (profile.schedule or {}).get("active", 3)
-    if steps < 3:
-        return change_code("Record without a schedule.", with_schedule(profile, None))
+    if steps < FEWEST_SCHEDULED_STEPS:
+        text = f"If the work really has only {count_of(steps, 'step')}, record without a schedule."
+        if under_lightning(profile):
+            return [longer, change_code(text, with_schedule(profile, None))]
+        return [_move_step(profile), longer, change_code(text, with_schedule(profile, None))]
     numbers = {"wait": 1, "warmup": 1, "active": min(active, steps - 2), "repeat": 1}
     text = f"Use a schedule that fits {steps} steps: wait=1, warmup=1, active={numbers['active']}."
-    return change_code(text, with_schedule(profile, numbers))
+    may_be_epochs = steps <= MOST_EPOCHS and not under_lightning(profile)
+    fitting = change_code(text, with_schedule(profile, numbers))
+    return [fitting, longer, _move_step(profile) if may_be_epochs else None]
+
+
+def _move_step(profile: Profile) -> Remedy:
+    times = "once" if profile.steps == 1 else f"{profile.steps} times"
+    place = "into a callback's on_step_end" if profile.has_trainer else "into the loop over batches"
+    return Remedy(
+        f"step() ran {times}. If it is called after each epoch, or after the loop, move it {place}."
+    )
 
 
 @profile_check("profile.too-few-steps", supersedes=RESULTS_OF_NO_CYCLE)
@@ -82,11 +97,16 @@ def too_few_steps(seen: Snapshot, profile: Profile) -> Finding | None:
             longer = (
                 f"Run at least {full_cycle} batches: increase max_steps or limit_train_batches."
             )
+        elif profile.has_trainer:
+            longer += (
+                " Under the Trainer, a step is an optimizer step: gradient_accumulation_steps "
+                "batches make one step."
+            )
     if exception:
         remedy = f"The program was ended by {exception}. Let it run further, or fix that first."
         title = "The program ended before the schedule began to record"
         return error([evidence], [remedy, longer], title=title, subject=f"{profile.place} early")
-    return error([evidence], [_schedule_that_fits(profile), longer], subject=profile.place)
+    return error([evidence], _ways_to_record(profile, longer), subject=profile.place)
 
 
 @profile_check("profile.step-never-called", supersedes=RESULTS_OF_NO_CYCLE)

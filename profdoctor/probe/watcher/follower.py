@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 from os.path import dirname
 from stat import S_ISDIR, S_ISREG
@@ -77,6 +78,7 @@ class Follower:
             self.record.inner_profile = self.place
         self.record.state = "started"
         self._cycle_began_s = 0.0  # a cycle that begins inside start() is always measured
+        self.record.has_trainer = "transformers.trainer" in sys.modules
         if not self.record.rank:
             self.record.rank = measures.distributed_rank()
 

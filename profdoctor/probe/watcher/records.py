@@ -70,6 +70,7 @@ class ProfileRecord:
     offers: List[str] = field(default_factory=list)
     schedule: Optional[Dict[str, int]] = None
     foreign_action: str = ""
+    has_trainer: bool = False
 
     state: str = "made"
     steps: int = 0
