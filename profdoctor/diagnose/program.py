@@ -12,7 +12,7 @@ from ..model.check import Draft
 from ..model.program import Profile, Raised
 from ..model.report import SCHEMA_VERSION, Report
 from ..model.snapshot import Excerpt, Snapshot
-from ..model.trace import Trace
+from ..model.trace import Accounting, Steps, Trace
 from .folding import absorb, fold, merge_cases
 from .profile_verdicts import devices_of_profiles, result_of, verdict_of_program
 from .proofs import with_commands
@@ -123,6 +123,8 @@ def _traces(profile: Profile) -> Iterator[tuple[Trace, int]]:
     for cycle in profile.cycles:
         if not (trace := cycle.trace):
             continue
+        if cycle.was_paused or "launches" in profile.filtered_out:
+            trace = _without_gaps(trace)
         is_damaged = trace.status != "whole"
         is_one_of_many = profile.kernels or profile.repeats_with_events
         is_silent = trace.launches and (not is_one_of_many or trace.accounting.pattern == "graphs")
@@ -130,6 +132,14 @@ def _traces(profile: Profile) -> Iterator[tuple[Trace, int]]:
             yield trace, cycle.count
         elif is_damaged or trace.size_bytes or trace.compiling_us:
             yield replace(trace, is_cpu_only=True, backend="", device=""), cycle.count
+
+
+def _without_gaps(trace: Trace) -> Trace:
+    """Only a launch without its kernel is a loss, if the program asked for gaps."""
+    counted = trace.accounting
+    if counted.is_estimate or not counted.lost:
+        counted = Accounting(counted.launches, counted.captured)
+    return replace(trace, accounting=counted, steps=Steps(trace.steps.count))
 
 
 def _with_its_place(finding: Draft, profile: Profile, cycles: int) -> Draft:

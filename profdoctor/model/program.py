@@ -33,6 +33,7 @@ class Cycle(Record, frozen=True):
     launches: int = 0
     runtime_calls: int = 0
     ranges: int = 0  # of record_function; counted only where the events were read in memory
+    was_paused: bool = False  # toggle_collection_dynamic turned something off
     was_used: bool = False  # read, exported or given to a handler
     path: str = ""  # where its trace went
     is_unwritten: bool = False  # the export returned, and there was no such file
@@ -68,6 +69,7 @@ class Profile(Record, frozen=True):
     has_default_activities: bool = False
     device: str = ""  # the type that it was to record, beside the CPU
     device_index: int = 0
+    filtered_out: list[Literal["operators", "launches", "kernels"]] = []  # by its activities
     options: list[str] = []  # those that were turned on
     offers: list[str] = []  # options that this release has
     schedule: dict[str, int] | None = None  # empty for a function of the user's
@@ -142,7 +144,12 @@ class Profile(Record, frozen=True):
     def wants_kernels(self) -> bool:
         """Without a list of activities torch adds a device, which the user may not care about."""
         is_meant = not self.has_default_activities or self.device in self.used_devices
+        is_meant = is_meant and "kernels" not in self.filtered_out
         return bool(self.device and (is_meant or self.kernels))
+
+    @property
+    def wants_operators(self) -> bool:
+        return "CPU" in self.activities and "operators" not in self.filtered_out
 
     @property
     def counted_device(self) -> str:
@@ -165,7 +172,7 @@ class Profile(Record, frozen=True):
     def is_around_no_work(self) -> bool:
         """Whether no torch work ran in it, while profiles like it show that recording works."""
         is_empty = self.counted and all(cycle.is_empty for cycle in self.counted)
-        has_other_work = "CPU" not in self.activities or self.busy_devices or self.busy_threads
+        has_other_work = not self.wants_operators or self.busy_devices or self.busy_threads
         is_proven = self.repeats_with_events or (self.is_in_a_test and self.has_working_sibling)
         return bool(is_empty and is_proven and not has_other_work)
 

@@ -99,7 +99,7 @@ def has_no_operator(profile: Profile) -> bool:
     is_scheduled = profile.schedule is not None and profile.steps
     ran = any(cycle.has_steps or not is_scheduled for cycle in profile.counted)
     is_lost = profile.inner_profile or profile.outer_profile or profile.stopped_on_another_thread
-    return ran and "CPU" in profile.activities and not profile.operators and not is_lost
+    return ran and profile.wants_operators and not profile.operators and not is_lost
 
 
 def has_ended(profile: Profile) -> bool:

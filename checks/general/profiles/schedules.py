@@ -31,7 +31,7 @@ def _opened_at_the_last_step(profile: Profile) -> bool:
     cycle = profile.cycles[0]
     has_no_step = cycle.first_step >= profile.steps
     # Kernels of the warm-up can finish inside the cycle, so operators are the better sign.
-    has_work = cycle.operators if "CPU" in profile.activities else cycle.kernels
+    has_work = cycle.operators if profile.wants_operators else cycle.kernels
     # Lightning steps before the backward pass, so the rest of that batch is recorded.
     return has_no_step and (not has_work or under_lightning(profile))
 

@@ -109,6 +109,7 @@ def _move_to_the_device(profile: Profile) -> Remedy:
 def _worked_on_the_cpu(profile: Profile) -> bool:
     has_sent_work = profile.kernels or profile.busy_devices or profile.launches
     is_unused = profile.device not in profile.used_devices or profile.launched_nothing
+    is_unused = is_unused and not profile.filtered_out
     return bool(profile.device and profile.operators and is_unused and not has_sent_work)
 
 
@@ -181,17 +182,37 @@ def no_kernels(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | Non
     return error([evidence], [run_check(seen, profile.device), *causes], subject=profile.place)
 
 
+@profile_check(
+    "profile.collection-off",
+    leaves="unknown",
+    supersedes=["profile.no-kernels", "profile.no-work", "profile.work-on-cpu"],
+)
+def collection_off(seen: Snapshot, profile: Profile) -> Finding | None:
+    """The profile has no events, and the program turned their collection off.
+
+    The work may have run while collection was off. This does not show whether the profiler works.
+    """
+    if profile.events != 0 or profile.launches or not all(c.was_paused for c in profile.counted):
+        return None
+    remedy = change_code(
+        "Turn collection on before the work that you want to see.",
+        "prof.toggle_collection_dynamic(True, activities)",
+    )
+    evidence = f"{profile.place} called toggle_collection_dynamic(False, ...)"
+    return warning([evidence], [remedy], subject=profile.place)
+
+
 @profile_check("profile.cycle-without-kernels", role="outcome", leaves="degraded")
 def cycle_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
     """Some cycles of the profile have kernels, and others have only operators.
 
     Some tracers record only the first cycle of a process, or stop when their buffers are full.
     """
-    has_operators = "CPU" in profile.activities
     silent = [
         cycle
         for cycle in profile.counted
-        if not cycle.kernels and (cycle.operators or cycle.launches or not has_operators)
+        if not cycle.kernels and (cycle.operators or cycle.launches or not profile.wants_operators)
+        if cycle.launches or not cycle.was_paused
         if cycle.has_steps or profile.schedule is None
     ]
     if not (silent and profile.kernels):

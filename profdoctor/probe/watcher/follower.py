@@ -37,6 +37,7 @@ class Follower:
         self._cycle_began_s = 0.0
         self._action = "RECORD"
         self._cycle: CycleRecord | None = None  # the cycle whose results a read would return
+        self._is_paused = False
         self._unused_cycles = 0
         self._last_error = 0
         self._last_export: tuple[str, list[int]] | None = None  # its path and stamp
@@ -129,8 +130,13 @@ class Follower:
             self.files.add_to_journal(record)
         record.state = "recording"
         record.cycle_count += 1
-        self._cycle = CycleRecord(record.steps, record.steps)
+        self._cycle = CycleRecord(record.steps, record.steps, was_paused=self._is_paused)
         record.cycles = [self._cycle]
+
+    def toggled(self, is_on: bool) -> None:
+        self._is_paused = not is_on
+        if self._is_paused and self._cycle and self.record.state == "recording":
+            self._cycle.was_paused = True
 
     def thread_ends(self, thread: Thread) -> None:
         if self._other_threads:

@@ -26,6 +26,9 @@ OPTIONS = (
     *("with_stack", "with_modules", "use_device"),
 )
 EXPERIMENTAL = ("profile_all_threads", "verbose")
+# How the names of Kineto's kinds of event end.
+OF_THE_CPU = {"operators": "CPU_OP"}
+OF_A_DEVICE = {"kernels": "CONCURRENT_KERNEL", "launches": "_RUNTIME"}
 SCHEDULE = ("skip_first", "skip_first_wait", "wait", "warmup", "active", "repeat")
 
 
@@ -87,6 +90,7 @@ class Hooks(Wrapper):
         names = {activity.name for activity in activities}
         record.activities = sorted(names, key=lambda name: (name != "CPU", name))
         record.has_default_activities = call.arguments.get("activities") is None
+        record.filtered_out = _filtered_out(getattr(profiler, "activity_filters", None) or {})
         record.options = [name for name in OPTIONS if _is_on(name, call)]
         config = getattr(profiler, "experimental_config", None)
         record.options += [name for name in EXPERIMENTAL if _is_configured(name, config)]
@@ -135,6 +139,13 @@ class Hooks(Wrapper):
         self.follow_exports(cls)
         for name in ("key_averages", "table"):
             self.follow(cls, name, "read", _if_direct(lambda call: call.follower.reading()))
+        if hasattr(cls, "toggle_collection_dynamic"):
+            self.follow(
+                cls,
+                "toggle_collection_dynamic",
+                "toggle",
+                lambda call: call.follower.toggled(bool(_first_argument(call))),
+            )
         for markers in (module.emit_nvtx, module.emit_itt):
             self.call_before(markers, "__enter__", self._note_markers)
         self.call_around(
@@ -183,7 +194,7 @@ class Hooks(Wrapper):
 
 def _first_argument(call: Call) -> Any:
     """Return the call's first argument, whose name differs between releases."""
-    for name in ("path", "output_path"):
+    for name in ("path", "output_path", "enabled"):
         if name in call.arguments:
             return call.arguments[name]
     return next(iter(call.arguments.values()), None)
@@ -204,6 +215,16 @@ def _if_direct(step: Step) -> Step:
 
 def _is_on(option: str, call: Call) -> bool:
     return bool(getattr(call.profiler, option, None) or call.arguments.get(option))
+
+
+def _filtered_out(filters: dict[Any, Any]) -> list[str]:
+    """An activity can come with a list of the only kinds of event to record."""
+    left_out = []
+    for activity, kinds in filters.items():
+        for what, ending in (OF_THE_CPU if activity.name == "CPU" else OF_A_DEVICE).items():
+            if not any(str(kind).upper().endswith(ending) for kind in kinds):
+                left_out.append(what)
+    return left_out
 
 
 def _is_configured(option: str, config: Any) -> bool:

@@ -40,6 +40,7 @@ class CycleRecord:
     launches: int = 0
     runtime_calls: int = 0
     ranges: int = 0
+    was_paused: bool = False
     was_used: bool = False
     path: str = ""
     is_unwritten: bool = False
@@ -66,6 +67,7 @@ class ProfileRecord:
     has_default_activities: bool = False
     device: str = ""
     device_index: int = 0
+    filtered_out: List[str] = field(default_factory=list)
     options: List[str] = field(default_factory=list)
     offers: List[str] = field(default_factory=list)
     schedule: Optional[Dict[str, int]] = None
