@@ -28,12 +28,17 @@ def hook_profiler(hooks: Hooks, module: Any) -> None:
         if not call.arguments.get("output_path"):
             call.follower.wrote_folder(call.profiler.prof_path)
 
+    def handled(call: Call) -> None:
+        """With analyse_flag=False the handler leaves the data, which may be parsed later."""
+        if call.profiler.on_trace_ready:
+            call.follower.wrote_folder(call.profiler.prof.prof_if.prof_path, is_raw=True)
+
     for cls in (module._KinetoProfile, module.profile):
         hooks.follow_constructor(cls, describe)
         hooks.follow_start_and_stop(cls)
     hooks.follow_exports(module._KinetoProfile)
     hooks.follow_thread_opt_in(module.profile, "enable_profiler_in_child_thread")
-    hooks.follow_handler(module.ProfActionController)
+    hooks.follow_handler(module.ProfActionController, after=handled)
 
     interface = module._ProfInterface
     hooks.follow_windows(interface, "init_trace", "start_trace")

@@ -17,11 +17,14 @@ from ..probe.watcher.records import (
     JOURNAL_SUFFIX,
     PROCESS_SUFFIX,
     PROFILE_SUFFIX,
+    ZIPPED,
     CycleRecord,
     ProcessRecord,
     ProfileRecord,
 )
 from .processes import Processes
+
+FILE_CLOCK_LAG_S = 0.02
 
 Record = TypeVar("Record")
 
@@ -62,7 +65,21 @@ def read_recording(folder: Path) -> Recording:
             copies = records / (prefix + COPIES_SUFFIX)
             recording.profiles += [Watched(each, process, copies) for each in _joined(revisions)]
     recording.processes.sort(key=lambda process: process.started_s)
+    _find_late_files([cycle for each in recording.profiles for cycle in each.profile.cycles])
     return recording
+
+
+def _find_late_files(cycles: list[CycleRecord]) -> None:
+    """An export can return at once, and leave the writing to another thread or process."""
+    written = {cycle.path for cycle in cycles if cycle.stamp}
+    for cycle in (each for each in cycles if each.is_unwritten and each.export_s):
+        for path in (cycle.path, cycle.path + ZIPPED):
+            with contextlib.suppress(OSError, ValueError):
+                status = os.stat(path)
+                is_new = status.st_mtime > cycle.export_s[0] - FILE_CLOCK_LAG_S
+                if is_new and os.path.isfile(path) and path not in written:
+                    cycle.path, cycle.stamp = path, [status.st_size, status.st_mtime_ns]
+                    cycle.is_unwritten = cycle.lacks_its_folder = False
 
 
 def _decode(data: bytes, record: type[Record]) -> Record:

@@ -12,12 +12,13 @@ from typing import BinaryIO
 from ..errors import InputError
 from ..model.catalogue import Catalogue
 from ..model.trace import Trace
-from ..probe.watcher.records import COPIES_SUFFIX, SIZE_BYTES, CycleRecord
+from ..probe.watcher.records import COPIES_SUFFIX, SIZE_BYTES, ZIPPED, CycleRecord
 from ..read.source import Source
 from ..read.traces.files import read_trace
 from ..read.traces.folders import read_recordings
 from .recording import Recording
 
+NOT_JSON = ".pftrace"  # torch writes Perfetto's own format to a file with this ending
 MOST_BYTES = 8 << 30
 LARGEST_READ_AHEAD = 1 << 20  # a larger trace would take time from the running program
 
@@ -63,7 +64,7 @@ class TraceReader:
         return traces
 
     def _read(self, cycle: CycleRecord, copies: Path) -> Trace | None:
-        if cycle.is_unwritten:
+        if cycle.is_unwritten or cycle.path.removesuffix(ZIPPED).endswith(NOT_JSON):
             return None
         if cycle.copy_at is not None and (copies, cycle.copy_at) in self._copies:
             return self._copies[copies, cycle.copy_at]
@@ -75,7 +76,8 @@ class TraceReader:
                 data = _next_copy(file, MOST_BYTES)
             return None if data is None else self._read_file(io.BytesIO(data))
         if not cycle.stamp:
-            return self._read_folder(Path(cycle.path))
+            trace = self._read_folder(Path(cycle.path))
+            return None if trace and cycle.is_raw and trace.status == "missing" else trace
         status = os.stat(cycle.path)
         if [status.st_size, status.st_mtime_ns] != cycle.stamp:
             return None  # the program has changed it

@@ -12,7 +12,7 @@ from typing import Any
 from . import measures, system
 from .boot import Original
 from .files import Files, describe_error
-from .records import CycleRecord, ProfileRecord
+from .records import ZIPPED, CycleRecord, ProfileRecord
 from .threads import OtherThreads
 
 MOST_ERRORS = 3
@@ -21,6 +21,7 @@ MOST_ERRORS = 3
 ALWAYS_MEASURED_CYCLES = 16
 MEASURE_EVERY = 64
 QUICK_CYCLE_S = 0.05
+COARSEST_FILE_TIME_S = 2
 RECORDING = ("RECORD", "RECORD_AND_SAVE")
 
 
@@ -41,7 +42,7 @@ class Follower:
         self._unused_cycles = 0
         self._last_error = 0
         self._last_export: tuple[str, list[int]] | None = None  # its path and stamp
-        self._has_replaced_a_file = False
+        self._stamps_before: dict[str, list[int]] = {}
         self._thread = 0
         self._other_threads: OtherThreads | None = None
         self._devices: dict[str, measures.DeviceUse] = {}
@@ -204,7 +205,7 @@ class Follower:
         self.reading(is_export=True)
         path = system.absolute(path)
         stamp = _stamp(path)
-        self._has_replaced_a_file = bool(stamp)
+        self._stamps_before = {path: stamp, path + ZIPPED: _stamp(path + ZIPPED)}
         if path and self._cycle and not (stamp or system.can_write_in(dirname(path))):
             self._cycle.path = path  # recorded now, as some exports raise an exception here
             self._cycle.is_unwritten = self._cycle.lacks_its_folder = True
@@ -218,25 +219,37 @@ class Follower:
         status = system.status_of(path)
         if status and not (S_ISREG(status.st_mode) or S_ISDIR(status.st_mode)):
             return  # it is a pipe or a device, which profdoctor must not read
-        stamp = _stamp(path)
+        path, stamp = self._written_file(path)
         self._last_export = (path, stamp) if stamp else None
         cycle.path = path
-        cycle.stamp = stamp
+        cycle.stamp, cycle.is_raw = stamp, False
         cycle.is_unwritten = not stamp
         if stamp:
             cycle.lacks_its_folder = False
-        cycle.has_replaced_a_file = self._has_replaced_a_file
+        cycle.has_replaced_a_file = bool(self._stamps_before.get(path))
         cycle.export_s = [self.record.call_started_s, Original.time()]
         if self.files and stamp and cycle.copy_at is None:
             cycle.copy_at = self.files.copy(path, stamp[0])
+
+    def _written_file(self, path: str) -> tuple[str, list[int]]:
+        """Return its path and stamp. A file that an earlier run has left does not count."""
+        for name, before in self._stamps_before.items():
+            stamp = _stamp(name)
+            if stamp and stamp != before:
+                return name, stamp
+        stamp = _stamp(path)
+        is_recent = stamp and stamp[1] / 1e9 > self.record.call_started_s - COARSEST_FILE_TIME_S
+        return path, stamp if is_recent else []
 
     def exporting_memory(self) -> None:
         self.reading()
         if "memory_timeline" not in self.record.options:
             self.record.options.append("memory_timeline")
 
-    def wrote_folder(self, folder: str) -> None:
-        if self._cycle:
+    def wrote_folder(self, folder: str, is_raw: bool = False) -> None:
+        """`is_raw` says that the program has not asked for the data to be parsed."""
+        if self._cycle and not (is_raw and self._cycle.path):
+            self._cycle.is_raw = is_raw
             self._cycle.path, self._cycle.was_used = system.absolute(folder), True
 
     def exported_stacks(self, path: Any) -> None:

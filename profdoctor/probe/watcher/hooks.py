@@ -61,12 +61,12 @@ class Hooks(Wrapper):
             cls, start, "start", lambda c: c.follower.opening(), lambda c: c.follower.opened()
         )
 
-    def follow_handler(self, cls: type) -> None:
+    def follow_handler(self, cls: type, after: Step | None = None) -> None:
         def note_handler(call: Call) -> None:
             if call.profiler.on_trace_ready:
                 call.follower.calling_handler()
 
-        self.follow(cls, "_trace_ready", "handler", note_handler)
+        self.follow(cls, "_trace_ready", "handler", note_handler, after)
 
     def follow_exports(self, cls: type) -> None:
         self.follow(

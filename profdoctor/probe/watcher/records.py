@@ -18,6 +18,7 @@ from typing import Dict, List, Optional
 
 PROCESS_SUFFIX, PROFILE_SUFFIX = ".process", ".profile"
 JOURNAL_SUFFIX, COPIES_SUFFIX = ".journal", ".copies"
+ZIPPED = ".gz"  # some profilers add this to the name that they are given
 CALL_BYTES = 48  # the name of the running call and its start time, with spaces after them
 SIZE_BYTES = 8  # the size of a copy, as a big-endian number
 
@@ -48,6 +49,7 @@ class CycleRecord:
 
     stamp: List[int] = field(default_factory=list)  # the written file's size and time
     copy_at: Optional[int] = None  # where the file's copy begins in `.copies`
+    is_raw: bool = False  # its folder was not parsed when the profile ended
     has_replaced_a_file: bool = False
     export_s: List[float] = field(default_factory=list)  # when the export began and ended
 
