@@ -31,6 +31,7 @@ class Cycle(Record, frozen=True):
     operators: int | None = None  # None if it was not counted
     kernels: int | None = None
     launches: int = 0
+    lost: int = 0  # launches without a kernel; counted only where the events were read in memory
     runtime_calls: int = 0
     ranges: int = 0  # of record_function; counted only where the events were read in memory
     was_paused: bool = False  # toggle_collection_dynamic turned something off

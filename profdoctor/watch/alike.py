@@ -46,5 +46,6 @@ def _added_up(alike: list[Cycle]) -> Cycle:
         count=len(alike),
         operators=first.operators and sum(cycle.operators or 0 for cycle in alike),
         kernels=first.kernels and sum(cycle.kernels or 0 for cycle in alike),
+        lost=sum(cycle.lost for cycle in alike),
         launches=sum(cycle.launches for cycle in alike),
     )

@@ -96,16 +96,25 @@ def ranks_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([f"{profile.place} {text}"], [remedy], subject=profile.place)
 
 
+def _profiles_share_a_file(profile: Profile) -> Finding:
+    title = "Each profile of one line overwrites the trace of the previous one"
+    evidence = f"{profile.place} wrote {profile.cycles[-1].path} {profile.count + 1} times"
+    remedy = "Put the number of the epoch or the request into the file name."
+    return warning([evidence], [remedy], title=title, subject=f"{profile.place} repeats")
+
+
 @profile_check("profile.cycles-share-a-file", leaves="degraded")
 def cycles_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
     """Each cycle overwrites the trace of the previous cycle.
 
-    The handler exports to the same name every time, so only the last cycle is left there. If the
-    handler copies or sends each file, nothing is lost, and you can ignore this.
+    The program exports to the same name every time, so only the last trace is left there. If it
+    reads, copies or sends each file, nothing is lost, and you can ignore this.
     """
     if not (profile.overwritten_cycles and profile.cycles):
         return None
     last = profile.cycles[-1]
+    if profile.cycle_count == 1:
+        return None if profile.is_in_a_test else _profiles_share_a_file(profile)
     remedies = [
         change_code(
             "Put the step number into the file name.",

@@ -230,6 +230,25 @@ def cycle_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence_at(profile, text)], remedies, subject=profile.place)
 
 
+@profile_check("profile.kernels-lost", role="symptom", leaves="degraded")
+def kernels_lost(seen: Snapshot, profile: Profile) -> Finding | None:
+    """Some kernels are missing from the events that the program read.
+
+    They were launched, but the device's tracer did not record them. Totals are too low.
+    """
+    in_memory = [cycle for cycle in profile.cycles if cycle.kernels and not cycle.trace]
+    lost = sum(cycle.lost for cycle in in_memory)
+    if not lost:
+        return None
+    step = Remedy(
+        "Export the trace too, and run again. A trace shows where they are lost, and why.",
+        kind="next",
+        code=['prof.export_chrome_trace("trace.json")'],
+    )
+    evidence = evidence_at(profile, f"has no kernel for {lost} of {profile.launches} launches")
+    return warning([evidence], [step], subject=profile.place)
+
+
 @profile_check("profile.repeat-without-kernels", role="outcome", leaves="degraded")
 def repeat_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
     """Some profiles of one line have kernels, and others have none.

@@ -7,7 +7,7 @@ import weakref
 from os.path import dirname
 from stat import S_ISDIR, S_ISREG
 from threading import Thread, get_ident
-from typing import Any
+from typing import Any, Dict, List, Optional, Tuple
 
 from . import measures, system
 from .boot import Original
@@ -24,9 +24,18 @@ QUICK_CYCLE_S = 0.05
 COARSEST_FILE_TIME_S = 2
 RECORDING = ("RECORD", "RECORD_AND_SAVE")
 
+# For each line that makes profiles: the path and the stamp of its latest trace.
+LastExports = Dict[str, Optional[Tuple[str, List[int]]]]
+
 
 class Follower:
-    def __init__(self, profiler: object, record: ProfileRecord, files: Files | None) -> None:
+    def __init__(
+        self,
+        profiler: object,
+        record: ProfileRecord,
+        files: Files | None,
+        last_exports: LastExports,
+    ) -> None:
         """If `files` is None, nothing is written."""
         self.record = record
         self.files = files
@@ -41,7 +50,7 @@ class Follower:
         self._is_paused = False
         self._unused_cycles = 0
         self._last_error = 0
-        self._last_export: tuple[str, list[int]] | None = None  # its path and stamp
+        self._last_exports = last_exports
         self._stamps_before: dict[str, list[int]] = {}
         self._thread = 0
         self._other_threads: OtherThreads | None = None
@@ -176,7 +185,7 @@ class Follower:
         if self._cycle and self.record.state != "recording":
             counts, cycle = measures.count_events(events), self._cycle
             cycle.operators, cycle.kernels = counts["operators"], counts["kernels"]
-            cycle.ranges = counts["ranges"]
+            cycle.ranges, cycle.lost = counts["ranges"], counts["lost"]
             cycle.launches, cycle.runtime_calls = counts["launches"], counts["runtime_calls"]
 
     def calling_handler(self) -> None:
@@ -209,7 +218,11 @@ class Follower:
         if path and self._cycle and not (stamp or system.can_write_in(dirname(path))):
             self._cycle.path = path  # recorded now, as some exports raise an exception here
             self._cycle.is_unwritten = self._cycle.lacks_its_folder = True
-        if (path, stamp) == self._last_export and self._cycle and not self._cycle.path:
+        if (
+            (path, stamp) == self._last_exports.get(self.place)
+            and self._cycle
+            and not self._cycle.path
+        ):
             self.record.overwritten_cycles += 1
 
     def exported(self, path: Any) -> None:
@@ -220,7 +233,7 @@ class Follower:
         if status and not (S_ISREG(status.st_mode) or S_ISDIR(status.st_mode)):
             return  # it is a pipe or a device, which profdoctor must not read
         path, stamp = self._written_file(path)
-        self._last_export = (path, stamp) if stamp else None
+        self._last_exports[self.place] = (path, stamp) if stamp else None
         cycle.path = path
         cycle.stamp, cycle.is_raw = stamp, False
         cycle.is_unwritten = not stamp

@@ -19,6 +19,7 @@ TEST_RUNNERS = ("_pytest.runner", "unittest.case")
 INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]|^<frozen ")
 OF_PYTHON = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
 LAUNCH = re.compile(r"Launch\w*Kernel|KernelLaunch|GraphLaunch")
+CAPTURE = re.compile(r"BeginCapture")  # launches go into a graph then, and run nothing
 COMPILED = re.compile(r"Compiled|TorchDynamo")  # a warm compiled function has no aten:: operator
 NO_KERNEL = re.compile(r"(?i)mem(cpy|copy|set|fill)|\w+ (Sync|Wait Event)$")
 
@@ -169,4 +170,10 @@ def count_events(events: Sequence[Any]) -> Counter[str]:
             counts["runtime_calls"] += number
         elif name in annotations and not name.startswith("ProfilerStep"):
             counts["ranges"] += number
+    if counts["launches"] and not any(CAPTURE.search(name) for name, _ in names):
+        launches = {name for name, is_on_host in names if is_on_host and LAUNCH.search(name)}
+        launched = {e.id for e in events if e.name in launches and "::" not in e.name}
+        done = {event.id for event in events if event.device_type != cpu}
+        # If there are as many kernels as launches, only the ids are wrong.
+        counts["lost"] = max(0, min(len(launched - done), len(launched) - counts["kernels"]))
     return counts

@@ -39,6 +39,7 @@ class CycleRecord:
     operators: Optional[int] = None
     kernels: Optional[int] = None
     launches: int = 0
+    lost: int = 0
     runtime_calls: int = 0
     ranges: int = 0
     was_paused: bool = False

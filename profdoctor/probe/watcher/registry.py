@@ -6,7 +6,7 @@ import os
 
 from .boot import Watch
 from .files import Files
-from .follower import Follower
+from .follower import Follower, LastExports
 from .measures import distributed_rank, place_of
 from .records import ProfileRecord
 
@@ -22,6 +22,7 @@ class Registry:
         # profiler.
         self._by_id: dict[int, Follower] = {}
         self._latest: list[Follower] = []
+        self._last_exports: LastExports = {}
         self._profiles_made = 0
         self._first: Follower | None = None
         if hasattr(os, "register_at_fork"):
@@ -51,7 +52,7 @@ class Registry:
             self._profiles_made,
         )
         files = None if place.is_internal else self.files
-        self._by_id[id(profiler)] = Follower(profiler, record, files)
+        self._by_id[id(profiler)] = Follower(profiler, record, files, self._last_exports)
 
     def add_part(self, part: object, profile: object) -> None:
         """`part` does some of a profile's work, so record its calls for that profile."""
