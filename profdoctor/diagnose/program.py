@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..evidence.incidents import find_incidents
 from ..evidence.quotes import INPUT
 from ..model.catalogue import Catalogue
-from ..model.check import Draft
+from ..model.check import Check, Draft
 from ..model.program import Profile, Raised
 from ..model.report import SCHEMA_VERSION, Report
 from ..model.snapshot import Excerpt, Snapshot
@@ -78,6 +78,7 @@ def _findings_of(seen: Snapshot, profile: Profile, catalogue: Catalogue) -> list
     log = _as_log(seen, [profile], profile.errors)
     checks = [check for check in catalogue.checks.values() if not check.across_cases]
     found = run_checks(log, checks, catalogue)
+    found += _mistakes_after(seen, profile, checks, catalogue)
     cycles_with: Counter[str] = Counter()
     for trace, cycles in _traces(profile):
         view = replace(log, source="trace", excerpts=[], traces=[trace])
@@ -85,6 +86,24 @@ def _findings_of(seen: Snapshot, profile: Profile, catalogue: Catalogue) -> list
         cycles_with.update({finding.id: cycles for finding in in_trace})
         found += in_trace
     return [_with_its_place(f, profile, cycles_with[f.id]) for f in fold(found, catalogue)]
+
+
+def _mistakes_after(
+    seen: Snapshot, profile: Profile, checks: list[Check], catalogue: Catalogue
+) -> list[Draft]:
+    """A mistake in the use of the results raises its exception outside the profiler's calls."""
+    error = profile.followed_by
+    if not error or str(error) in map(str, profile.errors):
+        return []
+    of_scripts = [check for check in checks if check.area == "script"]
+    found = run_checks(_as_log(seen, [profile], [error]), of_scripts, catalogue)
+    return [_with_line_of(error, finding) for finding in found]
+
+
+def _with_line_of(error: Raised, finding: Draft) -> Draft:
+    if not (error.place and INPUT in finding.explains):
+        return finding
+    return replace(finding, evidence=[f"{error.place} raised {error.type}", *finding.evidence])
 
 
 def _findings_of_program(seen: Snapshot, catalogue: Catalogue) -> list[Draft]:
@@ -95,6 +114,8 @@ def _findings_of_program(seen: Snapshot, catalogue: Catalogue) -> list[Draft]:
     log = replace(_as_log(seen, [], errors), faults=seen.faults)
     checks = catalogue.checks.values()
     found = run_checks(log, [check for check in checks if not check.across_cases], catalogue)
+    if len(errors) == 1:
+        found = [_with_line_of(errors[0], finding) for finding in found]
     all_profiles = replace(seen, trials=[], faults=[])
     found += run_checks(all_profiles, [check for check in checks if check.across_cases], catalogue)
     return fold(found, catalogue)

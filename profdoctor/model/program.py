@@ -18,6 +18,7 @@ class Raised(Record, frozen=True):
     where: str = ""
     text: str = ""  # the end of its traceback
     call: str = ""  # what the profiler was doing, or `import`
+    place: str = ""  # the innermost FILE:LINE of the user's own code
 
     def __str__(self) -> str:
         return f"{self.type}: {self.message}" if self.message else self.type
@@ -84,6 +85,7 @@ class Profile(Record, frozen=True):
     call_s: float | None = None  # how long that call had run, if that is known
     errors: list[Raised] = []
     left_by: str = ""  # the exception that ended its block
+    followed_by: Raised | None = None  # what ended the program, after it had used this profile last
     process: Literal["exited", "vanished", "running"] = "exited"  # vanished: with no shutdown
     signal: str = ""  # what ended its process, if that is known
 

@@ -9,11 +9,11 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from ..model.program import Cycle, Profile
+from ..model.program import Cycle, Profile, Raised
 from ..model.trace import Trace
 from ..observe.cluster.launcher import describe_task
 from ..observe.process.child import WINDOWS_CRASHES, ending_signal, proc_matches_pid_namespace
-from ..probe.watcher.records import CycleRecord, ProcessRecord
+from ..probe.watcher.records import CycleRecord, ProcessRecord, RaisedRecord
 from .alike import grouped_cycles, shape_of
 from .processes import THIS_HOST
 from .recording import Recording, Watched
@@ -41,6 +41,7 @@ def profiles_of(
             called_from=_relative(record.called_from),
             rank=_rank_of(watched),
             cycles=grouped_cycles([_cycle(c, traces.get(id(c))) for c in record.cycles]),
+            followed_by=raised(record.followed_by) if record.followed_by else None,
             empty_stacks=_relative(record.empty_stacks),
             shared_path=_relative(shared),
             writers=writers.get(shared, 0),
@@ -68,6 +69,11 @@ def _relative(path: str) -> str:
         return path.removeprefix(os.path.join(os.getcwd(), ""))
     except OSError:  # the program has removed that folder
         return path
+
+
+def raised(record: RaisedRecord) -> Raised:
+    error = msgspec.convert(record, Raised, from_attributes=True)
+    return replace(error, place=_relative(record.place))
 
 
 def _rank_of(watched: Watched) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
 from ..model.catalogue import Catalogue
@@ -22,7 +21,7 @@ from ..version import __version__
 from .escapes import EscapeFinder
 from .folder import without_watcher
 from .processes import HAS_TORCH, THIS_HOST
-from .profiles import profiles_of
+from .profiles import profiles_of, raised
 from .recording import Recording
 from .supervisor import Ending
 
@@ -130,8 +129,7 @@ def _snapshot(program: Program, ending: Ending, catalogue: Catalogue) -> Snapsho
 def _uncaught(processes: list[ProcessRecord]) -> list[Raised]:
     errors = [process.uncaught for process in processes if process.uncaught]
     distinct = {(error.type, error.where): error for error in errors}
-    kept = list(distinct.values())[:MOST_UNCAUGHT]
-    return msgspec.convert(kept, list[Raised], from_attributes=True)
+    return [raised(error) for error in distinct.values()][:MOST_UNCAUGHT]
 
 
 def _faults(recording: Recording) -> list[str]:

@@ -11,6 +11,7 @@ from traceback import extract_tb, format_exception
 
 from . import system
 from .boot import Original, Watch
+from .measures import user_line_of
 from .records import (
     CALL_BYTES,
     COPIES_SUFFIX,
@@ -136,4 +137,5 @@ def describe_error(error: BaseException, call: str = "") -> RaisedRecord:
         where=f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "",
         text=text[-LONGEST_TRACEBACK:],
         call=call,
+        place=user_line_of(error),
     )

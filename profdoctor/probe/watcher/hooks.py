@@ -298,20 +298,23 @@ def start(watch: Watch) -> dict[str, Callable[[Any], None]]:
 
 def at_exit(watch: Watch) -> None:
     registry = _hooks_of(watch).registry
+    uncaught = getattr(sys, "last_value", None)
+    if not (uncaught or registry.followers()):
+        return
+    process = registry.files.process
+    if uncaught:
+        is_at_import = any(
+            frame.f_code.co_name == "<module>" and "torch" in str(frame.f_globals.get("__name__"))
+            for frame, _ in walk_tb(uncaught.__traceback__)
+        )
+        if is_at_import:  # a failed import can leave variables that it has set
+            process.environment = watch.environment_before_torch
+        process.uncaught = describe_error(uncaught, "import" if is_at_import else "")
+    if registry.last_used:
+        registry.last_used.record.followed_by = process.uncaught
     for follower in registry.followers():
         follower.skips_measuring = False
         follower.read_step_from(None)
         follower.save()
-    uncaught = getattr(sys, "last_value", None)
-    if uncaught:
-        frames = [frame for frame, _ in walk_tb(uncaught.__traceback__)]
-        is_at_import = any(
-            frame.f_code.co_name == "<module>" and "torch" in str(frame.f_globals.get("__name__"))
-            for frame in frames
-        )
-        if is_at_import:  # a failed import can leave variables that it has set
-            registry.files.process.environment = watch.environment_before_torch
-        registry.files.process.uncaught = describe_error(uncaught, "import" if is_at_import else "")
-    if uncaught or registry.followers():
-        registry.files.process.saw_exit = True
-        registry.files.save_process()
+    process.saw_exit = True
+    registry.files.save_process()

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from mmap import PAGESIZE
+from traceback import walk_tb
 from typing import Any, Callable, NamedTuple, Sequence
 
 from . import system
@@ -72,6 +73,14 @@ def place_of(profiler: object, package: str) -> Place:
         called_from = f"{_name_of(caller.file)}:{caller.line}"
     library = nearest.package if _is_installed(nearest.file, nearest.package) else ""
     return Place(_name_of(maker.file), maker.line, library, is_internal, called_from, is_in_a_test)
+
+
+def user_line_of(error: BaseException) -> str:
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__")).split(".")[0]
+        if package != "torch" and not _is_installed(file, package):
+            return f"{_name_of(file)}:{line}"
+    return ""
 
 
 def _name_of(file: str) -> str:

@@ -30,6 +30,7 @@ class RaisedRecord:
     where: str
     text: str
     call: str = ""
+    place: str = ""
 
 
 @dataclass
@@ -83,6 +84,7 @@ class ProfileRecord:
     call_started_s: float = 0.0
     errors: List[RaisedRecord] = field(default_factory=list)
     left_by: str = ""
+    followed_by: Optional[RaisedRecord] = None
 
     cycle_count: int = 0
     cycles: List[CycleRecord] = field(default_factory=list)  # the watcher keeps only the latest

@@ -25,6 +25,7 @@ class Registry:
         self._last_exports: LastExports = {}
         self._profiles_made = 0
         self._first: Follower | None = None
+        self.last_used: Follower | None = None
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_the_parent)
 
@@ -75,6 +76,7 @@ class Registry:
                 follower.files = self.files  # it may have been made before a fork
             self._make_room()
             self._latest.append(follower)
+        self.last_used = follower
         return follower
 
     def followers(self) -> list[Follower]:
@@ -110,4 +112,4 @@ class Registry:
     def _forget_the_parent(self) -> None:
         """After a fork, forget the parent's started profiles. The child may start the others."""
         self._by_id = {key: f for key, f in self._by_id.items() if f.record.state == "made"}
-        self._files, self._latest = None, []
+        self._files, self._latest, self.last_used = None, [], None
