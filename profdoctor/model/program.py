@@ -208,6 +208,7 @@ class Program(Record, frozen=True):
     uncaught: list[Raised] = []
     escapes: list[Escape] = []
     carriers: list[str] = []  # programs that start work where we cannot watch it, such as `ssh`
+    still_running: int = 0  # processes that outlived the command, if no profile was started
     uses_markers: bool = False  # for a profiler outside the process
     unfollowed: int = 0  # profiles and cycles that were not watched, as there were too many
     obstacle: str = ""  # why nothing could be watched

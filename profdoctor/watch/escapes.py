@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import sys
+import time
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -20,6 +21,7 @@ CARRIERS = (
     *("ssh", "pdsh", "srun", "sbatch", "qsub", "mpirun", "mpiexec", "ray"),
 )
 TORCH_HELPER = "compile_worker"  # torch starts these with its own path; they never profile
+HELPERS_END_S = 0.3  # those of multiprocessing end when they notice that their parent has ended
 MOST_ESCAPES = 4
 
 
@@ -37,6 +39,18 @@ class EscapeFinder:
         if sys.platform == "linux" and proc_matches_pid_namespace():
             with contextlib.suppress(psutil.Error, OSError):
                 self._look(psutil.Process(pid))
+
+    def count_still_running(self) -> int:
+        """Call this when the command has ended. Its processes have the watcher on their path."""
+        found = [process for process in psutil.process_iter() if self._is_of_the_program(process)]
+        if found:
+            time.sleep(HELPERS_END_S)
+        return sum(map(self._is_of_the_program, found))
+
+    def _is_of_the_program(self, process: psutil.Process) -> bool:
+        with contextlib.suppress(psutil.Error, OSError):
+            return str(self._folder) in process.environ().get("PYTHONPATH", "").split(os.pathsep)
+        return False
 
     def _look(self, program: psutil.Process) -> None:
         processes = [program, *program.children(recursive=True)]

@@ -70,6 +70,7 @@ def observe_program(
     carriers = set(escape_finder.carriers)
     if recording.any_noted("ray"):
         carriers.add("ray")
+    has_recorded = any(profile.state != "made" for profile, _ in profiles)
     program = replace(
         _program(command, ending),
         reached=_furthest_reached(recording),
@@ -77,6 +78,7 @@ def observe_program(
         uncaught=_uncaught(processes),
         escapes=list(escape_finder.escapes),
         carriers=sorted(carriers),
+        still_running=0 if has_recorded else escape_finder.count_still_running(),
         uses_markers=any(process.uses_markers for process in processes),
         unfollowed=sum(process.unfollowed for process in processes),
         watcher_faults=_faults(recording),

@@ -91,6 +91,25 @@ def ran_elsewhere(seen: Snapshot) -> Finding | None:
     return note([f"the program uses {', '.join(seen.program.carriers)}"], remedies)
 
 
+@check(
+    "program.still-running",
+    across_cases=True,
+    supersedes=["program.no-*", "program.profile-never-started"],
+)
+def still_running(seen: Snapshot) -> Finding | None:
+    """A process of the program is still running.
+
+    The command ended before that process had started a profile. What it does from now on is not
+    watched.
+    """
+    if not (seen.program and seen.program.still_running):
+        return None
+    count = seen.program.still_running
+    evidence = f"the command left {count} {'process' if count == 1 else 'processes'} running"
+    remedy = "Let the command wait for its background processes. In a shell script, add `wait`."
+    return note([evidence, *_how_it_ended(seen)], [remedy])
+
+
 @check("program.no-python", across_cases=True)
 def no_python(seen: Snapshot) -> Finding | None:
     """profdoctor saw no Python process start.
