@@ -29,6 +29,7 @@ EXPERIMENTAL = ("profile_all_threads", "verbose")
 # How the names of Kineto's kinds of event end.
 OF_THE_CPU = {"operators": "CPU_OP"}
 OF_A_DEVICE = {"kernels": "CONCURRENT_KERNEL", "launches": "_RUNTIME"}
+TOGGLE = "toggle_collection_dynamic"
 SCHEDULE = ("skip_first", "skip_first_wait", "wait", "warmup", "active", "repeat")
 
 
@@ -83,6 +84,10 @@ class Hooks(Wrapper):
             _if_direct(lambda call: call.follower.reading()),
             _if_direct(lambda call: call.follower.exported_stacks(_first_argument(call))),
         )
+
+    def follow_toggle(self, cls: type) -> None:
+        if hasattr(cls, TOGGLE):
+            self.follow(cls, TOGGLE, "toggle", lambda c: c.follower.toggled(_first_argument(c)))
 
     def describe(self, call: Call, activities: Any, actions: type) -> None:
         """Record the profile's settings. `actions` is the enum that its schedule must return."""
@@ -139,13 +144,7 @@ class Hooks(Wrapper):
         self.follow_exports(cls)
         for name in ("key_averages", "table"):
             self.follow(cls, name, "read", _if_direct(lambda call: call.follower.reading()))
-        if hasattr(cls, "toggle_collection_dynamic"):
-            self.follow(
-                cls,
-                "toggle_collection_dynamic",
-                "toggle",
-                lambda call: call.follower.toggled(bool(_first_argument(call))),
-            )
+        self.follow_toggle(cls)
         for markers in (module.emit_nvtx, module.emit_itt):
             self.call_before(markers, "__enter__", self._note_markers)
         self.call_around(
