@@ -7,6 +7,7 @@ import dataclasses
 import errno
 import functools
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,7 @@ from .output import (
     progress,
     report_dir_option,
 )
-from .signals import IGNORED_AT_START, Stopped
+from .signals import IGNORED_AT_START, LateSignals, Stopped
 
 if TYPE_CHECKING:
     from ..model.catalogue import Catalogue
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from ..watch.snapshot import Observed
     from ..watch.supervisor import Ending
 
+READING_AFTER_A_SIGNAL_S = 20  # Slurm and Kubernetes kill a job 30 s after they signal it
 EXAMPLES = """\b
 Examples:
   profdoctor run -- python train.py
@@ -98,13 +100,14 @@ def run(
             environment = with_watcher(environment, folder)
         except OSError as error:
             obstacle = f"no temporary folder can be written: {error.strerror or error}"
+        late = LateSignals()
         helper = _BackgroundLoader(folder, command, catalogue)
         try:
-            ending = supervise(command, environment, IGNORED_AT_START, helper.work)
+            ending = supervise(command, environment, IGNORED_AT_START, helper.work, late.note)
         except OSError as error:
             return _report_start_failure(command[0], error)
         try:
-            report = _report(request, helper.observe(ending, obstacle), catalogue())
+            report = _report(request, helper.observe(ending, obstacle, late), catalogue(), late)
         except Exception as error:  # keep the program's exit code even if profdoctor fails
             complain(f"no report could be made: {type(error).__name__}: {error}")
             if output.verbose:
@@ -158,7 +161,7 @@ class _BackgroundLoader:
                 self._observer = Observer(self._folder, self._command, catalogue)
         return self._observer
 
-    def observe(self, ending: Ending, obstacle: str) -> Observed:
+    def observe(self, ending: Ending, obstacle: str, late: LateSignals) -> Observed:
         observer = self._load()
         from ..watch.snapshot import unwatched
 
@@ -168,12 +171,15 @@ class _BackgroundLoader:
 
             def on_progress(size: int) -> bool:
                 show_progress(f"reading the traces: {size >> 20} MiB")
-                return True
+                is_late = time.time() > ending.ended_at_s + READING_AFTER_A_SIGNAL_S
+                return not (late.is_overdue or (ending.was_interrupted and is_late))
 
             return observer.finish(ending, on_progress)
 
 
-def _report(request: Request, observed: Observed, catalogue: Catalogue) -> Report:
+def _report(
+    request: Request, observed: Observed, catalogue: Catalogue, late: LateSignals
+) -> Report:
     from ..diagnose import diagnose
     from ..watch.trial import FollowUp
     from .tasks import print_as_task, save_for_compare
@@ -181,11 +187,10 @@ def _report(request: Request, observed: Observed, catalogue: Catalogue) -> Repor
     folder, output = request.report_dir, request.output
     follow_up = FollowUp(observed, catalogue, request.ignore, request.timeout_s, folder)
     with contextlib.ExitStack() as stack:
-        try:
-            with progress() as show_progress:
+        seen = follow_up.without_trial()
+        if not late.has_come:
+            with contextlib.suppress(Stopped), late.stopping(), progress() as show_progress:
                 seen = stack.enter_context(follow_up.with_trial(request.may_try, show_progress))
-        except Stopped:  # what the program showed is still worth a report
-            seen = follow_up.without_trial()
         report = diagnose(seen, catalogue)
         if folder and not save_for_compare(report, catalogue, folder, output):
             return report

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import FrameType
 
 FORWARDED_SIGNALS = [
     getattr(signal, name)
@@ -34,6 +35,8 @@ for line in sys.stdin:
     print(is_pending, flush=True)
 """
 
+Handler = Callable[[int, FrameType | None], None]
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -53,14 +56,16 @@ def supervise(
     environment: Mapping[str, str],
     ignored: Collection[int],
     meanwhile: Callable[[int, threading.Event], None],
+    afterwards: Handler,
 ) -> Ending:
     """Run the command until it ends. Raises OSError if it cannot start.
 
     `ignored` are the signals that were ignored when profdoctor started. `meanwhile` runs in a
     thread. It gets the program's process id, and an event that is set when the program ends.
+    `afterwards` handles the signals from then on.
     """
     started_at_s, has_ended = time.time(), threading.Event()
-    with _GroupSignalDetector() as detector, _caught_signals(ignored) as caught:
+    with _GroupSignalDetector() as detector, _caught_signals(ignored, afterwards) as caught:
         program = subprocess.Popen(
             command, executable=_executable_of(command), env=environment, close_fds=False
         )
@@ -83,7 +88,9 @@ def _executable_of(command: Sequence[str]) -> str | None:
 
 
 @contextlib.contextmanager
-def _caught_signals(ignored: Collection[int]) -> Iterator["queue.SimpleQueue[int | None]"]:
+def _caught_signals(
+    ignored: Collection[int], afterwards: Handler
+) -> Iterator["queue.SimpleQueue[int | None]"]:
     """Put signals in a queue, except the ignored ones.
 
     A child inherits an ignored signal, and gets the default action for a handled signal.
@@ -93,16 +100,15 @@ def _caught_signals(ignored: Collection[int]) -> Iterator["queue.SimpleQueue[int
     def catch(number: int, frame: object) -> None:
         caught.put(number)
 
-    before = {
-        n: signal.signal(n, signal.SIG_IGN if n in ignored else catch) for n in FORWARDED_SIGNALS
-    }
+    for number in FORWARDED_SIGNALS:
+        signal.signal(number, signal.SIG_IGN if number in ignored else catch)
     if sys.platform != "win32":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it is ignored, the exit code is lost
     try:
         yield caught
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        for number in FORWARDED_SIGNALS:
+            signal.signal(number, signal.SIG_IGN if number in ignored else afterwards)
 
 
 class _GroupSignalDetector:
