@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import errno
 import functools
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..errors import UsageError
 from .output import (
     Output,
     complain,
@@ -23,6 +25,7 @@ from .output import (
     progress,
     report_dir_option,
 )
+from .overwriting import STDIN, is_same_file, may_be_a_trace, refuse_to_replace
 from .signals import IGNORED_AT_START, LateSignals, Stopped
 
 if TYPE_CHECKING:
@@ -48,6 +51,7 @@ class Request:
     may_try: bool
     timeout_s: float | None
     output: Output
+    stamp_of_file: tuple[int, ...]  # of the file of -o, before the program began
 
 
 @click.command(epilog=EXAMPLES, context_settings={"allow_interspersed_args": False})
@@ -88,8 +92,17 @@ def run(
     from ..watch.supervisor import supervise
 
     Options(timeout_s=timeout)  # wrong usage must show before a long program, not after it
+    values = [word.partition("=")[2] for word in command]
+    if output.file and any(is_same_file(output.file, each) for each in [*command, *values]):
+        raise UsageError(
+            f"-o would replace {output.file}, which the command names. Name another file."
+        )
+    if not (output.file and may_be_a_trace(output.file)):
+        refuse_to_replace(output.file, [*plugins, STDIN])
     output = dataclasses.replace(output, is_stderr=True)
-    request = Request(command, ignore, report_dir, not no_trial, timeout, output)
+    request = Request(
+        command, ignore, report_dir, not no_trial, timeout, output, _stamp_of(output.file)
+    )
     catalogue = functools.cache(functools.partial(_catalogue, plugins, ignore))
     if plugins or ignore:
         catalogue()
@@ -181,10 +194,11 @@ def _report(
     request: Request, observed: Observed, catalogue: Catalogue, late: LateSignals
 ) -> Report:
     from ..diagnose import diagnose
+    from ..render.text import one_line_summary
     from ..watch.trial import FollowUp
     from .tasks import print_as_task, save_for_compare
 
-    folder, output = request.report_dir, request.output
+    folder = request.report_dir
     follow_up = FollowUp(observed, catalogue, request.ignore, request.timeout_s, folder)
     with contextlib.ExitStack() as stack:
         seen = follow_up.without_trial()
@@ -192,10 +206,34 @@ def _report(
             with contextlib.suppress(Stopped), late.stopping(), progress() as show_progress:
                 seen = stack.enter_context(follow_up.with_trial(request.may_try, show_progress))
         report = diagnose(seen, catalogue)
+        output = _without_the_programs_file(request)
         if folder and not save_for_compare(report, catalogue, folder, output):
             return report
     if folder:
         print_as_task(report, catalogue, output)
-    else:
-        output.send_report(report, catalogue)
+    elif output.send_report(report, catalogue) and output.file:
+        complain(f"{one_line_summary(report)}. The report is in {output.file}")
     return report
+
+
+def _without_the_programs_file(request: Request) -> Output:
+    """Send the report to stderr, if it would replace a trace or a file that the program wrote."""
+    file = request.output.file
+    if not file or not (stamp := _stamp_of(file)):
+        return request.output
+    if stamp != request.stamp_of_file:
+        reason = "was written while the program ran"
+    elif may_be_a_trace(file):
+        reason = "is a trace or a binary file"
+    else:
+        return request.output
+    complain(f"{file} {reason}, so it is not replaced. The report follows on stderr.")
+    return dataclasses.replace(request.output, file=None)
+
+
+def _stamp_of(file: Path | None) -> tuple[int, ...]:
+    """It is empty if there is no such regular file."""
+    if not (file and os.path.isfile(file)):
+        return ()
+    status = file.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
