@@ -57,7 +57,10 @@ class Request:
 @click.command(epilog=EXAMPLES, context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
 @click.option(
-    "--strict", is_flag=True, help="Exit with 1 instead of 0 if there is an error or a warning."
+    "--strict",
+    is_flag=True,
+    help="Instead of 0, exit with 1 after an error or a warning, "
+    "and with 3 if profdoctor could not tell.",
 )
 @ignore_option
 @plugin_option
@@ -128,8 +131,15 @@ def run(
 
                 traceback.print_exc()
             return signed_exit_code(ending.exit_code) or (3 if strict else 0)
-    has_faults = any(finding.severity != "note" for finding in report.findings)
-    return signed_exit_code(ending.exit_code) or (1 if strict and has_faults else 0)
+    return signed_exit_code(ending.exit_code) or (_strict_exit_code(report) if strict else 0)
+
+
+def _strict_exit_code(report: Report) -> int:
+    """A failure of profdoctor itself says nothing about the program."""
+    faults = [f for f in report.findings if f.severity != "note" and f.area != "doctor"]
+    if faults or report.verdict == "broken":
+        return 1
+    return 3 if report.verdict == "unknown" else 0
 
 
 def _catalogue(plugins: Sequence[str], ignore: Sequence[str]) -> Catalogue:
