@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ..model.report import Finding, Remedy, Report
 from ..model.snapshot import Snapshot
+from ..model.trial import count_of
 from .environment import package_rows, system_rows
 from .facts import (
     CHECK_COMMAND,
@@ -30,7 +31,7 @@ RUN_FOR_A_REPORT = "profdoctor run -o report.md -- YOUR COMMAND"
 def write_report(page: Page, report: Report, known: Container[str], verbose: bool) -> None:
     report = replace(report, findings=shown_findings(report.findings, known))
     seen = report.snapshot
-    _write_versions(page, seen)
+    _write_heading(page, report)
     if seen.python.executable and (verbose or report.verdict == "broken"):
         page.line((one_line(seen.python.executable), "dim"))
     page.gap()
@@ -170,6 +171,19 @@ def write_remedy(page: Page, remedy: Remedy, label: str) -> None:
         page.line("    ", (page.invocation.adapt(command), "bold cyan"))
     for line in remedy.code:
         page.line("    ", (line, "cyan"))
+
+
+def _write_heading(page: Page, report: Report) -> None:
+    """First the verdict, and all else that decides the exit code. Then the versions."""
+    warnings = sum(finding.severity == "warning" for finding in report.findings)
+    program = report.snapshot.program
+    remarks = ""
+    if warnings and report.verdict != "broken":
+        remarks += f", with {count_of(warnings, 'warning')}"
+    if program and program.exit_code:
+        remarks += f"; the program ended with exit code {program.exit_code}"
+    page.line("profdoctor: ", (verdict_label(report.verdict), STYLES[report.verdict]), remarks)
+    _write_versions(page, report.snapshot)
 
 
 def _write_versions(page: Page, seen: Snapshot) -> None:
