@@ -69,7 +69,11 @@ def cycles_discarded(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence], _keep_the_cycles(profile), subject=profile.place)
 
 
-@profile_check("profile.read-after-warm-up", supersedes=["script.never-stopped", "profile.raised"])
+@profile_check(
+    "profile.read-after-warm-up",
+    leaves="degraded",
+    supersedes=["script.never-stopped", "profile.raised"],
+)
 def read_after_warm_up(seen: Snapshot, profile: Profile) -> Finding | None:
     """The results were read after the next cycle had cleared them.
 

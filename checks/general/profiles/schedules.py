@@ -54,14 +54,18 @@ def _ways_to_record(profile: Profile, longer: str) -> list[Remedy | str | None]:
     steps, active = profile.steps, (profile.schedule or {}).get("active", 3)
     if steps < FEWEST_SCHEDULED_STEPS:
         text = f"If the work really has only {count_of(steps, 'step')}, record without a schedule."
-        if under_lightning(profile):
-            return [longer, change_code(text, with_schedule(profile, None))]
-        return [_move_step(profile), longer, change_code(text, with_schedule(profile, None))]
+        move = None if under_lightning(profile) else _move_step(profile)
+        return [move, longer, _without_a_schedule(profile, text)]
     numbers = {"wait": 1, "warmup": 1, "active": min(active, steps - 2), "repeat": 1}
     text = f"Use a schedule that fits {steps} steps: wait=1, warmup=1, active={numbers['active']}."
     may_be_epochs = steps <= MOST_EPOCHS and not under_lightning(profile)
     fitting = change_code(text, with_schedule(profile, numbers))
     return [fitting, longer, _move_step(profile) if may_be_epochs else None]
+
+
+def _without_a_schedule(profile: Profile, text: str) -> Remedy | None:
+    """Around a Trainer, that would record the complete training."""
+    return None if profile.has_trainer else change_code(text, with_schedule(profile, None))
 
 
 def _move_step(profile: Profile) -> Remedy:
@@ -119,7 +123,7 @@ def step_never_called(seen: Snapshot, profile: Profile) -> Finding | None:
         return None
     remedies = [
         change_code("Call step() at the end of each iteration.", "prof.step()"),
-        change_code("Record without a schedule.", with_schedule(profile, None)),
+        _without_a_schedule(profile, "If the loop is short, record without a schedule."),
     ]
     if under_accelerate(profile):
         text = "accelerate does not advance the schedule for you. Call step() on its profile."
