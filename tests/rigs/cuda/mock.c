@@ -2,6 +2,7 @@
  *   RIG_CUPTI=N    every CUPTI call returns N
  *   RIG_LOSE=N     the first N kernels of the process are lost
  *   RIG_KEEP=N     all kernels after the first N are lost
+ *   RIG_CALLS=1    each launch is recorded as a call of the runtime, also if its kernel is lost
  *   RIG_BLIND=graphs,compiled    such kernels are lost
  *   RIG_NEEDS_DRIVER=1    until a libcuda.so.1 can be loaded, the real runtime counts the devices
  * It shows how the real Kineto reacts to a code, not which code real hardware gives. */
@@ -50,10 +51,14 @@ static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc now;
 static uint8_t *buffer;
 static size_t capacity, used;
-static int is_recording, launches;
+static int is_recording, wants_kernels, launches;
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { is_recording = !result(); return result(); }
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { is_recording = 0; return result(); }
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) wants_kernels = 1;
+    is_recording = !result();
+    return result();
+}
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { is_recording = wants_kernels = 0; return result(); }
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
     now = clock;
     return result();
@@ -100,8 +105,18 @@ static void add_kernel(void) {
 
 static int is_blind_to(const char *kind) { return getenv("RIG_BLIND") && strstr(getenv("RIG_BLIND"), kind); }
 
+static void add_call(CUpti_CallbackId call) {
+    uint64_t start = now();
+    *(CUpti_ActivityAPI *)new_record() = (CUpti_ActivityAPI){
+        .kind = CUPTI_ACTIVITY_KIND_RUNTIME, .cbid = call,
+        .start = start, .end = start + 100, .threadId = 1, .correlationId = launches};
+}
+
 void mock_launch(void) {
-    if (!is_recording || !request || ++launches <= setting("RIG_LOSE")) return;
+    if (!is_recording || !request) return;
+    launches++;
+    if (setting("RIG_CALLS")) add_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000);
+    if (!wants_kernels || launches <= setting("RIG_LOSE")) return;
     if (!setting("RIG_KEEP") || launches <= setting("RIG_KEEP")) add_kernel();
 }
 
@@ -112,9 +127,7 @@ void mock_launch_compiled(void) {
 /* The kernels of a graph share the correlation id of its one launch. */
 void mock_launch_graph(int kernels) {
     if (!is_recording || !request) return;
-    uint64_t start = now();
-    *(CUpti_ActivityAPI *)new_record() = (CUpti_ActivityAPI){
-        .kind = CUPTI_ACTIVITY_KIND_RUNTIME, .cbid = CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
-        .start = start, .end = start + 100, .threadId = 1, .correlationId = ++launches};
+    launches++;
+    add_call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000);
     while (kernels-- && !is_blind_to("graphs")) add_kernel();
 }
