@@ -171,9 +171,11 @@ def _with_its_place(finding: Draft, profile: Profile, cycles: int) -> Draft:
     if cycles and profile.cycle_count > 1:
         evidence.insert(1, f"in {cycles} of its {profile.cycle_count} cycles")
     if profile.count < profile.repeats:
-        share = f"in {profile.count} of the {profile.repeats} profiles that this line made"
-        caller = f", as when {profile.called_from} called it" if profile.called_from else ""
-        evidence.insert(1, share + caller)
+        evidence.insert(
+            1, f"in {profile.count} of the {profile.repeats} profiles that this line made"
+        )
+    if profile.test not in ("", profile.place):
+        evidence.insert(1, f"in the test at {profile.test}")
     return replace(finding, evidence=evidence)
 
 

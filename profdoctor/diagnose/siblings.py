@@ -16,14 +16,14 @@ def with_siblings(profiles: Sequence[Profile]) -> list[Profile]:
         if profile.events:
             with_events[profile.place, profile.rank] += profile.count
     working_places = {place for place, _ in with_events}
-    has_working_test = any(profile.is_in_a_test and profile.events for profile in profiles)
+    has_working_test = any(profile.test and profile.events for profile in profiles)
     return [
         replace(
             profile,
             repeats=repeats[profile.place, profile.rank],
             repeats_with_events=with_events[profile.place, profile.rank],
             has_working_sibling=profile.place in working_places
-            or (profile.is_in_a_test and has_working_test),
+            or bool(profile.test and has_working_test),
         )
         for profile in profiles
     ]

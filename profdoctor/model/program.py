@@ -65,8 +65,7 @@ class Profile(Record, frozen=True):
     count: int = 1  # how many profiles of that line and rank had the same result
     library: str = ""  # the package that made it for the user, such as `lightning`
     package: str = "torch"  # the package that its class is from
-    called_from: str = ""  # the FILE:LINE of the test, or of the call of its function
-    is_in_a_test: bool = False
+    test: str = ""  # the FILE:LINE in the test that led to it, under pytest or unittest
     activities: list[str] = []
     has_default_activities: bool = False
     device: str = ""  # the type that it was to record, beside the CPU
@@ -176,7 +175,7 @@ class Profile(Record, frozen=True):
         """Whether no torch work ran in it, while profiles like it show that recording works."""
         is_empty = self.counted and all(cycle.is_empty for cycle in self.counted)
         has_other_work = not self.wants_operators or self.busy_devices or self.busy_threads
-        is_proven = self.repeats_with_events or (self.is_in_a_test and self.has_working_sibling)
+        is_proven = self.repeats_with_events or (self.test and self.has_working_sibling)
         return bool(is_empty and is_proven and not has_other_work)
 
     @property

@@ -38,7 +38,7 @@ def profiles_of(
         profile = replace(
             _with_its_ending(watched, ending),
             file=_relative(record.file),
-            called_from=_relative(record.called_from),
+            test=_relative(record.test),
             rank=_rank_of(watched),
             cycles=grouped_cycles([_cycle(c, traces.get(id(c))) for c in record.cycles]),
             followed_by=raised(record.followed_by) if record.followed_by else None,

@@ -114,7 +114,7 @@ def cycles_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
         return None
     last = profile.cycles[-1]
     if profile.cycle_count == 1:
-        return None if profile.is_in_a_test else _profiles_share_a_file(profile)
+        return None if profile.test else _profiles_share_a_file(profile)
     remedies = [
         change_code(
             "Put the step number into the file name.",

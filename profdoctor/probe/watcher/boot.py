@@ -25,7 +25,7 @@ class Original:
     open, read, write, close, remove = os.open, os.read, os.write, os.close, os.remove
     lseek, stat, access, getcwd, listdir = os.lseek, os.stat, os.access, os.getcwd, os.listdir
     getpid, getppid, urandom = os.getpid, os.getppid, os.urandom
-    monotonic, thread_time_ns, time = time.monotonic, time.thread_time_ns, time.time
+    monotonic, thread_time_ns, now = time.monotonic, time.thread_time_ns, time.time
     # Windows does not have these.
     statvfs = getattr(os, "statvfs", None)
     clock_gettime_ns = getattr(time, "clock_gettime_ns", None)

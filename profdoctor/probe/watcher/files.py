@@ -118,7 +118,7 @@ def _describe_process(watch: Watch) -> ProcessRecord:
         torch_folder=dirname(torch_file),
         environment=dict(os.environ),
         first_environment=watch.first_environment,
-        started_s=Original.time(),
+        started_s=Original.now(),
     )
 
 

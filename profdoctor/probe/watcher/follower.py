@@ -240,7 +240,7 @@ class Follower:
         if stamp:
             cycle.lacks_its_folder = False
         cycle.has_replaced_a_file = bool(self._stamps_before.get(path))
-        cycle.export_s = [self.record.call_started_s, Original.time()]
+        cycle.export_s = [self.record.call_started_s, Original.now()]
         if self.files and stamp and cycle.copy_at is None:
             cycle.copy_at = self.files.copy(path, stamp[0])
 

@@ -30,8 +30,7 @@ class Place(NamedTuple):
     line: int
     library: str  # the installed package that made the profile, if the user's code did not
     is_internal: bool  # torch made the profile for its own use, as its compiler does
-    called_from: str = ""
-    is_in_a_test: bool = False
+    test: str = ""  # the FILE:LINE in the test that led to it
 
 
 class _Caller(NamedTuple):
@@ -63,16 +62,13 @@ def place_of(profiler: object, package: str) -> Place:
     if not callers:
         return Place("", 0, "", is_internal)
     nearest = callers[0]
-    is_in_a_test = any(caller.module in TEST_RUNNERS for caller in callers)
     of_user = [caller for caller in callers if not _is_installed(caller.file, caller.package)]
-    maker, *outer = of_user or [nearest]
-    called_from = ""
-    if outer:
-        tests = (caller for caller in outer if caller.function.startswith("test"))
-        caller = next(tests, outer[0])
-        called_from = f"{_name_of(caller.file)}:{caller.line}"
+    maker, test = (of_user or callers)[0], ""
+    if any(caller.module in TEST_RUNNERS for caller in callers):
+        in_test = next((each for each in of_user if each.function.startswith("test")), maker)
+        test = f"{_name_of(in_test.file)}:{in_test.line}"
     library = nearest.package if _is_installed(nearest.file, nearest.package) else ""
-    return Place(_name_of(maker.file), maker.line, library, is_internal, called_from, is_in_a_test)
+    return Place(_name_of(maker.file), maker.line, library, is_internal, test)
 
 
 def user_line_of(error: BaseException) -> str:

@@ -62,8 +62,7 @@ class ProfileRecord:
     line: int
     library: str = ""
     package: str = "torch"
-    called_from: str = ""
-    is_in_a_test: bool = False
+    test: str = ""
     rank: str = ""
     number: int = 0  # among the profiles of its process
     revision: int = 0  # of two records with one number, the higher revision is the later

@@ -47,8 +47,7 @@ class Registry:
             place.line,
             place.library,
             package,
-            place.called_from,
-            place.is_in_a_test,
+            place.test,
             distributed_rank(),
             self._profiles_made,
         )

@@ -64,7 +64,7 @@ class Wrapper:
             record = follower.record
             running = Call(follower, profiler, arguments)
             outer_call, outer_started_s = record.call, record.call_started_s
-            record.call, record.call_started_s = call, Original.time()
+            record.call, record.call_started_s = call, Original.now()
             follower.read_step_from(profiler)
             if before:
                 before(running)
