@@ -141,7 +141,8 @@ def test_output_warnings_traceback_and_traces_are_the_same(doctor, is_a_terminal
             options = {"env": doctor.environment, "cwd": doctor.cwd, "capture_output": True}
             done = subprocess.run([*prefix, *command], **options)
             result = done.returncode, done.stdout + b"\0" + done.stderr
-        seen.append((result[0], result[1].decode(), traces_in(doctor.cwd)))
+        output = re.sub(r"profdoctor: BROKEN .*report.json\r?\n", "", result[1].decode())
+        seen.append((result[0], output, traces_in(doctor.cwd)))
     assert seen[1] == seen[0]
     code, output, traces = seen[0]
     assert code == 1 and "train.py:17: FutureWarning" in output and "already saved" in output
@@ -215,12 +216,13 @@ def test_a_trace_that_another_rank_took_away_is_blamed_on_the_shared_name(doctor
     assert "no file was left" in result.evidence
 
 
-def test_a_server_gives_a_short_report_that_keeps_its_one_bad_profile(doctor):
+def test_a_server_gives_a_short_report_that_keeps_its_one_empty_profile(doctor):
     result = doctor.run(sys.executable, write(doctor, SERVER), options=["--no-trial"])
     profiles = result.report["profiles"]
     assert int(result.out) < 30 and len(profiles) < 6
     assert sum(profile["count"] for profile in profiles) == 1000
-    assert [profile["count"] for profile in profiles if profile["verdict"] == "broken"] == [1]
+    assert [profile["count"] for profile in profiles if not profile["events"]] == [1]
+    assert (result.report["verdict"], result.ids) == ("works", ["profile.no-work"])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

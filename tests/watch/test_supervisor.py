@@ -63,7 +63,8 @@ def test_the_program_sees_the_same_with_and_without_profdoctor(doctor, without_t
     bare = subprocess.run([*ignoring, *command], **options)
     watched = subprocess.run([*ignoring, COMMAND, "run", "-o", "../r.json", *command], **options)
 
-    assert (watched.returncode, watched.stdout, watched.stderr) == (3, bare.stdout, bare.stderr)
+    before_the_verdict = watched.stderr.partition(b"profdoctor: unknown")[0]
+    assert (watched.returncode, watched.stdout, before_the_verdict) == (3, bare.stdout, bare.stderr)
     assert not list(doctor.tmp.iterdir())
 
 
@@ -113,7 +114,8 @@ def test_the_program_keeps_its_terminal(doctor, code, keys, shown):
     command = [sys.executable, "-c", code, int(signal.SIGINT)]
     bare = at_a_terminal(doctor, command, keys)
     doctor.environment["TERM"] = "dumb"  # no progress line after the program
-    assert at_a_terminal(doctor, [COMMAND, "run", "-o", "r.json", "--", *command], keys) == bare
+    status, screen = at_a_terminal(doctor, [COMMAND, "run", "-o", "r.json", "--", *command], keys)
+    assert (status, screen.partition(b"profdoctor: unknown")[0]) == bare
     assert shown in bare[1]
 
 
@@ -123,7 +125,7 @@ def test_the_program_keeps_its_terminal(doctor, code, keys, shown):
 )
 def test_the_exit_code_is_the_programs(doctor, script, code):
     result = doctor.run("sh", "-c", script, options=["--strict"])
-    assert (result.code, result.report["verdict"]) == (code, "unknown")
+    assert (result.code, result.report["verdict"]) == (code or 3, "unknown")
     assert (result.ids, result.report["profiles"]) == (["program.no-python"], [])
 
 
@@ -202,7 +204,7 @@ def test_a_torch_that_the_watcher_does_not_know_still_runs(doctor, without_torch
     without_torch.add_small_torch("from .autograd import profiler")
     without_torch.write("torch/autograd/profiler.py", "class profile: pass")
     result = doctor.run(without_torch.python, "-c", "import torch; print('fine')")
-    assert (result.code, result.out, result.err) == (0, "fine\n", "")
+    assert (result.code, result.out, result.err.count("\n")) == (0, "fine\n", 1)
     assert (result.faults, result.report["verdict"]) == (["doctor.watcher-failed"], "unknown")
 
 

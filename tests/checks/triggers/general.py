@@ -23,6 +23,11 @@ def on_cuda(*cycles, **fields):
     return program({**asked, "cycles": list(cycles), "cycle_count": len(cycles), **fields})
 
 
+def repeated(*cycles):
+    profiles = [on_cuda(cycle).program.profiles[0] for cycle in cycles]
+    return Snapshot("check", program=Program("python", profiles=profiles, reached="torch"))
+
+
 def lost(pattern):
     return cuda_trace(launches=9, accounting=Accounting(9, lost=4, pattern=pattern))
 
@@ -43,6 +48,14 @@ SNAPSHOTS = {
     "profile.no-kernels": on_cuda(Cycle(operators=5, kernels=0), busy_devices=["cuda"]),
     "profile.cycle-without-kernels": on_cuda(Cycle(operators=5, kernels=2), Cycle(operators=5)),
     "profile.trace-not-written": on_cuda(Cycle(path="t.json", is_unwritten=True)),
+    "profile.kernels-lost": on_cuda(Cycle(operators=5, kernels=2, launches=5, lost=3)),
+    "profile.collection-off": on_cuda(Cycle(operators=5, was_paused=True), busy_devices=["cuda"]),
+    "profile.stopped-twice": program({"stopped_twice": True, "call": "export"}),
+    "profile.stopped-before-start": program(
+        {"state": "made", "errors": [Raised("AssertionError", call="stop")]}
+    ),
+    "profile.repeat-without-kernels": repeated(Cycle(operators=5, kernels=2), Cycle(operators=5)),
+    "program.still-running": program(reached="python", still_running=1),
     "program.no-python": program(reached="nothing"),
     "program.no-torch": program(reached="python"),
     "program.no-profile": program(),

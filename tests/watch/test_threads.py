@@ -1,0 +1,104 @@
+"""Operators on a thread that the profile does not follow are noticed, and other threads are not."""
+
+import textwrap
+
+import pytest
+
+from .programs import WORKS, Answers
+
+TEMPLATE = """
+import asyncio, json, queue, threading, time
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
+model = torch.nn.Sequential(*[torch.nn.Linear(8, 8) for _ in range(10)])
+options = {{}}
+def in_background(work):
+    def loop():
+        while True:
+            work()
+            time.sleep(0.001)
+    threading.Thread(target=loop, daemon=True).start()
+def train():
+    for _ in range(100):
+        model(x).sum().backward()
+{before}
+with profile(**options) as prof:
+    batch = torch.ones(8, 8)
+{inside}
+prof.export_chrome_trace("trace.json")
+"""
+POOL = "[pool.submit(model, batch).result() for _ in range(20)]"
+ENGINE = """
+requests, answers = queue.SimpleQueue(), queue.SimpleQueue()
+def engine():
+    with torch.inference_mode():
+        while True:
+            answers.put(requests.get() @ x)
+threading.Thread(target=engine, daemon=True).start()
+requests.put(x), answers.get()
+"""
+MISSING = {
+    "warm_pool": ("pool = ThreadPoolExecutor(1); pool.submit(model, x).result()", POOL),
+    "short_pool": ("", f"with ThreadPoolExecutor(2) as pool: {POOL}"),
+    "other_pool": ("pool = ThreadPool(2)", "pool.map(model, [batch] * 20)"),
+    "engine": (ENGINE, "[(requests.put(batch), answers.get()) for _ in range(50)]"),
+    "half": ("t = threading.Thread(target=train)", "t.start(); train(); t.join()"),
+}
+HEALTHY = {
+    "busy_python": ("in_background(lambda: json.dumps(list(range(9999))))", "train()"),
+    "numpy": ("import numpy; in_background(lambda: numpy.ones(99999).sum())", "train()"),
+    "used_earlier": (
+        "pool = ThreadPoolExecutor(1); pool.submit(model, x).result()",
+        "pool.submit(sum, range(999999)).result()",
+    ),
+    "loader": ("", "[model(b) for b in torch.utils.data.DataLoader(x, num_workers=2)]"),
+    "logger": ("pool = ThreadPoolExecutor(1)", "train(); pool.submit(x.sum).result(); train()"),
+}
+ALL_THREADS = (
+    "pool = ThreadPoolExecutor(1)\n"
+    "config = torch._C._profiler._ExperimentalConfig(profile_all_threads=True)\n"
+    "options = dict(experimental_config=config)",
+    POOL,
+)
+IDLE = """
+import threading
+threading.Thread(target=lambda: [sum(range(999)) for _ in iter(int, 1)], daemon=True).start()
+with profile() as prof:
+    __import__("time").sleep(0.02)
+prof.key_averages()
+"""
+
+
+def program(before, inside):
+    return TEMPLATE.format(before=before, inside=textwrap.indent(inside, "    "))
+
+
+@pytest.mark.rig
+@pytest.mark.parametrize("target", ["cpu", "torch-2.5.1"])
+def test_only_threads_that_run_operators_are_named(doctor, rig, target):
+    cases = MISSING | HEALTHY | ({"all_threads": ALL_THREADS} if target == "cpu" else {})
+    programs = {name: program(*case) for name, case in cases.items()}
+    answers = Answers(doctor, rig, target, programs | {"idle": IDLE})
+    warned = ["degraded"], ["warning profile.work-in-another-thread"]
+    wanted = {name: warned if name in MISSING else WORKS for name in cases}
+    assert {name: answers.of(name) for name in cases} == wanted
+    assert ("profile_all_threads=True" in answers.advice("engine")[0]) == (target == "cpu")
+    assert answers.of("idle") == (["broken"], ["error profile.no-work"])
+
+
+CELLS = """
+from IPython.core.interactiveshell import InteractiveShell
+shell = InteractiveShell.instance()
+shell.compile.get_code_name = lambda raw, code, number: f"/tmp/ipykernel_7/{hash(raw)}.py"
+for cell in ("import torch", "with torch.profiler.profile() as p:\\n    pass\\np.key_averages()"):
+    shell.run_cell(cell, store_history=True)
+"""
+
+
+@pytest.mark.slow
+def test_a_cell_is_named_by_its_number(doctor, rig):
+    result = Answers(doctor, rig, "cpu", {"cells": CELLS}).result
+    assert (result.faults, result.evidence) == (
+        ["profile.no-work"],
+        "Cell In[2]:1 recorded nothing",
+    )
