@@ -31,7 +31,10 @@ RUN_FOR_A_REPORT = "profdoctor run -o report.md -- YOUR COMMAND"
 def write_report(page: Page, report: Report, known: Container[str], verbose: bool) -> None:
     report = replace(report, findings=shown_findings(report.findings, known))
     seen = report.snapshot
-    _write_heading(page, report)
+    has_faults = any(finding.severity != "note" for finding in report.findings)
+    if has_faults or seen.source != "log" or report.verdict != "unknown":
+        _write_verdict(page, report)  # otherwise the closing sentence says it better
+    _write_versions(page, seen)
     if seen.python.executable and (verbose or report.verdict == "broken"):
         page.line((one_line(seen.python.executable), "dim"))
     page.gap()
@@ -39,7 +42,6 @@ def write_report(page: Page, report: Report, known: Container[str], verbose: boo
         _write_profiles(page, report)
     else:
         _write_devices(page, report)
-    has_faults = any(finding.severity != "note" for finding in report.findings)
     notes = [f for f in report.findings if f.severity == "note" and not verbose]
     notes = notes if has_faults or (seen.source == "check" and not seen.program) else []
     for finding in report.findings:
@@ -173,8 +175,8 @@ def write_remedy(page: Page, remedy: Remedy, label: str) -> None:
         page.line("    ", (line, "cyan"))
 
 
-def _write_heading(page: Page, report: Report) -> None:
-    """First the verdict, and all else that decides the exit code. Then the versions."""
+def _write_verdict(page: Page, report: Report) -> None:
+    """The verdict, and all else that decides the exit code."""
     warnings = sum(finding.severity == "warning" for finding in report.findings)
     program = report.snapshot.program
     remarks = ""
@@ -183,7 +185,6 @@ def _write_heading(page: Page, report: Report) -> None:
     if program and program.exit_code:
         remarks += f"; the program ended with exit code {program.exit_code}"
     page.line("profdoctor: ", (verdict_label(report.verdict), STYLES[report.verdict]), remarks)
-    _write_versions(page, report.snapshot)
 
 
 def _write_versions(page: Page, seen: Snapshot) -> None:
