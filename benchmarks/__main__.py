@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .inputs import write_log, write_reports, write_trace
+from .inputs import write_log, write_noisy_log, write_reports, write_trace
 from .measure import Command, Run, doctor, side_by_side
 
 RIGS = Path(__file__).parent.parent / ".rigs"
@@ -187,12 +187,20 @@ def logs(folder: Path) -> Iterator[Row]:
     )
     yield ratio("A 100 MB log, to a loop over its lines", ours, peer, 20)
     yield ratio("A 1 GB log, to the 100 MB one", tenfold, ours, 12)
+    write_noisy_log(large, 100_000_000)
+    (noisy,) = side_by_side([(doctor("explain", large), "failure.in-profiler")], 3)
+    yield ratio("A 100 MB log that is full of harmless errors, to the first one", noisy, ours, 3)
     odd = folder / "odd.log"  # lines on which a careless pattern tries every split
     pieces = ["torch 1.1" + "a" * 80 + "* ", "a.", "Error", "/a", "#1 a", "\\n", "] ", "Assertion "]
     odd.write_text("".join(f"OSError: {piece * (1400 // len(piece))}\n" for piece in pieces) * 20)
     (hostile,) = side_by_side([(doctor("explain", odd), "No known")], 3)
     yield ratio("A log of 220 kB that is made to be slow, to the 100 MB one", hostile, ours, 1)
-    yield "Memory for either log, MB", max(ours.megabytes, tenfold.megabytes), 100, ""
+    yield (
+        "Memory for any of these logs, MB",
+        max(ours.megabytes, tenfold.megabytes, noisy.megabytes),
+        100,
+        "",
+    )
 
 
 def compare(folder: Path) -> Iterator[Row]:

@@ -9,6 +9,13 @@ from pathlib import Path
 
 REPORTS = Path(__file__).parent.parent / "tests" / "fixtures" / "rigs"
 ERROR = "RuntimeError: Fail to enable Kineto Profiler on XPU due to error code: 200"
+TRACEBACK = """Traceback (most recent call last):
+  File "/job/train.py", line 80, in main
+    step()
+  File "{path}", line 399, in stop
+    work()
+{error}
+"""
 BYTES_PER_LAUNCH, LAUNCHES_PER_BUFFER = 740, 50_000
 Event = dict[str, object]
 
@@ -80,6 +87,25 @@ def write_log(path: Path, size: int) -> None:
             text = line.format(chance.randrange(60), written, chance.random())
             written += file.write(f"[rank{chance.randrange(512)}]: {text}\n")
         file.writelines(f"[rank{rank}]: {ERROR}\n" for rank in range(512))
+
+
+def write_noisy_log(path: Path, size: int) -> None:
+    """Harmless errors and tracebacks throughout, and an unknown failure in the middle."""
+    chance, written, has_failed = random.Random(0), 0, False
+    lines = [
+        "2026-01-01 10:00:00 INFO trainer.py:212 step {0} loss={1:.4f} val_error={1:.2f}\n",
+        "2026-01-01 10:00:00 INFO profiler.py:88 Dumping profiler traces at step {0}\n",
+        "2026-01-01 10:00:00 ERROR loader.py:88 request {2:016x} failed with error code 503\n",
+        TRACEBACK.format(path="/job/data.py", error="ValueError: sample {0} is damaged"),
+    ]
+    failure = TRACEBACK.format(path="/env/torch/profiler/profiler.py", error="IndexError: map::at")
+    with path.open("w") as file:
+        while written < size:
+            [line] = chance.choices(lines, [85, 1, 10, 4])
+            written += file.write(line.format(written, chance.random(), chance.getrandbits(64)))
+            if written >= size / 2 and not has_failed:
+                file.write(failure)
+                has_failed = True
 
 
 def write_reports(folder: Path, count: int) -> None:
