@@ -43,15 +43,16 @@ _ARGUMENT = re.compile(rf"(?<=\w = ['\"])({_ANY}{{1,600}})(?=['\"]{_END})")
 
 
 def without_test_names(text: str) -> str:
-    """Each line keeps its number."""
+    """Each line keeps its number, and its length, which shows where it was wrapped."""
     parameters: set[str] = set()
 
     def remove(mention: re.Match[str]) -> str:
         parameters.update(re.findall(r"\w+", mention[0]))
-        return ""
+        return " " * len(mention[0])
 
     def remove_a_parameter(argument: re.Match[str]) -> str:
-        return "" if parameters.issuperset(re.findall(r"\w+", argument[0])) else argument[0]
+        is_a_parameter = parameters.issuperset(re.findall(r"\w+", argument[0]))
+        return " " * len(argument[0]) if is_a_parameter else argument[0]
 
     for form, sign in _MENTIONS.items():
         if sign in text:
