@@ -4,8 +4,9 @@ Patterns are searched anywhere in a line, so its prefix does not matter.
 """
 
 import re
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
@@ -81,20 +82,45 @@ def find_incidents(text: str, first_line: int = 1) -> list[Incident]:
     return finder.finish()
 
 
+def incidents_at(lines: Iterable[int], text: str, first_line: int) -> list[Incident]:
+    """The incidents that are stated in these lines, or in a wrapped line that goes through one."""
+    starts = [first_line + number for number, _ in _lines(text)]
+    wanted = {starts[bisect_right(starts, line) - 1] for line in lines}
+    return [incident for incident in find_incidents(text, first_line) if incident.line in wanted]
+
+
+def shows_an_exception(text: str) -> bool:
+    """Whether the line starts a traceback, or states an exception by itself."""
+    return any(_HEAD in part or _bare_exception(part) for part in _parts(text))
+
+
+def _bare_exception(line: str) -> re.Match[str] | None:
+    """Without frames above it, an exception inside a warning is no failure."""
+    raised = _EXCEPTION.search(line)
+    return None if raised and _NO_FAILURE.search(line, 0, raised.start(1)) else raised
+
+
+def _is_source_code(raised: re.Match[str]) -> bool:
+    return bool(re.search(r"\b(?:raise|except|class)\b", raised.string[: raised.start(1)]))
+
+
 def role_of(text: str) -> Role:
     """If the line has escaped line breaks, the last of its parts that has a role decides."""
-    roles = (_role(_shortened(part)) for part in reversed(re.split(f"[{BREAK}\r]", text)))
-    return next(filter(None, roles), "")
+    roles = [role for role in map(_role, _parts(text)) if role]
+    in_a_failure = [role for role in roles if role != "logged"]
+    return (in_a_failure or roles)[-1] if roles else ""
 
 
 def _role(line: str) -> Role:
-    if python_frame(line) or native_frame(line) or 'File "' in line:
+    if python_frame(line) or native_frame(line):
         return "part"
     if _HEAD in line:
         return "head"
     if _CHAIN.search(line):
         return "link"
-    if _EXCEPTION.search(line) or _OTHER_EXCEPTION.search(line) or _TIMEOUT.search(line):
+    if raised := _EXCEPTION.search(line) or _OTHER_EXCEPTION.search(line):
+        return "" if _is_source_code(raised) else "message"
+    if _TIMEOUT.search(line):
         return "message"
     if _THREAD.search(line) or "what():" in line or _ASSERTION.search(line) or _CRASH.search(line):
         return "part"
@@ -110,8 +136,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines):
         joined += line
         if len(line) != width or not width or number == len(lines) - 1:
-            for part in re.split(f"[{BREAK}\r]", joined):
-                yield start, _shortened(part)
+            for part in _parts(joined):
+                yield start, part
             start, joined = number + 1, ""
 
 
@@ -128,6 +154,10 @@ def _width_of_wrapping(lines: list[str]) -> int:
     longest = {re.sub(r"\d", "", line) for line in full}
     is_a_box = any(re.search(r"[│╮╯]$|[-=]{8}$", line) for line in longest)
     return width if width >= 20 and len(longest) >= 3 and not is_a_box else 0
+
+
+def _parts(line: str) -> list[str]:
+    return [_shortened(part) for part in re.split(f"[{BREAK}\r]", line)]
 
 
 def _shortened(line: str) -> str:
@@ -170,11 +200,12 @@ class _Finder:
             self._recent.append(line[:300])
 
     def _read_message(self, number: int, line: str) -> None:
-        raised = _EXCEPTION.search(line)
-        if not raised and self._pending:
-            raised = _OTHER_EXCEPTION.search(line)
-        if raised and (self._pending or not _NO_FAILURE.search(line, 0, raised.start(1))):
-            if not re.search(r"\b(?:raise|except|class)\b", line[: raised.start(1)]):
+        if self._pending:
+            raised = _EXCEPTION.search(line) or _OTHER_EXCEPTION.search(line)
+        else:
+            raised = _bare_exception(line)
+        if raised:
+            if not _is_source_code(raised):
                 self._add_exception(number, line[raised.start(1) :])
         elif found := _ASSERTION.search(line):
             self._add(_Draft("assertion", _tidy(line, found.end()), number))

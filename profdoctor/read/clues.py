@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 
-from ..evidence.incidents import EXIT_BY_A_SIGNAL, SIGNS
+from ..evidence.incidents import EXIT_BY_A_SIGNAL, SIGNS, shows_an_exception
 from ..evidence.messages import GAP
 from ..evidence.owners import BEFORE_A_CODE, LOADER_WORDS, signs_of
 from ..model.catalogue import Catalogue
@@ -20,18 +20,18 @@ from .setups import BETWEEN, VERSION, names_with_versions
 _WORD_BEFORE_A_NUMBER = re.compile(rf"([^\W\d_]+|^)[\W_]*(?:\d|{re.escape(GAP)}$)")
 
 
-@dataclass
+@dataclass(slots=True)
 class Clue:
     """What the lines of one shape may contain."""
 
     is_quoted: bool = False  # a known message or a version
     is_wrapped: bool = False  # a message that goes on in the next line
-    other_parts: set[bytes] = field(default_factory=set)  # of its messages, which are not in it
+    other_parts: frozenset[bytes] = frozenset()  # of its messages, which are not in it
     before_numbers: frozenset[str] = frozenset()  # the words before its codes and versions
     is_own_output: bool = False
     is_suspect: bool = False  # a word, a frame or a library that gives a failure an owner
     has_a_code: bool = False  # a number that may do the same
-    kinds: set[IncidentKind] = field(default_factory=set)  # a failure of one of these kinds
+    kinds: frozenset[IncidentKind] = frozenset()  # a failure of one of these kinds
 
     def numbers_in(self, line: str) -> list[str]:
         return _numbers_after(self.before_numbers).findall(line.lower())
@@ -70,9 +70,11 @@ class ClueFinder:
             clue_at(index).is_own_output = True
         for index in _lines_with(self._suspects, text, words):
             clue_at(index).is_suspect = True
+        texts = text.split("\n")
         for kind in kinds:
-            for index in _lines_with(SIGNS[kind], text, words):
-                clue_at(index).kinds.add(kind)
+            for index in set(_lines_with(SIGNS[kind], text, words)):
+                if kind != "exception" or shows_an_exception(texts[index]):
+                    clue_at(index).kinds |= {kind}
 
     def _mark_messages(self, lines: list[bytes], clue_at: ClueAt) -> None:
         letters, ends = b"".join(lines), list(accumulate(map(len, lines)))
@@ -81,12 +83,12 @@ class ClueFinder:
             parts = {part for message in messages for part in self._filter.parts[message]}
             words = {word for m in messages for word in _WORD_BEFORE_A_NUMBER.findall(m.lower())}
             starts = (found.start() for found in re.finditer(re.escape(key), letters))
-            last_starts = {bisect_right(ends, start, hi=len(ends) - 1): start for start in starts}
+            last_starts = {bisect_right(ends, start): start for start in starts}
             for index, start in last_starts.items():
                 clue = clue_at(index)
                 clue.is_quoted = True
                 clue.is_wrapped |= start + len(key) > ends[index]
-                clue.other_parts.update(part for part in parts if part not in lines[index])
+                clue.other_parts |= {part for part in parts if part not in lines[index]}
                 clue.before_numbers |= words
 
     def _mark_numbers(self, text: str, words: str, clue_at: ClueAt) -> None:

@@ -3,9 +3,9 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 
-from ..evidence.messages import PREFIXES, Hit, search_all
+from ..evidence.messages import Hit, search_all
 from ..evidence.readings import without_prefixes
 from ..model.snapshot import Excerpt
 from .letters import filter_for
@@ -32,8 +32,10 @@ class ExcerptFinder:
         self.with_more_codes: dict[str, int] = {}  # the first line that did not fit, by message
 
     def add(self, text: str, first_line: int) -> None:
-        for message, hit, lines in self._hits(text):
-            self._add_hit(message, hit, lines, first_line)
+        likely = self._filter.messages_in(text)
+        if likely and (missed := self._search(text, likely, first_line)):
+            # A message can be wrapped over lines that have a prefix of an unknown form.
+            self._search(without_prefixes(text), missed, first_line)
 
     def add_repeats(self, line: str, count: int) -> None:
         """Count a line that is like an earlier one."""
@@ -47,23 +49,13 @@ class ExcerptFinder:
                 by_place[place] = min(by_place.get(place, sys.maxsize), self._counts[message, code])
         return [Excerpt(line, text, count) for (line, text), count in sorted(by_place.items())]
 
-    def _hits(self, text: str) -> Iterator[tuple[str, Hit, list[str]]]:
-        """A message can be wrapped over lines that have a prefix of an unknown form."""
-        found: set[str] = set()
-        for reading in dict.fromkeys([text, without_prefixes(text)]):
-            lines = reading.split("\n")
-            for message, hit in self._search(reading, found.copy()):
-                found.add(message)
-                yield message, hit, lines
-
-    def _search(self, text: str, left_out: Collection[str]) -> Iterator[tuple[str, Hit]]:
-        likely = [
-            message
-            for reading in dict.fromkeys([text, PREFIXES.sub("", text)])
-            for message in self._filter.messages_in(reading)
-            if message not in left_out
-        ]
-        return search_all(text, dict.fromkeys(likely)) if likely else iter(())
+    def _search(self, text: str, messages: list[str], first_line: int) -> list[str]:
+        """Return the messages that were not found."""
+        lines, found = text.split("\n"), set()
+        for message, hit in search_all(text, messages):
+            self._add_hit(message, hit, lines, first_line)
+            found.add(message)
+        return [message for message in messages if message not in found]
 
     def _add_hit(self, message: str, hit: Hit, lines: list[str], first_line: int) -> None:
         line, code = first_line + hit.first_line, _code(hit)

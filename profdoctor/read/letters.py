@@ -11,14 +11,16 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..evidence.messages import parts_of
+from ..evidence.readings import BREAK
 
 WORD = 8
 
 _WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
 # All that is not ASCII counts as a letter.
 _NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))
-_SEPARATORS = _NOT_LETTERS.replace(b"\n", b"")
-_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_ENDS_OF_FIELDS = b"])|>:0123456789"  # a prefix ends with one of these
+_INSIDE_FIELDS = _NOT_LETTERS.translate(None, _ENDS_OF_FIELDS + b"\n")
+_ENDS_TO_SPACES = bytes.maketrans(_ENDS_OF_FIELDS, b" " * len(_ENDS_OF_FIELDS))
 
 
 def letters_of(text: str) -> bytes:
@@ -26,23 +28,23 @@ def letters_of(text: str) -> bytes:
 
 
 def letters_by_line(text: str) -> Iterator[list[bytes]]:
-    """Two readings: the whole lines, and each without the words that start the line above too.
+    """Two readings: the whole lines, and each without the fields that start the line above too.
 
-    Those words are a prefix, which can stand in the middle of a wrapped message.
+    Those fields are a prefix, which can stand in the middle of a wrapped message.
     """
-    data = _lowered(text)
-    yield data.translate(None, _SEPARATORS).split(b"\n")
-    lines = [line.split() for line in data.translate(_TO_SPACES).split(b"\n")]
-    yield [_rest(above, words) for above, words in pairwise([[], *lines])]
+    fields = _lowered(text).translate(_ENDS_TO_SPACES, _INSIDE_FIELDS)
+    yield fields.translate(None, b" ").split(b"\n")
+    lines = [line.split() for line in fields.split(b"\n")]
+    yield [_rest(above, line) for above, line in pairwise([[], *lines])]
 
 
-def _rest(above: list[bytes], words: list[bytes]) -> bytes:
+def _rest(above: list[bytes], fields: list[bytes]) -> bytes:
     shared = 0
-    for first, second in zip(above, words, strict=False):
+    for first, second in zip(above, fields, strict=False):
         if first != second:
             break
         shared += 1
-    return b"".join(words[shared:])
+    return b"".join(fields[shared:])
 
 
 def _lowered(text: str) -> bytes:
@@ -80,7 +82,8 @@ class LetterFilter:
         return [key for key in [*sorted(likely), *self._short] if key in letters]
 
     def messages_in(self, text: str) -> list[str]:
-        letters = letters_of(text)
+        readings = [b"".join(lines) for lines in letters_by_line(text.replace(BREAK, "\n"))]
+        letters = b"".join(dict.fromkeys(readings))
         likely = (message for key in self.keys_in(letters) for message in self.messages[key])
         return [m for m in likely if all(part in letters for part in self.parts[m])]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from ..evidence.incidents import find_incidents
+from ..evidence.incidents import incidents_at
 from ..evidence.messages import PREFIXES
 from ..evidence.readings import BREAK
 from ..evidence.runners import without_test_names
@@ -23,58 +23,61 @@ from .text import to_plain_text, to_utf8
 SHORT_LOG = 1 << 16  # bytes. It is read closely from its start to its end.
 OVERLAP = 1 << 14  # where a very long line is cut, for a message that spans the cut
 LAST_BYTES = 1 << 13
+_LINE_END = re.compile(f"([\n\r{BREAK}])")
 
 
 def read_log(blocks: Iterable[bytes], catalogue: Catalogue) -> Snapshot:
     reader = _Reader(catalogue)
-    for part in _parts(map(reader.glance_at, _cut_at_line_ends(blocks)), reader, catalogue):
-        reader.read(part)
-    return reader.snapshot()
-
-
-def _parts(
-    blocks: Iterator[bytes], reader: "_Reader", catalogue: Catalogue
-) -> Iterator[Passage | Repeat]:
-    first, second = next(blocks), next(blocks, b"")
+    cut = map(to_utf8, _cut_at_line_ends(blocks))
+    first, second = next(cut), next(cut, b"")
     if len(first) <= SHORT_LOG and not second:
-        yield Passage(to_plain_text(first), 1, set(range(1, first.count(b"\n") + 2)))
-        return
-    skimmer = Skimmer(catalogue, reader.incidents.kinds)
-    for block in filter(None, chain([first, second], blocks)):
-        yield from skimmer.add(block)
-    yield from skimmer.finish()
+        reader.read_whole(first)
+    else:
+        reader.skim(filter(None, chain([first, second], cut)))
+    return reader.snapshot()
 
 
 def _cut_at_line_ends(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Cut blocks at line ends, so that no character is split, unless a line is very long."""
     waiting = b""
     for large in blocks:
-        for start in range(0, len(large), 2 * BLOCK):
-            if len(waiting) >= 2 * BLOCK:
+        for start in range(0, len(large), BLOCK):
+            if len(waiting) >= BLOCK:
                 cut = waiting.rfind(b"\n") + 1
                 yield waiting[:cut] if cut else waiting
                 waiting = waiting[cut:] if cut else waiting[-OVERLAP:]
-            waiting += large[start : start + 2 * BLOCK]
+            waiting += large[start : start + BLOCK]
     yield waiting
 
 
 class _Reader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self._excerpts, self.incidents = ExcerptFinder(catalogue.messages()), Incidents(catalogue)
+        self._excerpts, self._incidents = ExcerptFinder(catalogue.messages()), Incidents(catalogue)
         self._setup = Setup(catalogue)
         self._named: dict[str, NamedFinding] = {}
         self._foreign_words = catalogue.listed("foreign_words")
         self._end = b""
 
-    def glance_at(self, data: bytes) -> bytes:
-        """Take what is quick to find from a block, and return the block as UTF-8."""
-        block = to_utf8(data)
+    def read_whole(self, log: bytes) -> None:
+        self._glance_at(log)
+        self._read(Passage(to_plain_text(log), 1, set(range(1, log.count(b"\n") + 2))))
+
+    def skim(self, blocks: Iterable[bytes]) -> None:
+        skimmer = Skimmer(self._catalogue, self._incidents.kinds)
+        for block in blocks:
+            self._glance_at(block)
+            for part in skimmer.add(block):
+                self._read(part)
+        for part in skimmer.finish():
+            self._read(part)
+
+    def _glance_at(self, block: bytes) -> None:
+        """Take from each block what is quick to find."""
         self._setup.add_paths_and_systems(block)
         self._end = (self._end + block[-LAST_BYTES:])[-LAST_BYTES:]
-        return block
 
-    def read(self, part: Passage | Repeat) -> None:
+    def _read(self, part: Passage | Repeat) -> None:
         if isinstance(part, Repeat):
             self._excerpts.add_repeats(self._relevant(part.line), part.count)
             return
@@ -85,14 +88,12 @@ class _Reader:
             self._named.setdefault(named.id, named)
         self._excerpts.add(text, part.first_line)
         if part.failures:
-            found = find_incidents(text, part.first_line)
-            self.incidents.add(incident for incident in found if incident.line in part.failures)
+            self._incidents.add(incidents_at(part.failures, text, part.first_line))
 
     def _relevant(self, text: str) -> str:
         """Empty the lines of other profilers, which use the same tracers."""
-        for word in self._foreign_words:
-            if word in text:
-                text = "\n".join("" if word in line else line for line in text.split("\n"))
+        for word in filter(text.__contains__, self._foreign_words):
+            text = "".join(line for line in _LINE_END.split(text) if word not in line)
         return without_test_names(text)
 
     def snapshot(self) -> Snapshot:
@@ -105,19 +106,17 @@ class _Reader:
             packages=self._setup.packages(),
             excerpts=self._excerpts.excerpts(),
             faults=[*self._catalogue.faults, *self._left_out()],
-            incidents=self.incidents.kept(),
+            incidents=self._incidents.kept(),
             last_line=self._last_line(),
             named_findings=list(self._named.values()),
         )
 
     def _left_out(self) -> Iterator[Fault]:
         for message, line in self._excerpts.with_more_codes.items():
-            yield Fault(
-                "codes", f"line {line}", f"more than {MOST_CODES} numbers follow: {message}"
-            )
+            yield Fault("codes", f"line {line}", f"over {MOST_CODES} numbers follow: {message}")
 
     def _last_line(self) -> str:
         """A line of the user's log goes into a report only if it contains a known message."""
         end = self._relevant(to_plain_text(self._end))
-        line = re.split(f"[\n\r{BREAK}]", end[-2000:].rstrip().rstrip("`~").rstrip())[-1]
+        line = _LINE_END.split(end[-2000:].rstrip().rstrip("`~").rstrip())[-1]
         return line[:400] if find_excerpts(line, self._catalogue.messages()) else ""

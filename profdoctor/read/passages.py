@@ -23,6 +23,7 @@ MARGIN = 12  # lines on each side of a clue, for the other parts of a message
 NEIGHBOURS = 2  # lines on each side of a new shape, for a message that is wrapped
 # Beyond these limits, what was seen is forgotten. It is then only searched or read once more.
 MOST_BYTES_OF_SHAPES = 1 << 21
+MOST_SHAPES = 1 << 14
 MOST_GISTS = 1 << 16
 
 
@@ -89,7 +90,7 @@ class Skimmer:
         )
 
     def _forget(self) -> None:
-        if self._bytes_of_shapes > MOST_BYTES_OF_SHAPES:
+        if self._bytes_of_shapes > MOST_BYTES_OF_SHAPES or len(self._searched) > MOST_SHAPES:
             needed = self._clues.keys() & self._window.shapes
             self._clues = defaultdict(Clue, {shape: self._clues[shape] for shape in needed})
             self._searched, self._bytes_of_shapes = set(), 0
@@ -144,7 +145,7 @@ class Skimmer:
         if not (clue.is_suspect or clue.kinds) or window.is_inside_a_run(index):
             return False
         if clue.is_suspect:
-            return bool(window.role(index))
+            return bool(window.role(index)) or window.may_be_wrapped(index)
         # Of the failures that have no owner, the first of a kind is enough. But a crash or a
         # timeout can be explained by what came before it.
         is_wanted = any(kind == "crash" or kind not in self._found_kinds for kind in clue.kinds)

@@ -46,14 +46,21 @@ class Window:
     def with_wrapped_number(self, index: int) -> bytes:
         """The line, and the number that is all that the next line has after the same prefix."""
         line, shape = self.lines[index], self.shapes[index]
-        for following in self.around(index + 1, index + 1, 0):
-            if shape != self.shapes[following] and shape.startswith(self.shapes[following].strip()):
-                return line.rstrip() + b"".join(self.lines[following].split()[-1:])
-        return line
+        following = self.shapes[index + 1] if index + 1 < len(self.shapes) else shape
+        if following == shape or not shape.startswith(following.strip()):
+            return line
+        return line.rstrip() + self.lines[index + 1].rstrip().rpartition(b" ")[2]
 
     def is_inside_a_run(self, index: int) -> bool:
         """Whether the lines on both sides have its shape, as when many ranks print one error."""
         return self.shapes[max(index - 1, 0) : index + 2].count(self.shapes[index]) == 3
+
+    def may_be_wrapped(self, index: int) -> bool:
+        """Whether it or the line above is full: as long as another line, and none is longer."""
+        near = self.around(index, index, LONGEST_GAP)
+        lengths = list(map(len, self.lines[near.start : near.stop]))
+        width = max(lengths)
+        return lengths.count(width) > 1 and width in map(len, self.lines[index - 1 : index + 1])
 
     def role(self, index: int) -> Role:
         shape = self.shapes[index]
@@ -64,7 +71,7 @@ class Window:
     def failure_at(self, index: int) -> list[int]:
         """The lines that have a role in the same failure: its frames, its messages, its chain."""
         found = [index]
-        if self.role(index) in ("", "logged"):
+        if self.role(index) == "logged":
             return found
         while (above := self._next(found[-1], -1)) is not None and self._go_on(above, found[-1]):
             found.append(above)
@@ -85,7 +92,7 @@ class Window:
         first, second = self.role(upper), self.role(lower)
         if second == "head":
             return first == "link"
-        return not first == second == "message"
+        return (first, second) != ("message", "message")
 
 
 def _without_repeats(line: bytes) -> bytes:

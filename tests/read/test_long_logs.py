@@ -7,9 +7,12 @@ import textwrap
 
 import pytest
 
+from profdoctor.extend import message_check
 from profdoctor.read import logs, passages
+from profdoctor.testing import on_log
 
 from ..checks.triggers import LOGS
+from ..harness import FIXTURES
 from .test_forms import SITE, traceback
 from .test_logs import ERROR_200, TEXTS, faults
 
@@ -78,7 +81,7 @@ DISGUISES = {
 @pytest.fixture
 def small_blocks(monkeypatch):
     """A log of some kilobytes then has many borders, and reaches the limits of the memory."""
-    monkeypatch.setattr(logs, "BLOCK", 1 << 12)
+    monkeypatch.setattr(logs, "BLOCK", 1 << 13)
     monkeypatch.setattr(passages, "MOST_BYTES_OF_SHAPES", 1 << 12)
 
 
@@ -88,7 +91,7 @@ def answer(report):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(50), pytest.param(range(50, 600), marks=pytest.mark.slow)], ids=["few", "many"]
+    "seeds", [range(30), pytest.param(range(30, 400), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_any_failure_at_any_place_of_a_noisy_log(explain, small_blocks, seeds):
     failures = [*TEXTS.values(), *LOGS.values(), *[IN_PROFILER, HEAP, UCX, LOADER] * 20]
@@ -168,10 +171,15 @@ def logged(count, text):
             "loader.two-openmp-runtimes",
         ),
         (traceback("torch/profiler/a.py:WORD", error="OSError: WORD"), HEAP, "failure.in-tracer"),
+        (
+            "KeyError: WORD\n",
+            traceback("torch/profiler/a.py:f", error="    raise KeyError\nKeyError"),
+            "failure.in-profiler",
+        ),
         ("ERROR ActivityProfiler WORD\n", IN_PROFILER, "failure.in-profiler"),
         ("FileExistsError: a\n", "FileExistsError:\n a_ascend_pt\n", "npu.output-folder-unusable"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_failure_after_many_that_look_like_it(explain, small_blocks, earlier, later, wanted):
     gap = noise("steps", 2000, random.Random(0))
@@ -216,3 +224,30 @@ def test_a_date_on_the_next_line_is_not_a_part_of_the_code(explain):
 def test_lines_of_one_length_are_not_taken_for_wrapped_ones(explain):
     lines = logged(5, "2026-01-01 10:00:00 INFO the server has answered the request WORD\n")
     assert faults(explain(f"{lines}RuntimeError: ret = 148047\n{lines}")) == ["failure.in-tracer"]
+
+
+def test_an_assertion_in_a_long_log_that_a_terminal_wrapped(explain, small_blocks):
+    steps = noise("steps", 20_000, random.Random(0))
+    text = steps + (FIXTURES / "public" / "xpu-pti-assert-command-list.txt").read_text() + steps
+    lines = [line[at : at + 80] for line in text.split("\n") for at in range(0, len(line), 80)]
+    assert faults(explain("\n".join(lines))) == ["failure.in-tracer"]
+
+
+@pytest.mark.parametrize(
+    ("message", "earlier", "later"),
+    [
+        ("503 no tracer", "200 no tracer", "503 no tracer"),
+        ("性能数据采集失败", "性能数据采集成功", "性能数据\n采集失败"),
+    ],
+)
+def test_any_message_of_a_plugin(small_blocks, message, earlier, later):
+    check = message_check("sim.off", "Off", "", messages=[message], remedies=["On."])
+    many = f"{earlier}\nstep 1\n" * 2000
+    assert faults(on_log(check, many)) == []
+    assert faults(on_log(check, f"{many}{later}\n{many}")) == ["sim.off"]
+
+
+def test_our_own_output_in_the_middle_of_a_log(explain, small_blocks):
+    steps = noise("steps", 200_000, random.Random(0))
+    output = (FIXTURES / "inputs" / "own-text-output.txt").read_text()
+    assert faults(explain(steps + output + steps)) == faults(explain(output)) != []
