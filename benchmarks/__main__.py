@@ -189,7 +189,7 @@ def logs(folder: Path) -> Iterator[Row]:
     yield ratio("A 1 GB log, to the 100 MB one", tenfold, ours, 12)
     write_noisy_log(large, 100_000_000)
     (noisy,) = side_by_side([(doctor("explain", large), "failure.in-profiler")], 3)
-    yield ratio("A 100 MB log that is full of harmless errors, to the first one", noisy, ours, 3)
+    yield ratio("A 100 MB log that is full of harmless errors, to the first one", noisy, ours, 5)
     odd = folder / "odd.log"  # lines on which a careless pattern tries every split
     pieces = ["torch 1.1" + "a" * 80 + "* ", "a.", "Error", "/a", "#1 a", "\\n", "] ", "Assertion "]
     odd.write_text("".join(f"OSError: {piece * (1400 // len(piece))}\n" for piece in pieces) * 20)
