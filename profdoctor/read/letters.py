@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from ..evidence.messages import parts_of
+from ..evidence.messages import PREFIXES, parts_of
 from ..evidence.readings import BREAK
 
 WORD = 8
@@ -28,12 +28,14 @@ def letters_of(text: str) -> bytes:
 
 
 def letters_by_line(text: str) -> Iterator[list[bytes]]:
-    """Two readings: the whole lines, and each without the fields that start the line above too.
+    """The readings of a text. A prefix can stand in the middle of a wrapped message.
 
-    Those fields are a prefix, which can stand in the middle of a wrapped message.
+    The first has the whole lines, and the next lacks the known prefixes. The last also lacks the
+    fields that start the line above too, which may be a prefix of another form.
     """
-    fields = _lowered(text).translate(_ENDS_TO_SPACES, _INSIDE_FIELDS)
-    yield fields.translate(None, b" ").split(b"\n")
+    for reading in dict.fromkeys([text, PREFIXES.sub("", text)]):
+        fields = _lowered(reading).translate(_ENDS_TO_SPACES, _INSIDE_FIELDS)
+        yield fields.translate(None, b" ").split(b"\n")
     lines = [line.split() for line in fields.split(b"\n")]
     yield [_rest(above, line) for above, line in pairwise([[], *lines])]
 
