@@ -11,7 +11,7 @@ COMMAND = "snapshot.program.command"
 _PIECES_OF_COMMANDS = (COMMAND, "snapshot.program.escapes.program")
 _QUOTES = "text message output before last_line problem obstacle watcher_faults evidence".split()
 _OF_A_LOG = re.compile(r"snapshot\.(excerpts|incidents|last_line)\b")
-_TRACE = "status kind backend device damage.kind accounting.pattern"
+_TRACE = "status kind backend device damage.kind accounting.pattern processor"
 _FINDING = (
     "id severity explains folded role leaves remedies.proof remedies.kind remedies.changes.action"
 )
@@ -33,17 +33,21 @@ _IDENTIFIERS = {
     *_under("snapshot.program", "signal reached carriers escapes.reason uncaught.call"),
     *_under("snapshot.program.profiles", _PROFILE),
     *_under("snapshot.program.profiles.cycles.trace", _TRACE),
+    *_under("snapshot.saved_answer", "verdict snapshot.source profiles.verdict profiles.device"),
+    *_under("snapshot.saved_answer.findings", _FINDING),
     *_under("findings", _FINDING),
     *_under("comparison", "verdict groups.verdict"),
     *_under("comparison.groups.findings", _FINDING),
 }
 _IDENTIFIERS_IN_MAPPINGS = re.compile(
-    r"snapshot\.(packages\.[^.]+\.installer|backends\.[^.]+\.(device|nodes\.access))"
+    r"snapshot\.(packages\.[^.]+\.installer|backends\.[^.]+\.(device|nodes\.access)"
+    r"|saved_answer\.devices\.[^.]+\.(verdict|backend|features\.[^.]+))"
 )
 _REFERENCES = ("findings.references", "comparison.groups.findings.references")
 _VERSIONS = re.compile(
     r"snapshot\.(profdoctor|host\.(release|libc|tools\..*)|(python|torch)\.version|torch\.build\..*"
-    r"|packages\.[^.]+\.(version|requires)|(backends\.[^.]+|trials\.facts)\.versions\..*)"
+    r"|packages\.[^.]+\.(version|requires)|(backends\.[^.]+|trials\.facts)\.versions\..*"
+    r"|(trials\.)?traces\.releases\..*)"
     r"|comparison\.groups\.differs\.version\..*"
 )
 _INSTALLATION = re.compile(

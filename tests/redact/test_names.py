@@ -1,8 +1,12 @@
 """The names that only a log or a trace shows."""
 
+import io
+import json
+
 import pytest
 
 import profdoctor
+from profdoctor.redact import redact
 from profdoctor.redact.redactor import Redactor
 from profdoctor.render.data import to_json
 
@@ -72,3 +76,12 @@ def test_where_tools_write_a_user_or_a_host(clean, text):
 )
 def test_what_names_nobody_stays(clean, text):
     assert clean(text) == text
+
+
+@pytest.mark.parametrize("user", ["degraded", "symptom", "warning"])
+def test_a_shortened_report_keeps_its_answer_for_any_user(catalogue, user):
+    saved = json.loads(to_json(profdoctor.explain(io.BytesIO(trace_with("a").encode()))))
+    saved["snapshot"]["is_shortened"] = True
+    plain = profdoctor.explain(io.BytesIO(json.dumps(saved).encode()), redact=False)
+    clean = redact(plain, catalogue, users=[user])
+    assert (clean.verdict, clean.findings) == (plain.verdict, plain.findings)
