@@ -114,8 +114,8 @@ def test_any_failure_at_any_place_of_a_noisy_log(explain, small_blocks, seeds):
     [
         ("steps", 1.2, HEAP, "failure.in-tracer"),
         ("steps", 14, UCX, "failure.in-tracer"),
-        ("errors", 14, LOADER, "loader.cxx-runtime-too-old"),
-        ("dumps", 28, IN_PROFILER, "failure.in-profiler"),
+        pytest.param("errors", 14, LOADER, "loader.cxx-runtime-too-old", marks=pytest.mark.slow),
+        pytest.param("dumps", 28, IN_PROFILER, "failure.in-profiler", marks=pytest.mark.slow),
     ],
     ids=["heap", "ucx", "loader", "exception"],
 )
