@@ -9,7 +9,7 @@ from ..model.snapshot import Snapshot
 from ..model.trace import Trace, duration_of
 from ..model.trial import Trial, count_of
 from .cases import Case
-from .verdicts import Decision, VerdictFacts, decide_verdict, verdict_of_traces
+from .verdicts import Decision, VerdictFacts, decide_verdict, verdict_of_traces, worst
 
 Diagnosed = tuple[Case, list[Draft]]
 
@@ -101,17 +101,22 @@ def devices_of_input(
     devices = {}
     if operators := sum(trace.operators for trace in seen.traces):
         summary = f"{count_of(operators, 'operator')} recorded"
-        devices["cpu"] = Device("works", operators, backend="cpu", summary=summary)
+        devices["cpu"] = Device(_at_best(seen.traces), operators, backend="cpu", summary=summary)
     for backend, key in {t.backend: t.device for t in seen.traces if t.backend}.items():
         traces = [trace for trace in seen.traces if trace.backend == backend]
         kernels = sum(trace.kernels for trace in traces)
-        verdict = verdict_of_traces(kernels, _explaining(backend, found))
+        verdict = worst([_at_best(traces), verdict_of_traces(kernels, _explaining(backend, found))])
         devices[key] = Device(verdict, kernels, backend=backend, summary=_summary_of_traces(traces))
     for error in (finding for finding in found if finding.severity == "error"):
         for backend in (name for name in error.explains if name in catalogue.backends):
             key = catalogue.backend(backend).device
             devices.setdefault(key, Device("broken", backend=backend, summary=error.title))
     return devices
+
+
+def _at_best(traces: Sequence[Trace]) -> Verdict:
+    """What comes after the damage in a file was not read."""
+    return "unknown" if any(trace.damage for trace in traces) else "works"
 
 
 def _summary_of_traces(traces: list[Trace]) -> str:
