@@ -83,7 +83,10 @@ def _summary(trials: list[Trial]) -> str:
     if not trials:
         return "not tried"
     if len(trials) == 1:
-        return f"{trials[0].label}: {trials[0].ending}" if trials[0].index else trials[0].ending
+        only, devices = trials[0], trials[0].notes.get("device_count")
+        if only.passed and isinstance(devices, int) and devices > 1:
+            return f"{only.ending} on {only.label}; only 1 of {devices} devices was tried"
+        return f"{only.label}: {only.ending}" if only.index else only.ending
     labels: dict[str, list[str]] = {}
     for trial in trials:
         if not trial.passed:
