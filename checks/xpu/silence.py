@@ -148,7 +148,8 @@ def no_calls(seen: Snapshot) -> Finding | None:
         )
     causes += _earlier_profile(seen)
     evidence = [Quote("no kernel and no runtime call", INPUT)]
-    return warning(evidence, [run_check(seen, "xpu"), run_program(seen), *ranked(*causes)])
+    remedies = [run_check(seen, "xpu"), run_program(seen), *ranked(*causes)]
+    return finding("warning" if silent[0].suggests_a_device else "note", evidence, remedies)
 
 
 OVERHEAD = "Instrumentation"  # Kineto's name for the time that PTI itself takes
