@@ -10,13 +10,19 @@ from ..remedies.shell import command, quote
 from ..render.invocation import Invocation
 
 
-def invocation(shell: Shell, check_options: Mapping[str, Sequence[str]]) -> Invocation:
+def invocation(
+    shell: Shell, check_options: Mapping[str, Sequence[str]], watched_command: Sequence[str]
+) -> Invocation:
     options = {
         option: " ".join(f"{option} {quote(value, shell)}" for value in values)
         for option, values in check_options.items()
         if values
     }
-    return Invocation(command(_program(), shell), options)
+    return Invocation(
+        command(_program(), shell),
+        options,
+        command(watched_command, shell) if watched_command else "",
+    )
 
 
 def _program() -> list[str]:

@@ -53,6 +53,7 @@ class Output:
     verbose: bool
     is_stderr: bool = False  # stdout belongs to the user's program
     check_options: Mapping[str, Sequence[str]] = field(default_factory=dict)  # for next steps
+    watched_command: Sequence[str] = ()
 
     @property
     def stream_name(self) -> str:
@@ -89,7 +90,7 @@ class Output:
         answer: Page | str
         if self.format == "text":
             width = shutil.get_terminal_size((100, 24)).columns
-            answer = Page(width, invocation(shell, self.check_options))
+            answer = Page(width, invocation(shell, self.check_options, self.watched_command))
             write(answer)
         else:
             answer = to_json(record) if self.format == "json" else markdown()

@@ -7,6 +7,7 @@ import dataclasses
 import errno
 import functools
 import os
+import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -176,8 +177,10 @@ class _BackgroundLoader:
 
     def _load(self) -> Observer | None:
         with self._loading:
+            from .. import api, redact  # noqa: F401
             from ..watch import trial  # noqa: F401
             from ..watch.observer import Observer
+            from . import invocation, tasks  # noqa: F401
 
             catalogue = self._catalogue()
             if self._folder and not self._observer:
@@ -216,7 +219,7 @@ def _report(
             with contextlib.suppress(Stopped), late.stopping(), progress() as show_progress:
                 seen = stack.enter_context(follow_up.with_trial(request.may_try, show_progress))
         report = diagnose(seen, catalogue)
-        output = _without_the_programs_file(request)
+        output = _with_the_command(_without_the_programs_file(request), request.command)
         if folder and not save_for_compare(report, catalogue, folder, output):
             return report
     if folder:
@@ -224,6 +227,13 @@ def _report(
     elif output.send_report(report, catalogue) and output.file:
         complain(f"{one_line_summary(report)}. The report is in {output.file}")
     return report
+
+
+def _with_the_command(output: Output, command: Sequence[str]) -> Output:
+    from ..redact.commands import harmless_command
+
+    words = shlex.split(harmless_command(command)) if output.redact else command
+    return dataclasses.replace(output, watched_command=words)
 
 
 def _without_the_programs_file(request: Request) -> Output:

@@ -14,6 +14,7 @@ class Invocation:
     program: str = "profdoctor"  # or `python profdoctor.pyz`, or a path that is not on PATH
     # The options of this `check` that a later one needs, to examine the same thing.
     check_options: Mapping[str, str] = field(default_factory=dict)
+    watched_command: str = ""  # of this `run`
 
     def adapt(self, text: str) -> str:
         """`text` is a command, or a sentence with commands in backticks."""

@@ -25,7 +25,7 @@ from .wrapping import cells
 
 EVIDENCE_SHOWN = 6
 CHECK_FOR_A_REPORT = f"{CHECK_COMMAND} --format markdown"
-RUN_FOR_A_REPORT = "profdoctor run -o report.md -- YOUR COMMAND"
+RUN_FOR_A_REPORT = "profdoctor run -o report.md --"
 
 
 def write_report(page: Page, report: Report, known: Container[str], verbose: bool) -> None:
@@ -62,9 +62,10 @@ def write_report(page: Page, report: Report, known: Container[str], verbose: boo
 def _write_hints(page: Page, report: Report, has_faults: bool, has_short_notes: bool) -> None:
     seen = report.snapshot
     if seen.source == "check" and has_faults:
-        how = page.invocation.adapt(RUN_FOR_A_REPORT if seen.program else CHECK_FOR_A_REPORT)
         page.gap()
-        page.line((f"For a bug report: {how}", "dim"))
+        page.line((f"For a bug report: {_command_for_a_report(page, seen)}", "dim"))
+        if "REDACTED" in page.invocation.watched_command:
+            page.line(("Put your own values in place of REDACTED.", "dim"))
     elif has_short_notes:
         page.line(("For the notes in full, add -v", "dim"))
     if command := page.invocation.adapt(_check_after_a_log(report)):
@@ -73,6 +74,14 @@ def _write_hints(page: Page, report: Report, has_faults: bool, has_short_notes: 
     if seen.source == "check" and report.verdict == "works" and not seen.program:
         command = page.invocation.adapt(RUN_COMMAND)
         page.line((f"If your own profile is still empty: {command}", "dim"))
+
+
+def _command_for_a_report(page: Page, seen: Snapshot) -> str:
+    """Anyone may have written a saved report, so its command is never offered."""
+    if not seen.program:
+        return page.invocation.adapt(CHECK_FOR_A_REPORT)
+    watched = page.invocation.watched_command or "python train.py"
+    return f"{page.invocation.adapt(RUN_FOR_A_REPORT)} {watched}"
 
 
 def _check_after_a_log(report: Report) -> str:

@@ -62,3 +62,16 @@ def test_a_signal_after_the_program_still_gives_the_report(doctor, without_torch
     snapshot = json.loads(err[err.index("\n{") :])["snapshot"]
     assert (process.returncode, snapshot["program"]["uncaught"][0]["message"]) == (1, "odd")
     assert "trials" not in snapshot and not list(doctor.tmp.iterdir())
+
+
+def test_the_step_for_a_bug_report_has_the_command_without_its_secret(doctor, without_torch):
+    without_torch.add_small_torch(
+        "raise ImportError('libtorch_cpu.so: cannot open shared object file')"
+    )
+    (doctor.cwd / "job.py").write_text("import torch")
+    command = [without_torch.python, "job.py", "--epochs", "3", "--sk", "S1abcdefgh"]
+    text = doctor("run", "--no-trial", "--", *command).err
+    assert f"-- {without_torch.python} job.py --epochs 3 --sk REDACTED\n" in text
+    assert text.count("profdoctor: BROKEN; the program ended with exit code 1\n") == 1
+    doctor.run(*command, options=["--no-trial"])
+    assert "--epochs" not in doctor("explain", doctor.home / "run.json").out
