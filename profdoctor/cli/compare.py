@@ -66,6 +66,7 @@ def compare(
     from ..observe.cluster.hostlist import expand
     from ..observe.cluster.launcher import current_job, restarts_of_job
     from ..plugins import load_catalogue
+    from ..redact import comparison_without_secrets, redact_comparison
     from ..render.comparison import comparison_markdown, with_shown_findings, write_comparison
 
     if output.file and not is_comparison(output.file):
@@ -74,16 +75,15 @@ def compare(
         expected = expand(expect_nodes)
     except UsageError as error:
         raise UsageError(f"cannot read --expect-nodes: {error}") from error
-    redacted = output.redact and output.format != "text" and not bad_nodes
     own_job = current_job(os.environ)
     job = own_job if job is None else job
     restarts = restarts_of_job(os.environ) if job == own_job else None
     catalogue = load_catalogue(plugins)
     refuse_unknown_ids(ignore, catalogue)
     result, hosts = compare_reports(paths, catalogue, expected, job, restarts or 0, ignore)
-    if redacted:
-        from ..redact import redact_comparison
-
+    if output.redact and output.format == "text" and not bad_nodes:
+        result = comparison_without_secrets(result, catalogue)
+    elif output.redact and not bad_nodes:
         result = redact_comparison(result, hosts)
     if bad_nodes:
         is_sent = output.send_text(",".join(result.bad_nodes(set(expected))) + "\n")

@@ -17,7 +17,7 @@ _FINDING = (
 )
 _PROFILE = (
     "package activities device options offers state call process signal misread errors.call "
-    "busy_devices used_devices"
+    "busy_devices used_devices filtered_out followed_by.call"
 )
 _IDENTIFIERS = {
     *_under("snapshot", "source request.named request.ignore task.launcher task.setup"),
@@ -33,6 +33,7 @@ _IDENTIFIERS = {
     *_under("snapshot.program", "signal reached carriers escapes.reason uncaught.call"),
     *_under("snapshot.program.profiles", _PROFILE),
     *_under("snapshot.program.profiles.cycles.trace", _TRACE),
+    "snapshot.skipped.kind",
     *_under("snapshot.saved_answer", "verdict snapshot.source profiles.verdict profiles.device"),
     *_under("snapshot.saved_answer.findings", _FINDING),
     *_under("findings", _FINDING),

@@ -135,7 +135,7 @@ def describe_error(error: BaseException, call: str = "") -> RaisedRecord:
         type=type(error).__name__,
         message=message[:LONGEST_MESSAGE],
         where=f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "",
-        text=text[-LONGEST_TRACEBACK:],
+        text=text if len(text) <= LONGEST_TRACEBACK else "…" + text[-LONGEST_TRACEBACK:],
         call=call,
         place=user_line_of(error),
     )
