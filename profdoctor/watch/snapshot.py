@@ -98,7 +98,8 @@ def observe_program(
 
 
 def _furthest_reached(recording: Recording) -> Literal["nothing", "python", "torch"]:
-    if recording.any_noted(HAS_TORCH):
+    errors = [process.uncaught for process in recording.processes if process.uncaught]
+    if recording.any_noted(HAS_TORCH) or any(error.call == "import" for error in errors):
         return "torch"
     return "python" if recording.any_noted("python") else "nothing"
 

@@ -175,3 +175,11 @@ def test_what_only_reads_like_a_secret_stays(clean, text):
 def test_a_value_without_an_end_spares_a_known_message(doctor):
     result = doctor("explain", "-", "--json", stdin=b"token='qzj qzj Trace is already saved\n")
     assert "token='REDACTED Trace is already saved" in result.evidence
+
+
+def test_the_text_of_compare_loses_the_secrets_of_unredacted_reports(doctor, without_torch):
+    without_torch.add_small_torch("raise OSError('refused: password=qzjqzj')")
+    for name in ("a.json", "b.json"):
+        doctor.check(without_torch.python, "--no-redact", "--no-try-fixes", "-o", name)
+    assert "qzjqzj" in doctor("compare", "-v", "--no-redact", "a.json", "b.json").out
+    assert "qzj" not in doctor("compare", "-v", "a.json", "b.json").out

@@ -70,8 +70,9 @@ def test_the_step_for_a_bug_report_has_the_command_without_its_secret(doctor, wi
     )
     (doctor.cwd / "job.py").write_text("import torch")
     command = [without_torch.python, "job.py", "--epochs", "3", "--sk", "S1abcdefgh"]
-    text = doctor("run", "--no-trial", "--", *command).err
+    text = doctor.start("run", "--no-trial", "--", *command).communicate()[1].decode()
     assert f"-- {without_torch.python} job.py --epochs 3 --sk REDACTED\n" in text
+    assert "never imported torch" not in text
     assert text.count("profdoctor: BROKEN; the program ended with exit code 1\n") == 1
     doctor.run(*command, options=["--no-trial"])
     assert "--epochs" not in doctor("explain", doctor.home / "run.json").out
