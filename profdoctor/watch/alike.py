@@ -14,20 +14,19 @@ IGNORED_FIELDS = ("path", "name", "count", "text", "stop_growth_mb", "worst_kern
 DIGITS = re.compile(r"\d+")
 
 
-def shape_of(value: object) -> object:
+def shape_of(record: msgspec.Struct) -> object:
     """Return a key that is equal for records that differ only in numbers and names."""
-    if isinstance(value, int | float):
-        return bool(value)
-    if isinstance(value, str):
-        return DIGITS.sub("", value)
-    if isinstance(value, list):
-        return frozenset(map(shape_of, value))
+    return _shape(msgspec.to_builtins(record))
+
+
+def _shape(value: object) -> object:
     if isinstance(value, dict):
-        return tuple((key, shape_of(each)) for key, each in value.items())
-    if isinstance(value, msgspec.Struct):
-        names = [name for name in value.__struct_fields__ if name not in IGNORED_FIELDS]
-        return tuple([shape_of(getattr(value, name)) for name in names])
-    return value
+        return tuple(
+            (key, _shape(each)) for key, each in value.items() if key not in IGNORED_FIELDS
+        )
+    if isinstance(value, list):
+        return frozenset(map(_shape, value))
+    return DIGITS.sub("", value) if isinstance(value, str) else bool(value)
 
 
 def grouped_cycles(cycles: Sequence[Cycle]) -> list[Cycle]:

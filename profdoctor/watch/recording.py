@@ -92,7 +92,9 @@ def _revisions(paths: list[Path], recording: Recording) -> Iterator[ProfileRecor
     for path in (path for path in paths if path.suffix == JOURNAL_SUFFIX):
         with _noting_damage(recording), path.open("rb") as journal:
             for line in journal:
-                yield replace(_decode(line, ProfileRecord), call="")
+                record = _decode(line, ProfileRecord)
+                record.call = ""
+                yield record
     for path in (path for path in paths if path.suffix == PROFILE_SUFFIX):
         with _noting_damage(recording):
             data = path.read_bytes()
