@@ -2,9 +2,7 @@
 
 from profdoctor.extend import Component
 
-TRY_FEWER_OPTIONS = (
-    "Try the latest torch, and turn off with_stack, record_shapes and profile_memory."
-)
+TRY_THE_LATEST = "Try the latest torch."
 INSTALL_MATCHING_RELEASES = (
     "Install compatible releases of the framework, its device plugin and torch."
 )
@@ -13,7 +11,7 @@ COMPONENTS = (
     Component(
         name="torch's profiler",
         kind="profiler",
-        advice=TRY_FEWER_OPTIONS,
+        advice=TRY_THE_LATEST,
         frames=("*/torch/profiler/*", "*/torch/autograd/profiler*", "*/autograd/profiler*.py:*"),
         words=(
             *("torch::profiler::", "torch::autograd::profiler", "csrc/profiler/", "csrc\\profiler"),
@@ -37,7 +35,7 @@ COMPONENTS = (
     Component(
         name="Kineto",
         kind="kineto",
-        advice="Run with KINETO_LOG_LEVEL=1 to see Kineto's errors. " + TRY_FEWER_OPTIONS,
+        advice="Run with KINETO_LOG_LEVEL=1 to see Kineto's errors. " + TRY_THE_LATEST,
         words=(
             *("libkineto", "Kineto", "third_party/kineto", "ActivityProfiler", "output_json.cpp"),
             *("ConfigLoader.cpp", "ActivityApi.cpp", "CallbackApi.cpp", "IpcFabric"),

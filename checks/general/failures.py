@@ -17,6 +17,7 @@ from profdoctor.extend import (
     note,
     run_check,
     run_program,
+    turn_off,
 )
 
 MOST_FINDINGS = 2
@@ -35,14 +36,12 @@ LIKELY_CAUSES = {
         "The profile had not started. With a schedule, it starts only after enough calls to step()."
     ),
     r"UnicodeDecodeError|codec can't|invalid (?:start|continuation) byte": (
-        "A name is not valid text. with_stack=True records such names, so turn it off."
+        "A name is not valid text. with_stack=True records such names."
     ),
     r"JSONDecodeError|Invalid control character|Expecting (?:value|property)": (
         "The trace is not valid JSON. Run `profdoctor explain` on the trace to see where."
     ),
-    r"MemoryError|bad_alloc|[Oo]ut of memory|Killed$": (
-        "Memory ran out. Record fewer steps, and turn off with_stack and record_shapes."
-    ),
+    r"MemoryError|bad_alloc|[Oo]ut of memory|Killed$": ("Memory ran out. Record fewer steps."),
     r"Permission denied|Read-only file system|No space left|quota exceeded": (
         "A folder or a device cannot be written. Check the permissions and the free space."
     ),
@@ -140,11 +139,12 @@ def _failure_check(id: str, kind: str, documentation: str) -> Check:
                 continue  # the trial's stage already shows this
             summary = _summary(incident, owner.name, owner.stage)
             advice = [_likely_cause(incident), owner.advice or owner.repair]
+            fewer_options = turn_off(seen) if kind in ("profiler", "kineto") else None
             steps = next_steps(seen, incident)
             yield finding(
                 "error" if _is_sure(incident) else "warning",
                 [quote_of(incident), f"{summary}: {owner.sign}" if owner.sign else summary],
-                [steps[0], *(Remedy(text) for text in advice if text), *steps[1:]],
+                [steps[0], *(Remedy(text) for text in advice if text), fewer_options, *steps[1:]],
                 title=summary,
                 explains=backends_of(incident),
                 subject=owner.name,

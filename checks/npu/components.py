@@ -25,7 +25,7 @@ COMPONENTS = (
     Component(
         name="torch_npu's profiler",
         kind="profiler",
-        advice=f"Profile without with_stack and profile_memory. {USE_MATCHING_RELEASES}",
+        advice=USE_MATCHING_RELEASES,
         frames=("*/torch_npu/profiler/*",),
         words=(
             "torch_npu::profiler",

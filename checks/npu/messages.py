@@ -1,6 +1,6 @@
 """Problems that can be identified from a single message of torch_npu."""
 
-from profdoctor.extend import message_check
+from profdoctor.extend import message_check, turn_off
 
 CHECKS = [
     message_check(
@@ -103,8 +103,8 @@ CHECKS = [
         "message is in the CANN log.",
         messages=["RingBuffer full ... times"],
         remedies=[
-            "Write the profile to a fast local disk. If with_stack, record_shapes or "
-            "profile_memory is on and you do not need it, turn it off."
+            "Write the profile to a fast local disk.",
+            turn_off,
         ],
         severity="warning",
     ),

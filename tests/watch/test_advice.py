@@ -24,6 +24,7 @@ MISTAKES = {
     "no_start": "prof = profile()\nx @ x\nprof.stop()",
     "crash": CRASH.format(""),
     "crash_with_shapes": CRASH.format(", record_shapes=True"),
+    "odd_error": "prof = profile()\nprof.start()\nprof.profiler._stats = None\nprof.stop()",
     "two_starts": f"made = [profile({HANDLER}) for _ in range(2)]\n"
     "[prof.start() for prof in made]\nx @ x\nmade[1].stop()\nos.kill(os.getpid(), 15)",
     "bad_sort": TABLE.format('prof.key_averages().table(sort_by="gpu_time")'),
@@ -49,7 +50,7 @@ def test_the_advice_fits_what_was_seen(doctor, rig):
     assert answers.of("other_error") == WORKS
     assert "bad_sort.py:8 raised AttributeError" in answers.evidence("bad_sort")
 
-    assert "off" not in str(answers.advice("crash") + answers.advice("two_stops"))
+    assert "off" not in str([answers.advice(n) for n in ("crash", "two_stops", "odd_error")])
     assert answers.advice("crash_with_shapes")[0] == "Turn record_shapes off."
     assert answers.advice("epoch")[0].startswith("step() ran once")
     assert "on_step_end" in answers.advice("trainer_epoch")[0]

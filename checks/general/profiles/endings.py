@@ -25,7 +25,6 @@ CALLS = {
     "read": "the reading of its events",
 }
 CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE", "SIGTRAP")
-COSTLY_OPTIONS = ("with_stack", "with_modules", "record_shapes", "profile_memory")
 INTERRUPT = "KeyboardInterrupt"
 
 
@@ -112,7 +111,7 @@ def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
         title, how = "", "ended"
     waited = f", after {profile.call_s:g} s in that call" if profile.call_s else ""
     evidence = evidence_at(profile, f"was in {call} when its process {how}{waited}")
-    remedies = [turn_off(seen, *COSTLY_OPTIONS), "Record fewer steps.", _find_out_more(profile)]
+    remedies = [turn_off(seen), "Record fewer steps.", _find_out_more(profile)]
     return error([evidence], remedies, title=title, subject=f"{profile.place} {title}")
 
 
