@@ -178,8 +178,9 @@ def test_a_value_without_an_end_spares_a_known_message(doctor):
 
 
 def test_the_text_of_compare_loses_the_secrets_of_unredacted_reports(doctor, without_torch):
-    without_torch.add_small_torch("raise OSError('refused: password=qzjqzj')")
-    for name in ("a.json", "b.json"):
-        doctor.check(without_torch.python, "--no-redact", "--no-try-fixes", "-o", name)
-    assert "qzjqzj" in doctor("compare", "-v", "--no-redact", "a.json", "b.json").out
-    assert "qzj" not in doctor("compare", "-v", "a.json", "b.json").out
+    without_torch.add_small_torch("")
+    for name, value in {"a.json": "libx.so", "b.json": "password=qzjqzj"}.items():
+        options = ["--quick", "--no-redact", "-o", name]
+        doctor.check(without_torch.python, *options, env={"KINETO_CONFIG": value})
+    assert "qzjqzj" in doctor("compare", "--no-redact", "a.json", "b.json").out
+    assert "qzj" not in doctor("compare", "a.json", "b.json").out
