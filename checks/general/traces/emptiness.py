@@ -28,11 +28,10 @@ WORK_RAN_ELSEWHERE = (
     "there."
 )
 TOO_LARGE_FOR_A_BROWSER = 1_000_000_000
-# The options that make a category of events large.
-LARGE_BY_OPTION = {
-    "python_function": ("with_stack", "with_modules"),
-    "cpu_instant_event": ("profile_memory",),
-    "cpu_op": ("record_shapes",),
+# These categories of event exist only with those options.
+RECORD_LESS = {
+    "python_function": "Turn with_stack and with_modules off.",
+    "cpu_instant_event": "Turn profile_memory off.",
 }
 
 
@@ -209,7 +208,8 @@ def too_large(seen: Snapshot) -> Iterator[Finding]:
             )
             large = [name for name, size in trace.space.items() if size > trace.size_bytes / 5]
             remedies = [
-                *(turn_off(seen, *LARGE_BY_OPTION[n]) for n in large if n in LARGE_BY_OPTION),
+                *(RECORD_LESS[name] for name in large if name in RECORD_LESS),
+                turn_off(seen, "record_shapes") if "cpu_op" in large else None,
                 "Leave out ProfilerActivity.CPU." if "cpu_op" in large and trace.kernels else None,
                 "Record fewer steps: two or three active ones are usually enough.",
                 "Open this trace with Perfetto's trace_processor --httpd, outside the browser.",
