@@ -5,8 +5,10 @@ import html
 import json
 import re
 from collections import Counter
+from itertools import pairwise
 
 from .messages import COLOUR_CODE, PREFIXES
+from .secret_names import strength_of
 
 BREAK = "\v"  # represents a line break that was escaped inside one line
 LONGEST_PREFIX = 160
@@ -49,10 +51,24 @@ def _texts_of_a_record(line: re.Match[str]) -> str:
 
 
 def _strings_in(value: object) -> list[str]:
-    if isinstance(value, dict | list):
-        items = value.values() if isinstance(value, dict) else value
-        return [text for item in items for text in _strings_in(item)]
-    return [value] if isinstance(value, str) else []
+    """Secrets are left out, since nothing can recognise them later without their names."""
+    if isinstance(value, dict):
+        label = value.get("name") or value.get("key")  # as in {"name": "TOKEN", "value": "x"}
+        named = [(label if key == "value" else key, item) for key, item in value.items()]
+    elif isinstance(value, list):
+        named = list(pairwise(["", *value]))  # as in ["--token", "x"]
+    else:
+        return [value] if isinstance(value, str) else []
+    return [
+        text for name, item in named if not _may_name_a_secret(name) for text in _strings_in(item)
+    ]
+
+
+def _may_name_a_secret(name: object) -> bool:
+    """A short option, such as `-p`, can mean anything."""
+    if not isinstance(name, str) or " " in name:
+        return False
+    return bool(strength_of(name)) or (len(name) == 2 and name[0] == "-")
 
 
 def _without_backslashes(line: str) -> str:
