@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..evidence.messages import Hit, search_all
 from ..evidence.readings import without_prefixes
+from ..evidence.wrapping import with_mark_of_a_cut
 from ..model.snapshot import Excerpt
 from .letters import filter_for
 from .text import without_controls
@@ -67,9 +68,10 @@ class ExcerptFinder:
             self._counts[message, code] += 1
             self._last_line[message] = line
         # Where two texts overlap, the line is found again. The first text may have cut it.
-        if code not in places or places[code][0] == line:
+        if code not in places or (places[code][0] == line and hit.first_line):
             text = "\n".join(each.rstrip() for each in lines[hit.first_line : hit.last_line + 1])
-            places[code] = line, text if len(text) <= LONGEST_EXCERPT else hit.shown
+            text = text if len(text) <= LONGEST_EXCERPT else hit.shown
+            places[code] = line, with_mark_of_a_cut(text, lines, hit.first_line)
 
 
 def _code(hit: Hit) -> str:

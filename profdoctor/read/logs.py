@@ -8,6 +8,7 @@ from ..evidence.incidents import incidents_at
 from ..evidence.messages import PREFIXES
 from ..evidence.readings import BREAK
 from ..evidence.runners import without_test_names
+from ..evidence.wrapping import with_mark_of_a_cut
 from ..model.catalogue import Catalogue
 from ..model.snapshot import NamedFinding, Snapshot
 from ..model.system import Fault
@@ -118,5 +119,6 @@ class _Reader:
     def _last_line(self) -> str:
         """A line of the user's log goes into a report only if it contains a known message."""
         end = self._relevant(to_plain_text(self._end))
-        line = _LINE_END.split(end[-2000:].rstrip().rstrip("`~").rstrip())[-1]
+        lines = re.split(f"\r?\n|[\r{BREAK}]", end[-2000:].rstrip().rstrip("`~").rstrip())
+        line = with_mark_of_a_cut(lines[-1], lines, len(lines) - 1)
         return line[:400] if find_excerpts(line, self._catalogue.messages()) else ""
