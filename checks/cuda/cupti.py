@@ -302,11 +302,12 @@ def kernels_dropped(seen: Snapshot) -> Finding | None:
 
 
 RECORDS, OUT_OF_RANGE = "] Processed ... GPU records", "Record counts: Out-of-range = ..."
+CYCLE = f"{RECORDS} ... {OUT_OF_RANGE}"  # of RECORDS alone, a log keeps only the first line
 
 
 @check(
     "cuda.records-out-of-range",
-    messages=[RECORDS, OUT_OF_RANGE],
+    messages=[RECORDS, OUT_OF_RANGE, CYCLE],
     references=["https://github.com/pytorch/kineto/issues/996"],
 )
 def out_of_range(seen: Snapshot) -> Finding | None:
@@ -314,12 +315,14 @@ def out_of_range(seen: Snapshot) -> Finding | None:
 
     The tracer delivered the records, so a wrong clock is suspected. The cause is not confirmed.
     """
-    totals, dropped = seen.find(RECORDS), seen.find(OUT_OF_RANGE)
-    total = re.search(r"Processed (\d{1,12})", totals[0].text) if totals else None
-    lost = re.match(r"\d{1,12}", dropped[0].tail) if dropped else None
-    if not total or not lost or int(lost[0]) <= 0.9 * int(total[1]):
-        return None
-    return warning([totals[0], dropped[0]], [Remedy("Try the newest torch and driver.")])
+    first = [*seen.find(RECORDS)[:1], *seen.find(OUT_OF_RANGE)[:1]]
+    for quotes in [first, *([cycle] for cycle in seen.find(CYCLE))]:
+        totals = re.findall(r"Processed (\d{1,12})", " ".join(quote.text for quote in quotes))
+        lost = re.match(r"\d{1,12}", quotes[-1].tail) if totals else None
+        # The lines of several ranks can be mixed, so the largest total counts.
+        if lost and int(lost[0]) > 0.9 * max(map(int, totals)):
+            return warning(quotes, [Remedy("Try the newest torch and driver.")])
+    return None
 
 
 def _keep_cupti_loaded(seen: Snapshot) -> Remedy | None:
