@@ -15,6 +15,8 @@ LONGEST_PREFIX = 160
 LEAST_REPEATS = 3
 
 _JSON_LINE = re.compile(r'^[^{\n]{0,160}(\{".*\})[ \t\r,]*$', re.MULTILINE)
+_LIKE_TEXT = re.compile(r"\s|Error")
+_WORD_OR_CARET = re.compile(r"[^\W\d_]{2}|\^")
 _WINDOWS_PATH = re.compile(r"\b[A-Za-z]:\\(?!\\)|\\site-packages\\(?!\\)")
 _ESCAPE = re.compile(r"""\\(?:u[\da-fA-F]{4}|x1b|033|[nrt"'\\/_*\[\]<>#`|~().-])""")
 _ESCAPED = {"n": BREAK, "r": "", "t": " ", "x1b": "\x1b", "033": "\x1b"}
@@ -43,8 +45,8 @@ def _texts_of_a_record(line: re.Match[str]) -> str:
     """Loggers name their keys differently, so every value that reads like text is kept."""
     with contextlib.suppress(ValueError, RecursionError):
         values = _strings_in(json.loads(line[1]))
-        texts = [value.rstrip("\n") for value in values if re.search(r"\s|Error", value)]
-        text = BREAK.join(text for text in texts if re.search(r"[^\W\d_]{2}|\^", text))
+        texts = [value.rstrip("\n") for value in values if _LIKE_TEXT.search(value)]
+        text = BREAK.join(text for text in texts if _WORD_OR_CARET.search(text))
         before = line[0][: line.start(1) - line.start()]
         return before + text.replace("\n", BREAK).encode(errors="replace").decode()
     return line[0]

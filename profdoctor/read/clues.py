@@ -51,7 +51,8 @@ class ClueFinder:
             *(re.sub(r"\d", r"\\d", re.escape(c.lower())) for c in numbered if not c.isdigit()),
         }
         self._filter = filter_for(tuple(catalogue.messages()))
-        self._suspects = signs_of(known).union(codes - numbered, LOADER_WORDS, [OPENMP_ERROR])
+        suspects = signs_of(known).union(codes - numbered, LOADER_WORDS, [OPENMP_ERROR])
+        self._suspects = _without_longer_forms(suspects)
         self._names = {
             spelling.lower()
             for names in names_with_versions(catalogue).values()
@@ -108,9 +109,16 @@ def _numbers_after(words: frozenset[str]) -> re.Pattern[str]:
     return re.compile(rf"(?:{word})(?: +version)?[\W_]{{0,64}}v?(\d[\w.+]*(?:\W{{1,3}}\d+)?)")
 
 
+def _without_longer_forms(signs: set[str]) -> list[str]:
+    """The search for `profile` also finds `start_profile`."""
+    return [sign for sign in signs if sum(map(sign.__contains__, signs)) == 1]
+
+
 def _lines_with(signs: Iterable[str], text: str, words: str) -> Iterator[int]:
     for sign in (sign.replace("\\", "/") for sign in signs):
-        if all(word in words for word in sign.split()):
+        parts = sign.split()
+        # One character is searched many times faster than a word.
+        if all(map(words.__contains__, [*"".join(parts), *parts])):
             yield from _lines_that_match(re.escape(sign), text)
 
 

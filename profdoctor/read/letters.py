@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from ..evidence.messages import PREFIXES, parts_of
+from ..evidence.messages import LABELS, parts_of
 from ..evidence.readings import BREAK
 
 WORD = 8
@@ -33,11 +33,17 @@ def letters_by_line(text: str) -> Iterator[list[bytes]]:
     The first has the whole lines, and the next lacks the known prefixes. The last also lacks the
     fields that start the line above too, which may be a prefix of another form.
     """
-    for reading in dict.fromkeys([text, PREFIXES.sub("", text)]):
+    for reading in dict.fromkeys([text, _without_known_prefixes(text)]):
         fields = _lowered(reading).translate(_ENDS_TO_SPACES, _INSIDE_FIELDS)
         yield fields.translate(None, b" ").split(b"\n")
     lines = [line.split() for line in fields.split(b"\n")]
     yield [_rest(above, line) for above, line in pairwise([[], *lines])]
+
+
+def _without_known_prefixes(text: str) -> str:
+    """Like PREFIXES, but quicker: it tries only the forms that the text can contain."""
+    forms = "|".join(form for form, character in LABELS.items() if character in text)
+    return re.sub(rf"\n(?:{forms}){{1,8}}", "\n", "\n" + text)[1:] if forms else text
 
 
 def _rest(above: list[bytes], fields: list[bytes]) -> bytes:
