@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .inputs import write_log, write_noisy_log, write_reports, write_trace
+from .inputs import write_log, write_noisy_log, write_reports, write_trace, write_varied_log
 from .measure import Command, Run, doctor, side_by_side
 
 RIGS = Path(__file__).parent.parent / ".rigs"
@@ -190,6 +190,9 @@ def logs(folder: Path) -> Iterator[Row]:
     write_noisy_log(large, 100_000_000)
     (noisy,) = side_by_side([(doctor("explain", large), "failure.in-profiler")], 3)
     yield ratio("A 100 MB log that is full of harmless errors, to the first one", noisy, ours, 5)
+    write_varied_log(large, 100_000_000)
+    (varied,) = side_by_side([(doctor("explain", large), "xpu.pti-error-200")], 3)
+    yield ratio("A 100 MB log whose lines all have other words, to the first one", varied, ours, 20)
     odd = folder / "odd.log"  # lines on which a careless pattern tries every split
     pieces = ["torch 1.1" + "a" * 80 + "* ", "a.", "Error", "/a", "#1 a", "\\n", "] ", "Assertion "]
     odd.write_text("".join(f"OSError: {piece * (1400 // len(piece))}\n" for piece in pieces) * 20)
@@ -197,7 +200,7 @@ def logs(folder: Path) -> Iterator[Row]:
     yield ratio("A log of 220 kB that is made to be slow, to the 100 MB one", hostile, ours, 1)
     yield (
         "Memory for any of these logs, MB",
-        max(ours.megabytes, tenfold.megabytes, noisy.megabytes),
+        max(ours.megabytes, tenfold.megabytes, noisy.megabytes, varied.megabytes),
         100,
         "",
     )

@@ -2,6 +2,7 @@
 
 import json
 import random
+import string
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -106,6 +107,18 @@ def write_noisy_log(path: Path, size: int) -> None:
             if written >= size / 2 and not has_failed:
                 file.write(failure)
                 has_failed = True
+
+
+def write_varied_log(path: Path, size: int) -> None:
+    """Each line has other words, as when a job prints its samples. One error is at the end."""
+    chance, written = random.Random(0), 0
+    lengths = chance.choices(range(2, 10), k=50_000)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=length)) for length in lengths]
+    with path.open("w") as file:
+        while written < size:
+            text = " ".join(chance.choices(words, k=12))
+            written += file.write(f"[rank0]: 2026-01-01 10:00:00 INFO sample {written}: {text}\n")
+        file.write(f"[rank0]: {ERROR}\n")
 
 
 def write_reports(folder: Path, count: int) -> None:
