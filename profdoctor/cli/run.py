@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import errno
 import functools
-import os
 import shlex
 import threading
 import time
@@ -16,7 +15,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..errors import UsageError
 from .output import (
     Output,
     complain,
@@ -26,7 +24,7 @@ from .output import (
     progress,
     report_dir_option,
 )
-from .overwriting import STDIN, is_same_file, may_be_a_trace, refuse_to_replace
+from .program_files import OutputGuard
 from .signals import IGNORED_AT_START, LateSignals, Stopped
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ if TYPE_CHECKING:
     from ..watch.snapshot import Observed
     from ..watch.supervisor import Ending
 
-READING_AFTER_A_SIGNAL_S = 20  # Slurm and Kubernetes kill a job 30 s after they signal it
+READING_AFTER_A_SIGNAL_S = 20  # by default, Slurm and Kubernetes kill a job after 30 s
 EXAMPLES = """\b
 Examples:
   profdoctor run -- python train.py
@@ -52,7 +50,7 @@ class Request:
     may_try: bool
     timeout_s: float | None
     output: Output
-    stamp_of_file: tuple[int, ...]  # of the file of -o, before the program began
+    guard: OutputGuard
 
 
 @click.command(epilog=EXAMPLES, context_settings={"allow_interspersed_args": False})
@@ -96,17 +94,9 @@ def run(
     from ..watch.supervisor import supervise
 
     Options(timeout_s=timeout)  # wrong usage must show before a long program, not after it
-    values = [word.partition("=")[2] for word in command]
-    if output.file and any(is_same_file(output.file, each) for each in [*command, *values]):
-        raise UsageError(
-            f"-o would replace {output.file}, which the command names. Name another file."
-        )
-    if not (output.file and may_be_a_trace(output.file)):
-        refuse_to_replace(output.file, [*plugins, STDIN])
+    guard = OutputGuard(output.file, command, plugins)
     output = dataclasses.replace(output, is_stderr=True)
-    request = Request(
-        command, ignore, report_dir, not no_trial, timeout, output, _stamp_of(output.file)
-    )
+    request = Request(command, ignore, report_dir, not no_trial, timeout, output, guard)
     catalogue = functools.cache(functools.partial(_catalogue, plugins, ignore))
     if plugins or ignore:
         catalogue()
@@ -219,7 +209,7 @@ def _report(
             with contextlib.suppress(Stopped), late.stopping(), progress() as show_progress:
                 seen = stack.enter_context(follow_up.with_trial(request.may_try, show_progress))
         report = diagnose(seen, catalogue)
-        output = _with_the_command(_without_the_programs_file(request), request.command)
+        output = _with_the_command(request.guard.applied_to(request.output), request.command)
         if folder and not save_for_compare(report, catalogue, folder, output):
             return report
     if folder:
@@ -234,26 +224,3 @@ def _with_the_command(output: Output, command: Sequence[str]) -> Output:
 
     words = shlex.split(harmless_command(command)) if output.redact else command
     return dataclasses.replace(output, watched_command=words)
-
-
-def _without_the_programs_file(request: Request) -> Output:
-    """Send the report to stderr, if it would replace a trace or a file that the program wrote."""
-    file = request.output.file
-    if not file or not (stamp := _stamp_of(file)):
-        return request.output
-    if stamp != request.stamp_of_file:
-        reason = "was written while the program ran"
-    elif may_be_a_trace(file):
-        reason = "is a trace or a binary file"
-    else:
-        return request.output
-    complain(f"{file} {reason}, so it is not replaced. The report follows on stderr.")
-    return dataclasses.replace(request.output, file=None)
-
-
-def _stamp_of(file: Path | None) -> tuple[int, ...]:
-    """It is empty if there is no such regular file."""
-    if not (file and os.path.isfile(file)):
-        return ()
-    status = file.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
