@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,11 +10,14 @@ from ..errors import UsageError
 from .output import Output, complain
 from .overwriting import STDIN, is_same_file, may_be_a_trace, refuse_to_replace
 
+IN_A_SCRIPT = re.compile(r"""[^\s=;&|<>()'",]+""")  # a word that can be the name of a file
+
 
 class OutputGuard:
     def __init__(self, file: Path | None, command: Sequence[str], plugins: Sequence[str]) -> None:
         """Make it before the program starts. It raises UsageError if `file` is an input."""
         self._stamp = _stamp_of(file)
+        self._command = command
         if not (file and self._stamp):
             return
         values = [word.partition("=")[2] for word in command]
@@ -31,6 +35,8 @@ class OutputGuard:
             return output
         if stamp != self._stamp:
             reason = "was written while the program ran"
+        elif any(is_same_file(file, name) for name in IN_A_SCRIPT.findall(" ".join(self._command))):
+            reason = "is named in the command"
         elif may_be_a_trace(file):
             reason = "is a trace or a binary file"
         else:

@@ -20,10 +20,11 @@ def test_a_file_that_the_program_writes_stays(doctor, is_there_before):
     assert "not replaced" in notice and json.loads(report)["verdict"] == "unknown"
 
 
-def test_an_earlier_trace_stays(doctor):
-    (doctor.cwd / "trace.json").write_text(TRACE)
-    result = doctor("run", "-o", "trace.json", "--", "true")
-    assert (doctor.cwd / "trace.json").read_text() == TRACE and '"verdict"' in result.err
+@pytest.mark.parametrize(("text", "script"), [(TRACE, "true"), ("{}", "test -s './old.json'")])
+def test_an_earlier_trace_or_a_file_of_a_script_stays(doctor, text, script):
+    (doctor.cwd / "old.json").write_text(text)
+    result = doctor("run", "-o", "old.json", "--", "sh", "-c", script)
+    assert (doctor.cwd / "old.json").read_text() == text and '"verdict"' in result.err
 
 
 @pytest.mark.parametrize("word", ["train.py", "--config=./train.py"])
