@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import sys
 import weakref
-from os.path import dirname
-from stat import S_ISDIR, S_ISREG
+from stat import S_ISREG
 from threading import Thread, get_ident
-from typing import Any, Dict, List, Optional, Tuple
+from typing import Any
 
 from . import measures, system
 from .boot import Original
+from .exports import Export, TraceFile
 from .files import Files, describe_error
-from .records import ZIPPED, CycleRecord, ProfileRecord
+from .records import CycleRecord, ProfileRecord
 from .threads import OtherThreads
 
 MOST_ERRORS = 3
@@ -21,11 +21,7 @@ MOST_ERRORS = 3
 ALWAYS_MEASURED_CYCLES = 16
 MEASURE_EVERY = 64
 QUICK_CYCLE_S = 0.05
-COARSEST_FILE_TIME_S = 2
 RECORDING = ("RECORD", "RECORD_AND_SAVE")
-
-# For each line that makes profiles: the path and the stamp of its latest trace.
-LastExports = Dict[str, Optional[Tuple[str, List[int]]]]
 
 
 class Follower:
@@ -34,9 +30,9 @@ class Follower:
         profiler: object,
         record: ProfileRecord,
         files: Files | None,
-        last_exports: LastExports,
+        last_exports: dict[str, TraceFile],
     ) -> None:
-        """If `files` is None, nothing is written."""
+        """If `files` is None, nothing is written. `last_exports` has the trace of each line."""
         self.record = record
         self.files = files
         self.owner = weakref.ref(profiler)  # some profilers stop when they are deleted
@@ -51,7 +47,7 @@ class Follower:
         self._unused_cycles = 0
         self._last_error = 0
         self._last_exports = last_exports
-        self._stamps_before: dict[str, list[int]] = {}
+        self._export: Export | None = None
         self._thread = 0
         self._other_threads: OtherThreads | None = None
         self._devices: dict[str, measures.DeviceUse] = {}
@@ -212,47 +208,30 @@ class Follower:
 
     def exporting(self, path: Any) -> None:
         self.reading(is_export=True)
-        path = system.absolute(path)
-        stamp = _stamp(path)
-        self._stamps_before = {path: stamp, path + ZIPPED: _stamp(path + ZIPPED)}
-        if path and self._cycle and not (stamp or system.can_write_in(dirname(path))):
-            self._cycle.path = path  # recorded now, as some exports raise an exception here
-            self._cycle.is_unwritten = self._cycle.lacks_its_folder = True
-        if (
-            (path, stamp) == self._last_exports.get(self.place)
-            and self._cycle
-            and not self._cycle.path
-        ):
+        export, cycle = Export(path), self._cycle
+        self._export = export
+        if cycle and export.lacks_its_folder():
+            cycle.path = export.path  # recorded now, as some exports raise an exception here
+            cycle.is_unwritten = cycle.lacks_its_folder = True
+        is_the_last_trace = export.target.stamp and export.target == self._last_exports.get(
+            self.place
+        )
+        if cycle and not cycle.path and is_the_last_trace:
             self.record.overwritten_cycles += 1
 
-    def exported(self, path: Any) -> None:
-        path, cycle = system.absolute(path), self._cycle
-        if not path or cycle is None or self.record.state == "recording":
+    def exported(self) -> None:
+        export, cycle = self._export, self._cycle
+        if not (export and cycle and export.went_to_a_file()) or self.record.state == "recording":
             return
-        status = system.status_of(path)
-        if status and not (S_ISREG(status.st_mode) or S_ISDIR(status.st_mode)):
-            return  # it is a pipe or a device, which profdoctor must not read
-        path, stamp = self._written_file(path)
-        self._last_exports[self.place] = (path, stamp) if stamp else None
-        cycle.path = path
-        cycle.stamp, cycle.is_raw = stamp, False
+        path, stamp = self._last_exports[self.place] = export.written()
+        cycle.path, cycle.stamp, cycle.is_raw = path, stamp, False
         cycle.is_unwritten = not stamp
         if stamp:
             cycle.lacks_its_folder = False
-        cycle.has_replaced_a_file = bool(self._stamps_before.get(path))
-        cycle.export_s = [self.record.call_started_s, Original.now()]
+        cycle.has_replaced_a_file = any(old.stamp and old.path == path for old in export.before)
+        cycle.export_s = [export.started_s, Original.now()]
         if self.files and stamp and cycle.copy_at is None:
             cycle.copy_at = self.files.copy(path, stamp[0])
-
-    def _written_file(self, path: str) -> tuple[str, list[int]]:
-        """Return its path and stamp. A file that an earlier run has left does not count."""
-        for name, before in self._stamps_before.items():
-            stamp = _stamp(name)
-            if stamp and stamp != before:
-                return name, stamp
-        stamp = _stamp(path)
-        is_recent = stamp and stamp[1] / 1e9 > self.record.call_started_s - COARSEST_FILE_TIME_S
-        return path, stamp if is_recent else []
 
     def exporting_memory(self) -> None:
         self.reading()
@@ -270,9 +249,3 @@ class Follower:
         status = system.status_of(path)
         if status and S_ISREG(status.st_mode) and not status.st_size:
             self.record.empty_stacks = path
-
-
-def _stamp(path: str) -> list[int]:
-    """Return the file's size and modification time, or [] if there is no such file."""
-    status = system.status_of(path)
-    return [status.st_size, status.st_mtime_ns] if status and S_ISREG(status.st_mode) else []

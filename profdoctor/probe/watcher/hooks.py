@@ -75,7 +75,7 @@ class Hooks(Wrapper):
             "export_chrome_trace",
             "export",
             _if_direct(lambda call: call.follower.exporting(_first_argument(call))),
-            _if_direct(lambda call: call.follower.exported(_first_argument(call))),
+            _if_direct(lambda call: call.follower.exported()),
         )
         self.follow(
             cls,

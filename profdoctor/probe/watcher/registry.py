@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from .boot import Watch
+from .exports import TraceFile
 from .files import Files
-from .follower import Follower, LastExports
+from .follower import Follower
 from .measures import distributed_rank, place_of
 from .records import ProfileRecord
 
@@ -22,7 +23,7 @@ class Registry:
         # profiler.
         self._by_id: dict[int, Follower] = {}
         self._latest: list[Follower] = []
-        self._last_exports: LastExports = {}
+        self._last_exports: dict[str, TraceFile] = {}
         self._profiles_made = 0
         self._first: Follower | None = None
         self.last_used: Follower | None = None
