@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from ..evidence.messages import PREFIXES
+from ..evidence.wrapping import NARROWEST_TERMINAL
 from .secret_forms import looks_random
 from .value_ends import NEW_RECORD, QUOTE
 from .vocabulary import Span, Vocabulary
 
-NARROWEST_TERMINAL = 40
 REACH_OF_A_CUT = 300
 
 _MARKED_CUT = re.compile(r"^…| … ", re.MULTILINE)
@@ -49,6 +49,10 @@ def _may_start_inside_a_value(text: str, vocabulary: Vocabulary) -> bool:
 
 def unwrapped(text: str) -> tuple[str, list[int]]:
     """The text with its longest lines joined to the next, and the old offset of each character."""
+    if text.startswith("…"):  # the mark takes no room in its line
+        rest = text.lstrip("…")
+        joined, places = unwrapped(rest)
+        return joined, [place + len(text) - len(rest) for place in places]
     lines = text.split("\n")
     width = max(NARROWEST_TERMINAL, *map(len, lines))
     starts = accumulate((len(line) + 1 for line in lines), initial=0)

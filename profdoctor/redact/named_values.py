@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Literal
 
+from ..evidence.secret_names import LONGEST_NAME, strength_of
 from .secret_forms import looks_random
 from .value_ends import (
     QUOTE,
@@ -15,19 +14,6 @@ from .value_ends import (
     starts_with_notation,
 )
 from .vocabulary import Span
-
-# A weak name is also a word of ordinary sentences, as in "dispatch key: CPU".
-Strength = Literal["strong", "weak", ""]
-
-_STRONG = re.compile(
-    r"(?:token|secret|passw(?:or)?d|passphrase|passcode|credential|cookie|authorization"
-    r"|session_?id|webhook|(?:api|access|account|private|secret|license|master|ssh)_?key|密码|密钥|令牌)s?(?:_|$)"
-)
-_WEAK = re.compile(
-    r"(?:^|(\w*)_)(?:keys?|pass|pwd|pw|auth|pat|sig|signature|sk|ak|pin|otp|creds?|dsn|jwt)$"
-)
-_OTHER_KEYS = ("by", "sort", "dispatch", "cache", "missing", "unexpected", "forward", "backward")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
 
 _NAME = re.compile(r"(?:\\[nt]|\\u002[27]|%[0-9A-F]{2})?([\w.-]+)")
 _SPACE = r"[ \t]{0,80}"
@@ -54,20 +40,6 @@ _NO_SECRET = re.compile(
 )
 _COUNT = re.compile(r"\d[\d.,]{0,15}(?![^\s,;)\]}/'\"])")
 _NAMES_A_COUNT = re.compile(r"(?i)tokens|token[_.-]|(?:max|num|per|n)[_-]token|^sig$")
-LONGEST_NAME = 100
-
-
-@lru_cache(maxsize=4096)
-def strength_of(name: str) -> Strength:
-    """Only the last of several dotted names counts, so `secrets.py` names no secret."""
-    owner, _, last = name.rstrip(".").rpartition(".")
-    parts = "_".join(_PART.findall(last[-LONGEST_NAME:])).lower()
-    if _STRONG.search(parts) or re.fullmatch("[A-Z]{2,20}(?:PASS|KEY)", last):
-        return "strong"
-    weak = _WEAK.search(parts)
-    if not weak or (weak[1] or "").endswith(_OTHER_KEYS) or name in ("PWD", "OLDPWD"):
-        return ""
-    return "strong" if weak[1] or owner or name.startswith("--") else "weak"
 
 
 def named_values(text: str) -> Iterator[Span]:

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..evidence.secret_names import strength_of
 from ..model.catalogue import Catalogue
 from . import fields
 from .addresses import Addresses, without_e_mail
 from .commands import harmless_line, words_of
 from .folders import PrivateFolders
 from .hosts import OtherHosts
-from .named_values import strength_of
 from .names import Names, users_in
 from .secrets import SECRET, Secrets
 from .vocabulary import Vocabulary

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
+from ..evidence.secret_names import strength_of
 from .cuts import rests_of_cut_values, unwrapped
-from .named_values import named_values, strength_of
+from .named_values import named_values
 from .secret_forms import known_forms, random_runs, random_words
 from .value_ends import QUOTE
 from .vocabulary import Span, Vocabulary
