@@ -32,6 +32,7 @@ class Cycle(Record, frozen=True):
     operators: int | None = None  # None if it was not counted
     kernels: int | None = None
     launches: int = 0
+    products: int = 0  # operators of a model: matrix products, convolutions and compiled code
     lost: int = 0  # launches without a kernel; counted only where the events were read in memory
     runtime_calls: int = 0
     ranges: int = 0  # of record_function; counted only where the events were read in memory
@@ -108,9 +109,12 @@ class Profile(Record, frozen=True):
     # The other threads that ran operators while it recorded. Where the system does not show that,
     # these are all that ran, and their time is 0.
     busy_threads: list[str] = []
+    other_operators: int = 0  # at least so many
+    other_threads_train: bool = False  # they run backward passes, which hide that number
     other_threads_us: int = 0  # their processor time
     own_thread_us: int = 0  # that of its own thread
     child_processes: int = 0  # those that imported torch
+    has_busy_workers: bool = False  # a process of `multiprocessing` ran while it recorded
     busy_devices: list[str] = []  # the types on which memory was allocated while it recorded
     used_devices: list[str] = []  # those on which any had been allocated by its end
     stop_growth_mb: int = 0

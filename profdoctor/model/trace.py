@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..probe.watcher.records import PRODUCT
 from .record import Record
 
 TraceStatus = Literal["whole", "missing", "empty", "truncated", "invalid"]
@@ -38,6 +39,10 @@ class Event:
     lane: str  # the name of the process row that contains it
     has_duration: bool
     args: dict[str, Any]
+
+    @property
+    def is_a_product(self) -> bool:
+        return bool(PRODUCT.search(self.name))
 
 
 class Accounting(Record, frozen=True):
@@ -106,6 +111,7 @@ class Trace(Record, frozen=True):
     steps: Steps = Steps()
     times: Times = Times()
 
+    products: int = 0  # operators of a model: matrix products, convolutions and compiled code
     tasks: int = 0  # all work on the device: kernels, copies and the rest
     runtime_calls: int = 0  # of any kind
     counter_ranges: int = 0

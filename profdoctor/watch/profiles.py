@@ -92,6 +92,7 @@ def _cycle(record: CycleRecord, trace: Trace | None) -> Cycle:
     return replace(
         cycle,
         operators=trace.operators,
+        products=trace.products,
         kernels=trace.kernels,
         launches=trace.launches,
         runtime_calls=trace.runtime_calls,

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 # It prints how often each function was called. torch is imported under the mocks of the clock.
 SPIES = """
-import builtins, collections, contextlib, inspect, json, os, shutil, threading, time, traceback
+import builtins, collections, contextlib, ctypes, inspect, json, os, shutil, threading, time, traceback
 from unittest import mock
 
 with mock.patch("time.time", wraps=time.time) as early:
@@ -20,6 +20,7 @@ stop = threading.Event()
 threading.Thread(target=stop.wait).start()
 NAMES = {
     "builtins": "open",
+    "ctypes": "CDLL",
     "time": "time monotonic perf_counter thread_time",
     "os": "open read pread write close stat remove access getcwd getpid urandom listdir statvfs",
     "os.path": "exists isfile isdir abspath getsize join dirname",

@@ -21,9 +21,8 @@ from .common import (
     with_config,
 )
 
-# Other threads matter if they ran for this share of the time of the profile's thread, or for longer
-# than the recorded operators can have needed at this time for each.
-LARGE_SHARE, OPERATOR_US = 0.25, 10
+LARGE_SHARE = 0.25
+OPERATOR_US = 10  # about what a small operator takes
 OPT_IN = "enable_profiler_in_child_thread"
 
 
@@ -59,11 +58,24 @@ def work_in_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
         f"that these threads ran in {profile.other_threads_us / 1000:,.1f} ms: "
         + ", ".join(profile.busy_threads)
     )
-    enough_us = min(LARGE_SHARE * profile.own_thread_us, OPERATOR_US * profile.operators)
-    if profile.other_threads_us < enough_us:
+    if not _other_threads_matter(profile):
         title = "Another thread ran a few operators, which are not in the profile"
         return note([f"{profile.place} {text}"], title=title, subject=f"{profile.place} few")
     return warning([f"{profile.place} {text}"], _record_all_threads(profile), subject=profile.place)
+
+
+def _has_a_model(profile: Profile) -> bool:
+    return any(cycle.products for cycle in profile.cycles)
+
+
+def _other_threads_matter(profile: Profile) -> bool:
+    """Their time includes Python and NumPy, so it counts only where their operators cannot."""
+    if profile.other_operators >= LARGE_SHARE * profile.operators:
+        return True
+    if _has_a_model(profile) and not profile.other_threads_train:
+        return False
+    enough_us = min(LARGE_SHARE * profile.own_thread_us, OPERATOR_US * profile.operators)
+    return profile.other_threads_us >= enough_us
 
 
 def _all_is_missing(profile: Profile) -> Finding | None:
@@ -80,20 +92,26 @@ def _all_is_missing(profile: Profile) -> Finding | None:
     return warning([evidence], _record_all_threads(profile), title=title, subject=profile.place)
 
 
-@profile_check("profile.work-in-another-process")
+@profile_check("profile.work-in-another-process", leaves="degraded")
 def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
     """The work probably ran in another process.
 
     A profile records only its own process. It does not record the workers that the process starts.
     """
-    if profile.kernels or profile.is_around_no_work or profile.other_threads_us:
-        return None
-    if not (has_no_operator(profile) and profile.child_processes):
+    if not profile.child_processes or profile.is_around_no_work or profile.other_threads_us:
         return None
     remedy = change_code(
         "Move the profile into the function that the worker runs. For a server such as vLLM or "
         "SGLang, use the server's profiling option, which profiles the workers."
     )
+    if profile.operators and profile.has_busy_workers and not _has_a_model(profile):
+        text = (
+            f"{profile.place} recorded {count_of(profile.operators, 'operator')}, with no matrix "
+            "product or convolution, while a worker process ran"
+        )
+        return warning([text], [remedy], subject=profile.place)
+    if profile.kernels or not has_no_operator(profile):
+        return None
     children = f"{profile.child_processes} of its child processes had loaded torch"
     evidence = evidence_at(profile, f"recorded no operator, and {children}")
     others = _record_all_threads(profile)[:1] if profile.busy_threads else []

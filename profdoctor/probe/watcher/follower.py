@@ -8,7 +8,7 @@ from stat import S_ISREG
 from threading import Thread, get_ident
 from typing import Any
 
-from . import measures, system
+from . import measures, system, workers
 from .boot import Original
 from .exports import Export, TraceFile
 from .files import Files, describe_error
@@ -50,6 +50,7 @@ class Follower:
         self._export: Export | None = None
         self._thread = 0
         self._other_threads: OtherThreads | None = None
+        self._workers: dict[int, int] = {}
         self._devices: dict[str, measures.DeviceUse] = {}
         self._resident_mb = 0
 
@@ -124,7 +125,7 @@ class Follower:
     def opening(self) -> None:
         self._thread = get_ident()
         if not self.skips_measuring:
-            self._devices = measures.device_use()
+            self._devices, self._workers = measures.device_use(), workers.run_times()
         if "profile_all_threads" not in self.record.options:
             self._other_threads = OtherThreads(self.record)
 
@@ -168,6 +169,7 @@ class Follower:
         record, before = self.record, self._devices
         growth_mb = measures.resident_mb() - self._resident_mb
         record.stop_growth_mb = max(record.stop_growth_mb, growth_mb)
+        record.has_busy_workers |= workers.has_any_run_since(self._workers)
         for name, use in measures.device_use().items():
             allocations_before = before[name].allocations if name in before else 0
             if use.allocations > allocations_before and name not in record.busy_devices:
@@ -182,6 +184,7 @@ class Follower:
             counts, cycle = measures.count_events(events), self._cycle
             cycle.operators, cycle.kernels = counts["operators"], counts["kernels"]
             cycle.ranges, cycle.lost = counts["ranges"], counts["lost"]
+            cycle.products = counts["products"]
             cycle.launches, cycle.runtime_calls = counts["launches"], counts["runtime_calls"]
 
     def calling_handler(self) -> None:

@@ -9,11 +9,12 @@ import os
 import sys
 import threading
 from inspect import getclosurevars, isfunction
+from multiprocessing.process import BaseProcess
 from threading import current_thread
 from traceback import walk_stack, walk_tb
 from typing import Any, Callable
 
-from . import threads
+from . import threads, workers
 from .boot import Original, Watch
 from .files import describe_error
 from .measures import find_devices
@@ -147,6 +148,7 @@ class Hooks(Wrapper):
         self.follow_toggle(cls)
         for markers in (module.emit_nvtx, module.emit_itt):
             self.call_before(markers, "__enter__", self._note_markers)
+        self.call_before(BaseProcess, "start", self._process_starts)
         self.call_around(
             threading.Thread,
             "_bootstrap_inner",  # it runs in the new thread, from its start to its end
@@ -179,6 +181,12 @@ class Hooks(Wrapper):
         if markers.enabled and not self.registry.files.process.uses_markers:
             self.registry.files.process.uses_markers = True
             self.registry.files.save_process()
+
+    def _process_starts(self, process: BaseProcess) -> None:
+        if workers.note_worker(process):
+            for follower in self.registry.followers():
+                if follower.record.state == "recording":
+                    follower.record.has_busy_workers = True
 
     def _thread_ends(self, thread: threading.Thread) -> None:
         for follower in self.registry.followers():

@@ -12,6 +12,7 @@ from traceback import walk_tb
 from typing import Any, Callable, NamedTuple, Sequence
 
 from . import system
+from .records import PRODUCT
 
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
@@ -169,6 +170,7 @@ def count_events(events: Sequence[Any]) -> Counter[str]:
                 counts["kernels"] += number
         elif "::" in name or COMPILED.search(name):
             counts["operators"] += number
+            counts["products"] += number if PRODUCT.search(name) else 0
         elif LAUNCH.search(name):
             counts["launches"] += number
         elif name.endswith("DeviceSynchronize"):

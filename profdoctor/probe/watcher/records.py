@@ -13,12 +13,15 @@ model/program.py describes the fields that appear in a report.
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Dict, List, Optional
 
 PROCESS_SUFFIX, PROFILE_SUFFIX = ".process", ".profile"
 JOURNAL_SUFFIX, COPIES_SUFFIX = ".journal", ".copies"
 ZIPPED = ".gz"  # some profilers add this to the name that they are given
+# Nearly every model runs one of these operators, and the code that builds its input does not.
+PRODUCT = re.compile(r"::(add|b|badd|addb|_\w+_)?mm$|matmul|linear|conv|attention|Compiled")
 CALL_BYTES = 48  # the name of the running call and its start time, with spaces after them
 SIZE_BYTES = 8  # the size of a copy, as a big-endian number
 
@@ -40,6 +43,7 @@ class CycleRecord:
     operators: Optional[int] = None
     kernels: Optional[int] = None
     launches: int = 0
+    products: int = 0
     lost: int = 0
     runtime_calls: int = 0
     ranges: int = 0
@@ -99,6 +103,9 @@ class ProfileRecord:
     stopped_twice: bool = False
     stopped_on_another_thread: bool = False
     busy_threads: List[str] = field(default_factory=list)
+    has_busy_workers: bool = False
+    other_operators: int = 0
+    other_threads_train: bool = False
     other_threads_us: int = 0
     own_thread_us: int = 0
     busy_devices: List[str] = field(default_factory=list)

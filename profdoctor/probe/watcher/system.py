@@ -7,6 +7,8 @@ each call, and so would call the program's mocks.
 from __future__ import annotations
 
 import os
+import sys
+from contextlib import suppress
 from os import O_CREAT, O_RDONLY, O_WRONLY, W_OK, PathLike, fsdecode, stat_result
 from os.path import isabs, join, normpath
 from typing import Any
@@ -14,6 +16,7 @@ from typing import Any
 from .boot import Original
 
 BINARY = getattr(os, "O_BINARY", 0)
+CLOCK_OF_A_PROCESS, CLOCK_OF_A_THREAD = 2, 6  # the low bits of the id of a clock, in Linux
 
 
 def read(path: str, size: int, offset: int = 0) -> bytes:
@@ -51,6 +54,15 @@ def has_room(folder: str, size: int) -> bool:
         return True
     disk = Original.statvfs(folder)
     return bool(disk.f_bavail * disk.f_frsize >= size)
+
+
+def run_time_ns(id: int | None, is_a_thread: bool) -> int:
+    """The processor time of a thread or a process. It is 0 once that has ended, or outside Linux."""
+    if sys.platform == "linux" and Original.clock_gettime_ns and id:
+        kind = CLOCK_OF_A_THREAD if is_a_thread else CLOCK_OF_A_PROCESS
+        with suppress(OSError):
+            return int(Original.clock_gettime_ns(~id << 3 | kind))
+    return 0
 
 
 def absolute(path: Any) -> str:

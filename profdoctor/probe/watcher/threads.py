@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import sys
 import weakref
-from contextlib import suppress
 from threading import Thread, get_ident
 from threading import enumerate as all_threads
+from types import FunctionType, MethodType
 from typing import NamedTuple
 
+from . import system
 from .boot import Original
 from .records import ProfileRecord
-from .torch_state import state_of
+from .torch_state import has_run_operators, operators_in, state_of
 
 MOST_NAMES = 4
-CLOCK_OF_A_THREAD = 6  # the low bits of the clock's id, as in Linux's posix-timers.h
 # Their threads only move data between processes, which nobody expects in a profile.
-MOVERS_OF_DATA = ("torch.utils.data.", "multiprocessing.queues", "multiprocessing.resource_sharer")
+MOVERS_OF_DATA = (
+    "torch.utils.data.",
+    "multiprocessing.queues",
+    "multiprocessing.resource_sharer",
+    "multiprocessing.pool.Pool._handle",
+    "concurrent.futures.process._ExecutorManagerThread",
+)
 
 # The threads that a device's own profiler was told to record too.
 followed: weakref.WeakSet[Thread] = weakref.WeakSet()
@@ -47,6 +52,12 @@ class OtherThreads:
         elif now.torch_state and now.torch_state != before.torch_state:
             self._name(thread)
             self._record.other_threads_us += run_time_ns // 1000
+            earlier, total = operators_in(before.torch_state or b""), operators_in(now.torch_state)
+            self._record.other_operators += total - earlier if total >= earlier else total
+            # The state has changed and the count has not grown: a backward pass has reset it.
+            self._record.other_threads_train |= total <= earlier and has_run_operators(
+                now.torch_state
+            )
 
     def compare_all(self) -> None:
         for thread in self._others():
@@ -65,17 +76,18 @@ class OtherThreads:
 
 def may_work(thread: Thread) -> bool:
     """A dummy stands for a thread that Python did not start. torch's own follow the profile."""
-    module = str(getattr(getattr(thread, "_target", None), "__module__", ""))
-    return type(thread).__name__ != "_DummyThread" and not module.startswith(MOVERS_OF_DATA)
+    return not work_of(thread).startswith(("threading._DummyThread", *MOVERS_OF_DATA))
+
+
+def work_of(worker: object) -> str:
+    """The full name of the function that a thread or a process runs, or else of its class."""
+    work = getattr(worker, "_target", None)
+    if not isinstance(work, (FunctionType, MethodType)):
+        work = type(worker)
+    return f"{work.__module__}.{getattr(work, '__qualname__', '')}"
 
 
 def _read(thread: Thread) -> _Reading:
-    return _Reading(state_of(thread.ident or 0), _run_time_ns(thread))
-
-
-def _run_time_ns(thread: Thread) -> int:
-    """Only Linux reports this. Unlike pthread_getcpuclockid, it is safe if the thread has ended."""
-    if sys.platform == "linux" and Original.clock_gettime_ns and thread.native_id:
-        with suppress(OSError):
-            return int(Original.clock_gettime_ns(~thread.native_id << 3 | CLOCK_OF_A_THREAD))
-    return 0
+    return _Reading(
+        state_of(thread.ident or 0), system.run_time_ns(thread.native_id, is_a_thread=True)
+    )

@@ -7,12 +7,12 @@ through /proc/self/mem, where a wrong address gives an error and cannot crash th
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import os
 import struct
 import sys
 from contextlib import suppress
+from ctypes import CDLL, byref, c_size_t, c_void_p
 from os.path import dirname, join
 from threading import get_ident
 from typing import NamedTuple
@@ -24,6 +24,7 @@ PT_TLS = 7
 PROGRAM_HEADER = struct.Struct("I36xQ8x")  # of a 64-bit ELF file: its type, and its size in memory
 WORD, TABLE_ROW = 8, 16
 LARGEST_THREAD_RECORD = 4096
+INT_MAX = 2**31 - 1
 
 
 class Layout(NamedTuple):
@@ -42,6 +43,22 @@ def state_of(thread_id: int) -> bytes | None:
     return _memory_at(_storage_of(thread_id, layout), layout.size)
 
 
+def has_run_operators(state: bytes) -> bool:
+    return struct.pack("i", INT_MAX) in state
+
+
+def operators_in(state: bytes) -> int:
+    """How many operators the thread has run since it began, or since its last backward pass.
+
+    RecordFunction counts them down from INT_MAX, and keeps INT_MAX itself in the next number.
+    """
+    place = state.find(struct.pack("i", INT_MAX))
+    if place < 4:
+        return 0
+    before, _, after = struct.unpack_from("3i", state + bytes(4), place - 4)
+    return int(INT_MAX - before) if after != INT_MAX and before > INT_MAX // 2 else 0
+
+
 def _storage_of(thread_id: int, layout: Layout) -> int:
     table = _word_at(thread_id + layout.table)
     rows = _word_at(table - TABLE_ROW)
@@ -55,7 +72,7 @@ def _layout() -> Layout | None:
         return None
     library = join(dirname(sys.modules["torch"].__file__ or ""), "lib", "libtorch_cpu.so")
     with suppress(OSError, AttributeError, StopIteration, struct.error):
-        handle = ctypes.CDLL(library, os.RTLD_NOLOAD)._handle
+        handle = CDLL(library, os.RTLD_NOLOAD)._handle
         row, own = _ask_loader(handle, RTLD_DI_TLS_MODID), _ask_loader(handle, RTLD_DI_TLS_DATA)
         size = _storage_size(library)
         layouts = (Layout(place, row, size) for place in range(0, LARGEST_THREAD_RECORD, WORD))
@@ -64,8 +81,8 @@ def _layout() -> Layout | None:
 
 
 def _ask_loader(handle: int, request: int) -> int:
-    answer = ctypes.c_size_t()
-    ctypes.CDLL(None).dlinfo(ctypes.c_void_p(handle), request, ctypes.byref(answer))
+    answer = c_size_t()
+    CDLL(None).dlinfo(c_void_p(handle), request, byref(answer))
     return answer.value
 
 

@@ -94,6 +94,7 @@ def _counted(
         backend=owner.name if owner else unnamed,
         device=owner.device if owner else unnamed,
         operators=count(is_operator),
+        products=count(lambda event: is_operator(event) and event.is_a_product),
         kernels=kernels,
         launches=len(timeline.launches) or (count(owner.is_launch) if owner else 0),
         tasks=len(timeline.tasks),
