@@ -22,8 +22,8 @@ def with_siblings(profiles: Sequence[Profile]) -> list[Profile]:
             profile,
             repeats=repeats[profile.place, profile.rank],
             repeats_with_events=with_events[profile.place, profile.rank],
-            has_working_sibling=profile.place in working_places
-            or bool(profile.test and has_working_test),
+            has_working_sibling=profile.place in working_places,
+            is_beside_a_working_test=bool(profile.test and has_working_test),
         )
         for profile in profiles
     ]

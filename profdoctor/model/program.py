@@ -124,7 +124,8 @@ class Profile(Record, frozen=True):
     trial_passed: bool = False
     repeats: int = 1  # all profiles of its line and rank
     repeats_with_events: int = 0
-    has_working_sibling: bool = False  # of its line on any rank, or of another test
+    has_working_sibling: bool = False  # of its line, on any rank
+    is_beside_a_working_test: bool = False
 
     @property
     def place(self) -> str:
@@ -179,7 +180,7 @@ class Profile(Record, frozen=True):
         """Whether no torch work ran in it, while profiles like it show that recording works."""
         is_empty = self.counted and all(cycle.is_empty for cycle in self.counted)
         has_other_work = not self.wants_operators or self.busy_devices or self.busy_threads
-        is_proven = self.repeats_with_events or (self.test and self.has_working_sibling)
+        is_proven = self.repeats_with_events or self.is_beside_a_working_test
         return bool(is_empty and is_proven and not has_other_work)
 
     @property

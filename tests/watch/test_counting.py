@@ -163,6 +163,10 @@ def test_a_passing_suite_may_profile_no_work(doctor):
     assert (result.code, result.faults, result.report["verdict"]) == (0, [], "works"), result.out
     assert "in the test at test_it.py:10" in json.dumps(result.report["findings"])
 
+    with (doctor.cwd / "test_it.py").open("a") as file:
+        file.write("def test_saves():\n    with torch.profiler.profile(on_trace_ready=id): pass\n")
+    assert doctor.run(sys.executable, "-m", "pytest").faults == ["profile.handler-saved-nothing"]
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from profdoctor.extend import (
     count_of,
     error,
     finding,
+    note,
     warning,
 )
 
@@ -130,9 +131,12 @@ def handler_saved_nothing(seen: Snapshot, profile: Profile) -> Finding | None:
         return None
     if profile.has_a_result or profile.is_idle or profile.errors or profile.call:
         return None
-    if profile.has_working_sibling or profile.rank not in ("", "0"):
+    if profile.has_working_sibling:
         return None  # many handlers save on one rank only
     remedy = change_code("Use the built-in handler, which saves each cycle.", with_handler(profile))
+    if profile.rank not in ("", "0"):
+        evidence = f"{profile.place} saved nothing on rank {profile.rank}; rank 0 may save for all"
+        return note([evidence], [remedy], subject=profile.place)
     return warning(
         [evidence_at(profile, "called its handler, but nothing was saved")],
         [remedy],
