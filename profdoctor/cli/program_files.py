@@ -21,7 +21,8 @@ class OutputGuard:
         if not (file and self._stamp):
             return
         values = [word.partition("=")[2] for word in command]
-        if any(is_same_file(file, each) for each in [*command, *values]):
+        modules = [word.replace(".", "/") + ".py" for word in command]  # as after `python -m`
+        if any(is_same_file(file, each) for each in [*command, *values, *modules]):
             raise UsageError(
                 f"-o would replace {file}, which the command names. Name another file."
             )

@@ -144,6 +144,10 @@ def _catalogue(plugins: Sequence[str], ignore: Sequence[str]) -> Catalogue:
 
 def _report_start_failure(program: str, error: OSError) -> int:
     """Say why the program cannot start, and return the exit code that a shell would."""
+    from ..redact.commands import harmless_line
+
+    if " " in program or "=" in program:  # a complete command in quotes, or a variable
+        program = harmless_line(program)
     is_missing = error.errno == errno.ENOENT
     hint = f"; try: profdoctor run -- python {program}" if program.endswith(".py") else ""
     complain(f"cannot run {program}: {'no such command' if is_missing else error.strerror}{hint}")

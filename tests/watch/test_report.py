@@ -27,7 +27,7 @@ def test_an_earlier_trace_or_a_file_of_a_script_stays(doctor, text, script):
     assert (doctor.cwd / "old.json").read_text() == text and '"verdict"' in result.err
 
 
-@pytest.mark.parametrize("word", ["train.py", "--config=./train.py"])
+@pytest.mark.parametrize("word", ["train.py", "--config=./train.py", "train"])
 def test_a_file_that_the_command_names_is_refused(doctor, word):
     (doctor.cwd / "train.py").write_text("pass")
     result = doctor("run", "-o", "train.py", "--", "touch", "ran", word)
@@ -40,6 +40,12 @@ def test_a_saved_report_gets_one_line_and_replaces_the_last(doctor):
         saved = json.loads((doctor.cwd / "r.json").read_text())
         assert saved["snapshot"]["program"]["exit_code"] == code
         assert result.err.startswith("profdoctor: unknown") and result.err.count("\n") == 1
+
+
+@pytest.mark.parametrize("word", ["python x.py --wandb qzjqzj", "DB=qzjqzj"])
+def test_a_command_that_cannot_start_shows_no_secret(doctor, word):
+    result = doctor("run", "--", word)
+    assert result.code == 127 and "REDACTED" in result.err and "qzj" not in result.err
 
 
 def test_strict_exits_with_3_if_there_was_no_profile(doctor):
