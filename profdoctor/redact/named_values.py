@@ -38,6 +38,7 @@ _BLOCK = re.compile(r"(?:[|>][+-]?)?[ \t]{0,80}\n")
 _NO_SECRET = re.compile(
     r"(?:None|null|lambda|[Tt]rue|[Ff]alse|<the value of \w+>)(?![^\s,;)\]}'\"])"
 )
+_PWD_WITHOUT_A_PATH = re.compile(r"""PWD=(?!['"]?(?:[/~$]|[A-Za-z]:[/\\]))""")
 _COUNT = re.compile(r"\d[\d.,]{0,15}(?![^\s,;)\]}/'\"])")
 _NAMES_A_COUNT = re.compile(r"(?i)tokens|token[_.-]|(?:max|num|per|n)[_-]token|^sig$")
 
@@ -47,10 +48,15 @@ def named_values(text: str) -> Iterator[Span]:
     # a value are read too. Reading all of them would take quadratic time.
     read_until = 0
     for name in _NAME.finditer(text):
-        if name.end() > read_until - LONGEST_NAME and strength_of(name[1]):
+        if name.end() > read_until - LONGEST_NAME and _names_a_secret(text, name):
             for start, end in _values_of(text, name):
                 read_until = max(read_until, end)
                 yield start, end
+
+
+def _names_a_secret(text: str, name: re.Match[str]) -> bool:
+    """PWD is the shell's folder, or the password of a connection string."""
+    return bool(strength_of(name[1]) or _PWD_WITHOUT_A_PATH.match(text, name.start(1)))
 
 
 def _values_of(text: str, name: re.Match[str]) -> Iterator[Span]:

@@ -36,8 +36,16 @@ _BEFORE_A_SECRET = re.compile(
     rf"|(?:sshpass|login|mysql\w{{0,8}}|mongo\w{{0,8}}|redis-cli|7z)\b(?s:.){{0,200}}?"
     rf"(?<![\w-])-[pa](?:{_NEXT})?"
     r"|login \S{1,64} password "
+    rf"|login\({QUOTE}[^\s,]{{1,64}}, ?(?=[bfr]?{QUOTE})"
     rf"|(?:login|Secret(?:Str|Bytes))\((?=[bfr]?{QUOTE}))"
 )
+
+# subprocess quotes the arguments of a command that failed. Options, paths and short words stay.
+_FAILED_COMMAND = re.compile(
+    r"Command '[\[(]'[^']{0,300}', (?P<arguments>.{0,4000}?)(?:[\])]' |$)", re.M
+)
+_ARGUMENT = re.compile(r"""(['"])(?P<value>(?:\\.|(?!\1).)*)\1""")
+_HARMLESS_ARGUMENT = re.compile(r"--?[a-z][a-z_-]*|[a-z]{1,5}|\d{1,3}|[/~.][\w./+-]*|")
 
 _URL = re.compile(r"(?:://[^\s/'\"]{1,256}|\burl: )/[^\s'\"]*")
 _URL_PART = re.compile(r"[\w-]{12,}")
@@ -71,6 +79,10 @@ def known_forms(text: str) -> Iterator[Span]:
     while found := _BEFORE_A_SECRET.search(text, end):
         end = end_of_word(text, found.end())
         yield found.end(), end
+    for command in _FAILED_COMMAND.finditer(text):
+        for argument in _ARGUMENT.finditer(text, *command.span("arguments")):
+            if not _HARMLESS_ARGUMENT.fullmatch(argument["value"]):
+                yield argument.span("value")
     for url in _URL.finditer(text):
         parts = _URL_PART.finditer(text, url.start(), url.end())
         yield from (part.span() for part in parts if looks_random(part[0]))

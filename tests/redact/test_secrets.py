@@ -146,6 +146,9 @@ def test_a_complaint_repeats_no_secret(doctor):
         "KeyError: 'qzj4Qqzj7qzjZ1qzj9qzjqzj' AIzaqzjqzjqzjqzjqzj",
         "api\\_key: qzj\n{\u201ctoken\u201d: \u201cqzj qzj\u201d}\nBasic Zqzj5qzj==",
         "ey='qzj' Trace is alre\nady saved",
+        "DRIVER={x};UID=sa;PWD=qzj qzj;Encrypt=no",
+        "ftp.login('me', 'qzj')",
+        "Command '['mc', 'alias', 'set', 'minio', 'Qzj4qzj']' returned non-zero exit status 1.",
         "SSHPASS=qzj 密码：qzj",
         "qzj qzj', 'lr': 1}",
     ],
@@ -159,6 +162,7 @@ def test_other_ways_to_show_a_secret(clean, text):
     "text",
     [
         "Namespace(wandb_key=None, max_tokens=512, pad_token_id=0, tokenizer='gpt2')",
+        "PWD=/work/run1 Command '['ld', '-o', '/tmp/a.so', 'main']' returned non-zero exit status 1",
         "Unexpected token 'N'. Invalid signature: expected (Tensor a). dispatch key: CPU",
         "prof.key_averages().table(sort_by='cpu_time'), sorted(e, key=lambda e: e.time)",
         "undefined symbol: _ZN3c104cuda9SetDeviceEi in __nvJitLinkAddData_12_1",
