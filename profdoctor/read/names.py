@@ -14,7 +14,8 @@ LOG = re.compile(
 SOURCE = re.compile(
     r"(\.(py[ix]?|sh|bash|zsh|sbatch|slurm|pbs|ps1|bat|[ch](c|pp|xx)?|cuh?|rs|go|java|js|ts|lua"
     r"|ptx|ll|cmake|mk|diff|patch|rst|tex|css|svg|ya?ml|toml|ini|cfg|conf|env|lock|proto|jinja2?)"
-    r"|^(Makefile|Dockerfile|CMakeLists\.txt|LICENSE|\.git\w+|\.\w+_history))"
+    r"|^(Makefile|Dockerfile|CMakeLists\.txt|LICENSE|(README|CHANGELOG|CONTRIBUTING)[\w.-]*"
+    r"|\.git\w+|\.\w+_history))"
     r"(\.(bak|orig|old|in)|~)?$",
     re.IGNORECASE,
 )

@@ -28,7 +28,7 @@ DROPPED = (
 )
 TRACER_WAS_OFF = (
     "The tracer was off during that work. If your program turned it off, as "
-    "toggle_collection_dynamic() does, this is expected."
+    "toggle_collection_dynamic() does, or if those operators ran on the CPU, this is expected."
 )
 # A trial is short and simple, so it can pass on a machine that loses kernels of a real job.
 TRY_A_SMALL_PROFILE = (
