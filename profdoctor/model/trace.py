@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..probe.watcher.records import PRODUCT
 from .record import Record
 
 TraceStatus = Literal["whole", "missing", "empty", "truncated", "invalid"]
@@ -39,10 +38,6 @@ class Event:
     lane: str  # the name of the process row that contains it
     has_duration: bool
     args: dict[str, Any]
-
-    @property
-    def is_a_product(self) -> bool:
-        return bool(PRODUCT.search(self.name))
 
 
 class Accounting(Record, frozen=True):

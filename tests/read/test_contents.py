@@ -27,6 +27,7 @@ QUOTED = json.dumps(ERROR_200).encode()
 NOISE = random.Random(0).randbytes(3000)
 TENSORS = json.dumps({f"layer.{n}": {"dtype": "F32"} for n in range(999)}).encode()
 OTHER_FILES = {
+    "README.md": b"If you see this, reinstall:\n" + FAILING,
     "model.pt": zipped({"model/data.pkl": b"\x80\2", "model/version": b"3\n"}),
     "step-100": zipped({"archive/data.pkl": b"\x80\2", "archive/note": FAILING}),
     "weights": struct.pack("<Q", len(TENSORS)) + TENSORS + NOISE,

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 # It prints how often each function was called. torch is imported under the mocks of the clock.
 SPIES = """
-import builtins, collections, contextlib, ctypes, inspect, json, os, shutil, threading, time, traceback
+import builtins, contextlib, ctypes, json, os, shutil, threading, time, traceback
 from unittest import mock
 
 with mock.patch("time.time", wraps=time.time) as early:

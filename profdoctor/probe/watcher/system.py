@@ -57,7 +57,7 @@ def has_room(folder: str, size: int) -> bool:
 
 
 def run_time_ns(id: int | None, is_a_thread: bool) -> int:
-    """The processor time of a thread or a process. It is 0 once that has ended, or outside Linux."""
+    """The processor time of a thread or a process. It is 0 after its end, or outside Linux."""
     if sys.platform == "linux" and Original.clock_gettime_ns and id:
         kind = CLOCK_OF_A_THREAD if is_a_thread else CLOCK_OF_A_PROCESS
         with suppress(OSError):

@@ -20,6 +20,8 @@ from .stream import Document, stream_events
 from .timeline import LAUNCHES, Timeline, is_operator
 from .times import KernelTimes, steps_of, window_of
 
+# The watcher has the same pattern, for events in memory.
+PRODUCT = re.compile(r"::(add|b|badd|addb|_\w+_)?mm$|matmul|linear|conv|attention|Compiled")
 LEGACY_PROCESS = "CPU functions"
 DEVICE_LISTS = ("deviceProperties", "computeProperties")
 LARGE_FOR_A_BROWSER = 256_000_000
@@ -94,7 +96,7 @@ def _counted(
         backend=owner.name if owner else unnamed,
         device=owner.device if owner else unnamed,
         operators=count(is_operator),
-        products=count(lambda event: is_operator(event) and event.is_a_product),
+        products=count(lambda event: is_operator(event) and PRODUCT.search(event.name)),
         kernels=kernels,
         launches=len(timeline.launches) or (count(owner.is_launch) if owner else 0),
         tasks=len(timeline.tasks),
