@@ -139,6 +139,7 @@ def test_two_reports_give_a_table_redacted_or_not(doctor, catalogue):
     ]
 
 
+@pytest.mark.slow
 def test_many_groups_fit_on_a_screen(doctor, save):
     for number in range(300):
         save(

@@ -128,6 +128,7 @@ def test_no_try_fixes(check_toy):
     assert purposes(check_toy(ONE_CHECK_PER_STAGE, "--no-try-fixes", TOY_BREAKS_START=1)) == [None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "remedy", ["unset('TOY_MASK')", "unset('ACME_VISIBLE_DEVICES')", "source('/etc/profile')"]
 )

@@ -42,6 +42,7 @@ def recipe_of(result):
     return remedy["commands"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("culprit", ["A_FIRST", "UNRELATED_050X", "Z_LAST"])
 def test_one_culprit_among_100_takes_at_most_12_trials(search, culprit):
     result = search(fails_if(is_set(culprit)), **{culprit: "1"})
@@ -54,6 +55,7 @@ def test_a_variable_that_the_error_mentions_is_tried_first(search):
     assert recipe_of(result) == ["unset ODD"] and len(result.trials) <= 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "messages", [("'same'", "'same'"), ("'one'", "'two'"), ("'AAAA'", "'ZZZZ'")]
 )
@@ -100,6 +102,7 @@ def test_the_users_site_packages(search, doctor, without_torch):
     assert recipe_of(result) == ["export PYTHONNOUSERSITE=1"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", ["TOY_VISIBLE_DEVICES", "SLURM_MEM_PER_NODE", "OMP_NUM_THREADS"])
 def test_a_mask_or_a_limit_is_never_removed(search, kept):
     result = search(fails_if(is_set(kept)), **{"TOY_VISIBLE_DEVICES": "3", kept: "3"})
@@ -108,6 +111,7 @@ def test_a_mask_or_a_limit_is_never_removed(search, kept):
     assert "verified" not in result.out and "UNRELATED" not in result.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["json", "markdown"])
 @pytest.mark.parametrize("value", ["hunter2-hunter2", "x9", "two words\\and more"])
 def test_a_culprits_value_is_not_in_the_report(search, doctor, format, value):

@@ -49,6 +49,7 @@ def degraded(catalogue):
     return diagnose(job(450, {377: FAULTS[0]}), catalogue)
 
 
+@pytest.mark.slow
 def test_the_rank_that_lost_kernels_survives_the_markdown(doctor, degraded):
     (doctor.cwd / "m.json").write_text(to_json(degraded))
     assert doctor("explain", "m.json", "-o", "m.md").code == 0

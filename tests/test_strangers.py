@@ -117,6 +117,7 @@ def read_with_planted(explain, saved, path, payload):
         return None
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.data())
 def test_no_string_of_a_saved_report_becomes_code(explain, catalogue, saved_reports, data):
@@ -126,6 +127,7 @@ def test_no_string_of_a_saved_report_becomes_code(explain, catalogue, saved_repo
         assert_offers_no_planted_command(report, catalogue)
 
 
+@pytest.mark.slow
 def test_nor_does_any_string_that_reaches_a_command(explain, catalogue, saved_reports):
     """Chance seldom finds these few, so all are tried."""
     reached = 0
