@@ -1,5 +1,8 @@
 """`--device TYPE:all` tries every device that a trial can see."""
 
+from profdoctor.diagnose import diagnose
+
+from .snapshots import PASSED, machine
 from .toy import PROBE
 
 
@@ -10,3 +13,8 @@ def test_devices_that_only_the_trial_can_count_are_tried(toy):
     result = toy("--no-try-fixes", probe=probe)
     device = result.report["devices"]["toy"]
     assert (result.code, device["indices"], device["failed_indices"]) == (1, [0, 1, 2], [1])
+
+
+def test_works_says_that_only_one_of_several_devices_was_tried(catalogue):
+    seen = machine("cuda", PASSED | {"facts": {"device_count": 8}})
+    assert "only 1 of 8 devices was tried" in diagnose(seen, catalogue).devices["cuda"].summary

@@ -14,6 +14,7 @@ from profdoctor.render.wrapping import wrap
 
 from .checks.triggers import LOGS
 from .harness import COMMAND, FIXTURES, Target
+from .read.generated_traces import healthy
 
 CHINESE = "找不到指定的模块，请检查驱动程序是否已经正确安装。" * 6
 
@@ -88,3 +89,19 @@ def test_a_saved_report_cannot_write_into_the_next_step(doctor):
     saved["snapshot"]["traces"] = [{"name": "t", "backend": "cuda", "device": "cuda; reboot"}]
     result = doctor("explain", "-", stdin=json.dumps(saved).encode())
     assert "BROKEN  cuda; reboot" in result.out and "--device cuda;" not in result.out
+
+
+@pytest.mark.parametrize(("kept", "code", "verdict"), [(1, 0, "works"), (0.9, 1, "BROKEN")])
+def test_the_first_line_agrees_with_the_exit_code(doctor, kept, code, verdict):
+    text = json.dumps(healthy("cuda"))
+    result = doctor("explain", "-", stdin=text[: int(kept * len(text))].encode())
+    assert (result.code, result.out.splitlines()[0]) == (code, f"profdoctor: {verdict}")
+    assert ("  works  " in result.out) == (verdict == "works")
+
+
+def test_no_fixture_opens_with_another_verdict_than_its_own(reports):
+    for name, report in reports.items():
+        first = str(report).splitlines()[0]
+        if report.exit_code(strict=True) or report.verdict == "works":
+            assert first.lower().startswith(f"profdoctor: {report.verdict}"), name
+            assert bool(report.exit_code(strict=True)) != (first == "profdoctor: works"), name
