@@ -162,7 +162,7 @@ def test_other_ways_to_show_a_secret(clean, text):
     "text",
     [
         "Namespace(wandb_key=None, max_tokens=512, pad_token_id=0, tokenizer='gpt2')",
-        "PWD=/work/run1 Command '['ld', '-o', '/tmp/a.so', 'main']' timed out",
+        "PWD=/jobs/run1 Command '['ld', '-o', '/tmp/a.so', 'main']' timed out",
         "Unexpected token 'N'. Invalid signature: expected (Tensor a). dispatch key: CPU",
         "prof.key_averages().table(sort_by='cpu_time'), sorted(e, key=lambda e: e.time)",
         "undefined symbol: _ZN3c104cuda9SetDeviceEi in __nvJitLinkAddData_12_1",
