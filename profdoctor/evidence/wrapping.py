@@ -23,9 +23,9 @@ def with_mark_of_a_cut(quote: str, lines: Sequence[str], start: int) -> str:
     if not start or _START_OF_A_RECORD.match(PREFIXES.sub("", lines[start])):
         return quote
     near = lines[max(start - LINES_AROUND, 0) : start + LINES_AROUND]
-    width = max(NARROWEST_TERMINAL, *map(len, near))
+    width = max(map(len, near))
     above = lines[start - 1]
     lost = 1 + sum(map(above.count, "\"'\\"))  # its last space, and the backslash of each escape
-    if len(above) + lost < width:
+    if len(above) < NARROWEST_TERMINAL or len(above) + lost < width:
         return quote
     return "…" + (PREFIXES.sub("", quote) if PREFIXES.match(quote) else quote)
