@@ -14,14 +14,14 @@ from typing import Any
 from .api import examination, for_sharing
 from .diagnose import diagnose
 from .errors import ActivityDroppedWarning, NoUsableActivityError
-from .model.backend import has_own_profiler
-from .model.catalogue import Catalogue
+from .knowledge.backend import has_own_profiler
+from .knowledge.catalogue import Catalogue
+from .knowledge.loading import load_catalogue
 from .model.report import Device, Report
 from .model.system import is_listed
 from .model.trial import TORCH_PROFILER
 from .observe.options import Options
 from .observe.run import observe
-from .plugins import load_catalogue
 
 _lock = threading.Lock()
 

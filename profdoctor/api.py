@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from .diagnose import diagnose
 from .errors import InputError, UsageError
-from .model.catalogue import Catalogue
+from .knowledge.catalogue import Catalogue
+from .knowledge.loading import PathLike, load_catalogue
 from .model.report import Report
 from .observe.cluster.launcher import describe_task
 from .observe.examination import Examination
@@ -20,7 +21,6 @@ from .observe.inventory.host import user_name
 from .observe.options import Options
 from .observe.run import observe
 from .observe.trials.runner import Progress
-from .plugins import PathLike, load_catalogue
 
 if TYPE_CHECKING:  # the readers are imported where they are used, so that `check` starts sooner
     from .read.bundles import Named

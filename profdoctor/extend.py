@@ -3,12 +3,12 @@
 The built-in checks and backends use only these names too.
 """
 
-from .diagnose.authoring import check, error, finding, message_check, note, warning
-from .diagnose.noise import noise_check
 from .evidence.quotes import INPUT, Quote
 from .evidence.tables import TABLE_HEADS
-from .model.backend import Backend, Build, role_of_call
-from .model.check import Check
+from .knowledge.authoring import check, error, finding, message_check, note, warning
+from .knowledge.backend import Backend, Build, role_of_call
+from .knowledge.check import Check
+from .knowledge.noise import noise_check
 from .model.incident import Component, Incident
 from .model.program import Cycle, Profile
 from .model.record import Record

@@ -14,13 +14,13 @@ from typing import Any
 from .api import explain_with
 from .diagnose import diagnose
 from .diagnose.declarations import with_declaration_checks
-from .model.catalogue import Catalogue
+from .knowledge.catalogue import Catalogue
+from .knowledge.loading import add_records, built_in_catalogue
 from .model.report import Report
 from .model.snapshot import Request, Snapshot
 from .model.system import Host, Package, Torch, canonical, is_listed
 from .model.trial import Trial
 from .observe.process.environment import for_report
-from .plugins import add_records, built_in_catalogue
 from .read.logs import read_log
 
 __all__ = ["on_environment", "on_log", "on_trace"]

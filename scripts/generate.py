@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from profdoctor.knowledge.loading import load_catalogue
 from profdoctor.model.report import SCHEMA_VERSION, Report
-from profdoctor.plugins import load_catalogue
 from profdoctor.render.catalogue import checks_markdown
 
 ROOT = Path(__file__).parent.parent

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from profdoctor.api import explain_with
 from profdoctor.diagnose import diagnose
-from profdoctor.plugins import load_catalogue
+from profdoctor.knowledge.loading import load_catalogue
 
 from .checks.triggers import LOGS, SNAPSHOTS
 from .harness import FIXTURES, ROOT, Doctor, Target, unavailable

@@ -16,13 +16,14 @@ MAY_IMPORT = {
     "model": {"probe", "evidence", "api"},
     "evidence": {"model"},
     "remedies": {"model"},
-    "diagnose": {"model", "evidence", "remedies"},
-    "read": {"model", "evidence"},
-    "redact": {"model", "evidence", "probe", "diagnose"},
-    "render": {"model", "evidence"},
-    "compare": {"model", "diagnose", "read"},
-    "watch": {"model", "probe", "read", "diagnose", "observe"},
-    "observe": {"model", "probe", "remedies", "read", "diagnose"},
+    "knowledge": {"model", "evidence", "remedies"},
+    "diagnose": {"model", "knowledge", "evidence", "remedies"},
+    "read": {"model", "knowledge", "evidence"},
+    "redact": {"model", "knowledge", "evidence", "probe", "diagnose"},
+    "render": {"model", "knowledge", "evidence"},
+    "compare": {"model", "knowledge", "diagnose", "read"},
+    "watch": {"model", "knowledge", "probe", "read", "diagnose", "observe"},
+    "observe": {"model", "knowledge", "probe", "remedies", "read", "diagnose"},
 }
 PURE = {"collections", "fnmatch", "itertools", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(

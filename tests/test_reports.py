@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 import profdoctor
 from profdoctor.diagnose import diagnose
-from profdoctor.plugins import load_catalogue
+from profdoctor.knowledge.loading import load_catalogue
 from profdoctor.render.data import to_json
 from profdoctor.render.markdown import to_markdown as render_markdown
 from profdoctor.render.page import Page

@@ -13,7 +13,7 @@ from .overwriting import refuse_to_replace
 def list_checks(ignore: tuple[str, ...], plugins: tuple[str, ...], output: Output) -> int:
     """Show every check, with its id and title."""
     from ..api import refuse_unknown_ids
-    from ..plugins import load_catalogue
+    from ..knowledge.loading import load_catalogue
     from ..render.catalogue import checks_markdown, describe, write_list
 
     refuse_to_replace(output.file, plugins)

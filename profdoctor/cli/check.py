@@ -81,10 +81,10 @@ def check(
     """Profile a small workload on each device, and explain what fails."""
     from ..api import examination
     from ..diagnose import diagnose
+    from ..knowledge.loading import load_catalogue
     from ..observe.inventory.target import choose_python
     from ..observe.options import Options
     from ..observe.run import observe
-    from ..plugins import load_catalogue
 
     options = Options(
         python,

@@ -63,9 +63,9 @@ def compare(
     from ..api import refuse_unknown_ids
     from ..compare import compare as compare_reports
     from ..compare.answers import is_comparison
+    from ..knowledge.loading import load_catalogue
     from ..observe.cluster.hostlist import expand
     from ..observe.cluster.launcher import current_job, restarts_of_job
-    from ..plugins import load_catalogue
     from ..redact import comparison_without_secrets, redact_comparison
     from ..render.comparison import comparison_markdown, with_shown_findings, write_comparison
 

@@ -13,7 +13,7 @@ from .output import Output, ignore_option, output_options, plugin_option, progre
 from .overwriting import STDIN, mark_if_in_folder, refuse_to_replace
 
 if TYPE_CHECKING:
-    from ..model.check import Check
+    from ..knowledge.check import Check
 
 EXAMPLES = """\b
 Examples:
@@ -48,7 +48,7 @@ def explain(
     Several inputs give one report. It needs no torch and no hardware.
     """
     from ..api import explain_with
-    from ..plugins import load_catalogue
+    from ..knowledge.loading import load_catalogue
 
     files: list[str | int] = [STDIN if name == "-" else name for name in inputs]
     refuse_to_replace(output.file, [*files, *plugins])

@@ -19,7 +19,7 @@ from ..render.page import Page
 from ..render.safe import one_line
 
 if TYPE_CHECKING:
-    from ..model.catalogue import Catalogue
+    from ..knowledge.catalogue import Catalogue
     from ..model.report import Report
     from ..model.system import Shell
 

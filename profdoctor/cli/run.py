@@ -28,7 +28,7 @@ from .program_files import OutputGuard
 from .signals import IGNORED_AT_START, LateSignals, Stopped
 
 if TYPE_CHECKING:
-    from ..model.catalogue import Catalogue
+    from ..knowledge.catalogue import Catalogue
     from ..model.report import Report
     from ..watch.observer import Observer
     from ..watch.snapshot import Observed
@@ -135,7 +135,7 @@ def _strict_exit_code(report: Report) -> int:
 
 def _catalogue(plugins: Sequence[str], ignore: Sequence[str]) -> Catalogue:
     from ..api import refuse_unknown_ids
-    from ..plugins import load_catalogue
+    from ..knowledge.loading import load_catalogue
 
     catalogue = load_catalogue(plugins)
     refuse_unknown_ids(ignore, catalogue)

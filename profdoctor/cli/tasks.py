@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import Report
 from ..observe.cluster.preflight import report_file_name
 from ..redact import redact

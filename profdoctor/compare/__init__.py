@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..diagnose.ignoring import ignoring
 from ..diagnose.saved import diagnose_again
 from ..errors import InputError
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.comparison import Comparison, Difference, Group, Run, Unreadable
 from ..model.report import WORST_FIRST, Finding, Verdict
 from ..model.system import Host

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ..evidence.quotes import INPUT
-from ..model.catalogue import Catalogue
-from ..model.check import Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Draft
 from ..model.report import SCHEMA_VERSION, Finding, Report
 from ..model.snapshot import Snapshot
 from ..remedies.changes import next_step

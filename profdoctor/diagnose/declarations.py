@@ -6,8 +6,8 @@ from typing import Any
 
 from ..evidence.messages import GAP, parts_of, squeeze
 from ..evidence.quotes import Quote
-from ..model.catalogue import Catalogue
-from ..model.check import Check
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Check
 from ..model.report import Finding
 from ..model.snapshot import Snapshot
 from ..model.system import canonical, is_listed

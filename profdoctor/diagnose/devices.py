@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..model.catalogue import Catalogue
-from ..model.check import Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Draft
 from ..model.report import WORST_FIRST, Device, Verdict
 from ..model.snapshot import Snapshot
 from ..model.trace import Trace, duration_of

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from ..evidence.messages import gist, squeeze
 from ..evidence.quotes import INPUT
-from ..model.catalogue import Catalogue
-from ..model.check import Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Draft
 from ..model.system import is_listed
 from .ranking import rank, role_rank, severity_rank
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ..model.check import Draft
+from ..knowledge.check import Draft
 from ..model.snapshot import Snapshot
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..evidence.incidents import find_incidents
 from ..evidence.owners import owner_of
 from ..evidence.quotes import INPUT
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.incident import Incident
 from ..model.snapshot import Snapshot
 from ..model.trial import Trial

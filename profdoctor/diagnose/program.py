@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from ..evidence.incidents import find_incidents
 from ..evidence.quotes import INPUT
-from ..model.catalogue import Catalogue
-from ..model.check import Check, Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Check, Draft
 from ..model.program import Profile, Raised
 from ..model.report import SCHEMA_VERSION, Report
 from ..model.snapshot import Excerpt, Snapshot

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
-from ..model.check import Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Draft
 from ..model.report import Finding, Proof, Remedy
 from ..model.snapshot import Snapshot
 from ..model.system import Host

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..model.catalogue import Catalogue
-from ..model.check import Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Draft
 from ..model.report import Finding
 from ..model.system import is_listed
 

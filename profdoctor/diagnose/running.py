@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
-from ..model.check import Check, Draft
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.check import Check, Draft
+from ..knowledge.own_checks import check_failed
 from ..model.report import Finding, Remedy
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
 from .incidents import with_incidents
-from .own_checks import check_failed
 
 
 def run_checks(seen: Snapshot, checks: Iterable[Check], catalogue: Catalogue) -> list[Draft]:

@@ -4,13 +4,13 @@ from msgspec import ValidationError
 from msgspec.structs import replace
 
 from ..errors import InputError
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.own_checks import check_failed
 from ..model.report import Device, Finding, Report
 from ..model.snapshot import Snapshot
 from ..model.trial import Change, Trial
 from . import diagnose
 from .cases import split_into_cases
-from .own_checks import check_failed
 from .running import run_checks
 
 MAX_ATTEMPTS_FOLLOWED = 32

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import Finding, Report
 from ..remedies.changes import next_step
 

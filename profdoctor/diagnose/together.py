@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import SCHEMA_VERSION, WORST_FIRST, Device, Finding, Report, Verdict
 from ..model.snapshot import Snapshot
 from .folding import merge_cases

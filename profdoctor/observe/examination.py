@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from ..errors import UsageError
-from ..model.backend import Backend
-from ..model.catalogue import Catalogue
+from ..knowledge.backend import Backend
+from ..knowledge.catalogue import Catalogue
 from ..model.snapshot import Request, Snapshot
 from ..model.system import Fault, Inventory, Python
 from ..model.trial import Trial

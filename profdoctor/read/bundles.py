@@ -8,7 +8,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from ..errors import InputError
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.trace import Trace

@@ -10,7 +10,7 @@ from itertools import accumulate
 from ..evidence.incidents import EXIT_BY_A_SIGNAL, SIGNS, shows_an_exception
 from ..evidence.messages import GAP
 from ..evidence.owners import BEFORE_A_CODE, LOADER_WORDS, signs_of
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.incident import IncidentKind
 from .incidents import OPENMP_ERROR
 from .letters import filter_for, letters_by_line

@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import Report
 from ..model.snapshot import Skipped, Snapshot
 from ..model.system import Fault

@@ -8,7 +8,7 @@ import re
 from collections.abc import Hashable, Iterable
 
 from ..evidence.owners import LOADER_ERROR, meaning_of_code, owner_of
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.incident import Incident, IncidentKind
 from .excerpts import find_excerpts
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..errors import InputError
 from ..evidence.messages import QUOTES
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.system import Fault

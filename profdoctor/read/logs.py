@@ -9,7 +9,7 @@ from ..evidence.messages import PREFIXES
 from ..evidence.readings import BREAK
 from ..evidence.runners import without_test_names
 from ..evidence.wrapping import with_mark_of_a_cut
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.snapshot import NamedFinding, Snapshot
 from ..model.system import Fault
 from ..version import __version__

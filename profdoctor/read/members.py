@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from ..errors import InputError
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.trace import Trace

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.snapshot import NamedFinding
 
 SIGNS = re.compile(

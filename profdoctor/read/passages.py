@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from ..evidence.incidents import LINES_BEFORE, SIGNS
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.incident import IncidentKind
 from .clues import Clue, ClueFinder
 from .letters import letters_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.system import Host, Package, Python
 
 VERSION = r"v?(\d{1,4}\.\d{1,4}(?:[^\W\d]\w{0,20})?(?:[.+]\w{1,20}){0,10})(?![\w+*]|\.[\w*])"

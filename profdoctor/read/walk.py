@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 
 # Tools keep their own files there. Those include texts that quote errors, and copies of inputs.
 TOOL_FOLDERS = frozenset(

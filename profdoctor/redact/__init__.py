@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..diagnose import diagnose
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.comparison import Comparison
 from ..model.report import Finding, Report
 from ..model.snapshot import Snapshot

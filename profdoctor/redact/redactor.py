@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..evidence.secret_names import strength_of
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from . import fields
 from .addresses import Addresses, without_e_mail
 from .commands import harmless_line, words_of

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..evidence.messages import GAP, LONGEST_GAP, parts_of
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..probe.features import CELLS
 
 Span = tuple[int, int]  # the start and the end of a part of a text

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from ..model.check import Check
+from ..knowledge.check import Check
 from ..model.report import Remedy
 from .facts import remedy_label
 from .page import Page

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from .escapes import EscapeFinder
 from .recording import read_recording
 from .snapshot import Observed, observe_program

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.program import Program, Raised
 from ..model.snapshot import Snapshot
 from ..model.system import Python, Torch, is_listed

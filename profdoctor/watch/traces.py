@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.trace import Trace
 from ..probe.watcher.records import COPIES_SUFFIX, SIZE_BYTES, ZIPPED, CycleRecord
 from ..read.source import Source

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..diagnose.program import unexplained_profiles
 from ..errors import UsageError
-from ..model.catalogue import Catalogue
+from ..knowledge.catalogue import Catalogue
 from ..model.snapshot import Request, Snapshot
 from ..observe.cluster.launcher import describe_task
 from ..observe.cluster.preflight import observe_as_task

@@ -7,7 +7,7 @@ import re
 
 from profdoctor.diagnose import diagnose
 from profdoctor.diagnose.declarations import with_declaration_checks
-from profdoctor.model.catalogue import Catalogue
+from profdoctor.knowledge.catalogue import Catalogue
 from profdoctor.render.catalogue import EXAMPLE_REMEDIES
 
 from ..harness import FIXTURES

@@ -2,7 +2,7 @@
 
 from profdoctor.diagnose import diagnose
 from profdoctor.extend import Backend, check, finding
-from profdoctor.model.catalogue import Catalogue
+from profdoctor.knowledge.catalogue import Catalogue
 from profdoctor.model.snapshot import Request, Snapshot
 from profdoctor.model.system import Inventory
 from profdoctor.model.trial import Trial

@@ -4,7 +4,7 @@ import pytest
 
 from profdoctor.diagnose.saved import diagnose_again
 from profdoctor.extend import check, error, unset
-from profdoctor.model.catalogue import Catalogue
+from profdoctor.knowledge.catalogue import Catalogue
 from profdoctor.model.trial import Change, Trial
 
 from ..snapshots import PASSED, raised

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...model.catalogue import Catalogue
+from ...knowledge.catalogue import Catalogue
 from ...model.snapshot import Snapshot
 from ...model.system import is_listed
 from ...model.trial import USER_SITE, Removal, Trial

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ...model.catalogue import Catalogue
+from ...knowledge.catalogue import Catalogue
 from ...model.system import is_listed
 from ...model.trial import Change
 from ..cluster.launcher import RENDEZVOUS_VARIABLES

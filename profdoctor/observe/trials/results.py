@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ...model.catalogue import Catalogue
+from ...knowledge.catalogue import Catalogue
 from ...model.trace import Trace
 from ...model.trial import Error, Outcome, Trial
 from ...probe.protocol import WORK, Notes

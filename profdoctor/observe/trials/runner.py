@@ -9,8 +9,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...model.backend import has_own_profiler
-from ...model.catalogue import Catalogue
+from ...knowledge.backend import has_own_profiler
+from ...knowledge.catalogue import Catalogue
 from ...model.trial import STAGES, TORCH_PROFILER, Trial
 from ...probe.protocol import Job, Kind
 from ..process.child import Child

@@ -7,8 +7,8 @@ from typing import Any, TypeGuard
 
 from msgspec.structs import replace
 
-from ...model.backend import Backend, is_kineto_kernel
-from ...model.catalogue import Catalogue
+from ...knowledge.backend import Backend, is_kineto_kernel
+from ...knowledge.catalogue import Catalogue
 from ...model.trace import Accounting, Damage, Event, Trace, TraceStatus
 from ..source import DamagedJsonError, Source, json_events
 from .damage import ValidText

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...errors import InputError
-from ...model.catalogue import Catalogue
+from ...knowledge.catalogue import Catalogue
 from ...model.trace import Damage, Trace
 from .. import names
 from ..source import Source

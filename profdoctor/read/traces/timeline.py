@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 
 import msgspec
 
-from ...model.backend import Backend
+from ...knowledge.backend import Backend
 from ...model.trace import Event
 from .rows import NO_ID, Calls, Rows
 from .stream import RawEvent, Scalar, decode_or_none

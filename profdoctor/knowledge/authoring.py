@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from ..docstrings import docstring_of
 from ..evidence.messages import gist
 from ..evidence.quotes import Quote
-from ..model.check import Check, Draft, Judge
 from ..model.report import Finding, Leaves, Remedy, Role, Severity
 from ..model.snapshot import Snapshot
 from ..model.system import canonical
+from .check import Check, Draft, Judge
 
 Evidence = Iterable[object]  # quotes, or any objects whose str() is one line
 Remedies = str | Sequence[Remedy | str | None]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from .report import Finding, Leaves, Remedy, Role
+from ..model.report import Finding, Leaves, Remedy, Role
 
 Judge = Callable[..., Finding | Iterable[Finding] | None]
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..evidence.messages import search
 from ..evidence.quotes import INPUT, Quote
-from ..model.check import Check
 from ..model.incident import Incident
 from ..model.report import Finding
 from ..model.snapshot import Snapshot
 from ..remedies.changes import next_step, run_program
 from .authoring import note, warning
+from .check import Check
 
 
 def noise_check(

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..model.incident import Known
+from ..model.system import Fault, Inventory
 from .backend import Backend, unknown_backend
 from .check import Check
-from .incident import Known
-from .system import Fault, Inventory
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from .diagnose import own_checks
-from .errors import UsageError
-from .model.backend import Backend
-from .model.catalogue import Catalogue
-from .model.check import Check
-from .model.system import Fault
+from ..errors import UsageError
+from ..model.system import Fault
+from . import own_checks
+from .backend import Backend
+from .catalogue import Catalogue
+from .check import Check
 
 if TYPE_CHECKING:
     if sys.version_info >= (3, 11):
@@ -61,7 +61,7 @@ def built_in_catalogue() -> Catalogue:
 
 def _built_in() -> Iterator[ModuleType]:
     if GROUP not in sys.modules and importlib.util.find_spec(GROUP) is None:
-        _execute(GROUP, Path(__file__).parent.parent / "checks" / "__init__.py")  # a clone
+        _execute(GROUP, Path(__file__).parents[2] / "checks" / "__init__.py")  # a clone
     return _modules_in(GROUP, importlib.resources.files(GROUP))
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .incident import Component
-from .snapshot import Snapshot
-from .system import Inventory
-from .trace import Event, EventRole, LossPattern, Trace
-from .trial import TORCH_PROFILER, Trial
+from ..model.incident import Component
+from ..model.snapshot import Snapshot
+from ..model.system import Inventory
+from ..model.trace import Event, EventRole, LossPattern, Trace
+from ..model.trial import TORCH_PROFILER, Trial
 
 if TYPE_CHECKING:
     from ..observe.inventory.machine import Machine

@@ -1,0 +1,1 @@
+"""What checks and backends are made of, and how they are loaded."""
