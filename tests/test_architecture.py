@@ -18,7 +18,7 @@ MAY_IMPORT = {
     "remedies": {"model"},
     "knowledge": {"model", "evidence", "remedies"},
     "diagnose": {"model", "knowledge", "evidence", "remedies"},
-    "read": {"model", "knowledge", "evidence"},
+    "read": {"model", "knowledge", "evidence", "probe"},
     "redact": {"model", "knowledge", "evidence", "probe", "diagnose"},
     "render": {"model", "knowledge", "evidence"},
     "compare": {"model", "knowledge", "diagnose", "read"},

@@ -12,6 +12,7 @@ from traceback import walk_tb
 from typing import Any, Callable, NamedTuple, Sequence
 
 from . import system
+from .records import PRODUCT
 
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
@@ -20,8 +21,6 @@ TEST_RUNNERS = ("_pytest.runner", "unittest.case")
 INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]|^<frozen ")
 OF_PYTHON = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
 LAUNCH = re.compile(r"Launch\w*Kernel|KernelLaunch|GraphLaunch")
-# Nearly every model runs one of these operators, and the code that builds its input does not.
-PRODUCT = re.compile(r"::(add|b|badd|addb|_\w+_)?mm$|matmul|linear|conv|attention|Compiled")
 CAPTURE = re.compile(r"BeginCapture")  # launches go into a graph then, and run nothing
 COMPILED = re.compile(r"Compiled|TorchDynamo")  # a warm compiled function has no aten:: operator
 NO_KERNEL = re.compile(r"(?i)mem(cpy|copy|set|fill)|\w+ (Sync|Wait Event)$")

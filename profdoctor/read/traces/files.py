@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ...knowledge.backend import Backend, is_kineto_kernel
 from ...knowledge.catalogue import Catalogue
 from ...model.trace import Accounting, Damage, Event, Trace, TraceStatus
+from ...probe.watcher.records import PRODUCT
 from ..source import DamagedJsonError, Source, json_events
 from .damage import ValidText
 from .dispatches import estimate
@@ -20,8 +21,6 @@ from .stream import Document, stream_events
 from .timeline import LAUNCHES, Timeline, is_operator
 from .times import KernelTimes, steps_of, window_of
 
-# The watcher has the same pattern, for events in memory.
-PRODUCT = re.compile(r"::(add|b|badd|addb|_\w+_)?mm$|matmul|linear|conv|attention|Compiled")
 LEGACY_PROCESS = "CPU functions"
 DEVICE_LISTS = ("deviceProperties", "computeProperties")
 LARGE_FOR_A_BROWSER = 256_000_000
