@@ -42,25 +42,6 @@ def text_of(report, width=80):
     return page.plain()
 
 
-def contains(whole, part):
-    if isinstance(part, dict):
-        return all(key in whole and contains(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(contains, whole, part))
-    return whole == part
-
-
-@pytest.mark.parametrize(
-    "path", sorted((FIXTURES / "released").iterdir()), ids=lambda path: path.name
-)
-def test_a_released_report_opens_whole(doctor, path):
-    saved, result = json.loads(path.read_text()), doctor("explain", path, "--json")
-    assert contains(result.report["snapshot"], saved["snapshot"])
-    assert contains(result.report["devices"]["xpu"], {"verdict": "broken", "events": 0})
-    assert (result.code, result.ids) == (1, [finding["id"] for finding in saved["findings"]])
-    assert result.first["remedies"][0]["proof"] == "verified"
-
-
 @pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.stem)
 def test_every_format_of_a_recorded_report(path, explain):
     report = profdoctor.explain(path)

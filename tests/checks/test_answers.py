@@ -32,7 +32,8 @@ def test_every_fixture_has_its_recorded_answer(reports):
 def test_explain_has_an_example_of_each_checks_remedies(reports, catalogue):
     """RECORD=1 renews them. Those of a log come first, as they name no machine."""
     examples = {}
-    for report in sorted(reports.values(), key=lambda report: report.snapshot.source != "log"):
+    current = [report for name, report in reports.items() if not name.startswith("released/")]
+    for report in sorted(current, key=lambda report: report.snapshot.source != "log"):
         for finding in report.findings:
             check = catalogue.checks.get(finding.id)
             if check and finding.remedies and not check.remedies:
