@@ -44,6 +44,7 @@ NPU = Backend(
     is_launch=lambda event: event.category == "dequeue",
     role_of=role_of,
     link="connection_id",
+    task_number="Task Id",
     loss_causes=loss_causes,
     owns_trace=owns_trace,
     read_folder=read_folder,

@@ -1,9 +1,10 @@
-"""Estimate a large loss of kernels from operator dispatches, for a trace without launches.
+"""Estimate a loss of kernels in a trace without launches, from dispatches and tasks' numbers.
 
 A dispatch can launch several kernels or none, so a few dispatches without a kernel prove nothing.
 """
 
 from ...model.trace import Accounting, LossPattern
+from .numbering import count_skipped_tasks
 from .timeline import Timeline
 from .times import EARLY_US, Span
 
@@ -25,9 +26,16 @@ def estimate(timeline: Timeline, kernels: int, extent: Span) -> Accounting:
     lost = signs[pattern]
     if kernels < dispatches / 2 and lost < (dispatches - kernels) / 2:
         pattern, lost = "unknown", dispatches - kernels
-    if lost < max(FEWEST, SMALLEST_SHARE * dispatches):
-        return Accounting()
-    return Accounting(dispatches, lost=lost, pattern=pattern, is_estimate=True)
+    if _is_large(lost, dispatches):
+        return Accounting(dispatches, lost=lost, pattern=pattern, is_estimate=True)
+    skipped = count_skipped_tasks(timeline)
+    if _is_large(skipped, kernels + skipped):
+        return Accounting(kernels + skipped, lost=skipped, pattern="throughout", is_estimate=True)
+    return Accounting()
+
+
+def _is_large(lost: int, total: int) -> bool:
+    return lost >= max(FEWEST, SMALLEST_SHARE * total)
 
 
 def _was_busy_until(time: float, timeline: Timeline) -> bool:

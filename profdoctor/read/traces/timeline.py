@@ -64,6 +64,7 @@ class Link(msgspec.Struct, gc=False):
 
     id: int = NO_ID
     stream: Scalar = None
+    number: int = NO_ID  # of a task, in its stream
 
 
 LinkReader = Callable[[msgspec.Raw], Link]
@@ -84,6 +85,7 @@ class Timeline:
     def __init__(self, backends: Iterable[Backend]) -> None:
         self.groups: list[Group] = []
         self.launches, self.tasks = Rows(), Rows()
+        self.task_numbers = array("I")
         self.tracks: dict[tuple[Scalar, Scalar, Scalar], int] = {}
         self.operator_starts = array("d")
         self.operators: defaultdict[str, Calls] = defaultdict(Calls)  # and dispatches; by role
@@ -161,6 +163,8 @@ class Timeline:
             if len(self.tracks) < LAST_TRACK:
                 self.tracks.setdefault(place, len(self.tracks))
         rows.ids.fromlist([link.id & NO_ID for link in links])
+        if rows is self.tasks:
+            self.task_numbers.fromlist([link.number & NO_ID for link in links])
         rows.starts.fromlist(_times(starts))
         rows.durations.fromlist(_times(durations))
         rows.groups.fromlist([group.index for group in groups])
@@ -229,8 +233,8 @@ class Timeline:
     def _role_of(self, event: Event) -> tuple[str, LinkReader]:
         for backend in self._backends:
             if role := backend.role_of(event):
-                return role, _link_reader(backend.link, backend.queue)
-        return _general_role(event), _link_reader(Backend.link, Backend.queue)
+                return role, _link_reader(backend.link, backend.queue, backend.task_number)
+        return _general_role(event), _link_reader(Backend.link, Backend.queue, Backend.task_number)
 
 
 def is_operator(event: Event) -> bool:
@@ -258,9 +262,9 @@ def _general_role(event: Event) -> str:
 
 
 @cache
-def _link_reader(id_key: str, queue_key: str) -> LinkReader:
-    fields = [("id", int, NO_ID), ("stream", Scalar, None)]
-    keys = {"id": id_key, "stream": queue_key}
+def _link_reader(id_key: str, queue_key: str, number_key: str) -> LinkReader:
+    fields = [("id", int, NO_ID), ("stream", Scalar, None), ("number", int, NO_ID)]
+    keys = {"id": id_key, "stream": queue_key, "number": number_key}
     renamed = msgspec.defstruct("Link", fields, bases=(Link,), rename=keys)
     return msgspec.json.Decoder(cast(type[Link], renamed), strict=False).decode
 
