@@ -109,6 +109,41 @@ def test_operators_that_need_no_launch(judge, work):
     assert faults(judge(with_events(healthy("cuda"), *operators))) == []
 
 
+def with_a_row_of(name, count, ids_skipped, polls=0):
+    """Between operators of that name that launch a kernel. A thread that polls the device uses ids too."""
+    events, id = [], 0
+    for number in range(100):
+        ts, id = T0 + 3000 * number, id + 8 + polls
+        events.append(span("cpu_op", name, ts - 5, 30))
+        events += generated.launch_and_kernel("cuda", id, ts, "add", 7)
+        if number == 50:
+            events += [span("cpu_op", name, ts + 300 + 40 * n, 30) for n in range(count)]
+            id += ids_skipped
+    return events
+
+
+@pytest.mark.parametrize("name", ["aten::mul", "aten::native_layer_norm"])
+def test_skipped_ids_tell_a_loss_from_work_on_the_cpu(judge, name):
+    assert faults(judge(with_a_row_of(name, 30, ids_skipped=0))) == []
+    assert faults(judge(with_a_row_of(name, 30, ids_skipped=40))) == []
+    report = judge(with_a_row_of(name, 30, ids_skipped=240))
+    assert (report.verdict, faults(report)) == ("degraded", ["trace.kernels-lost"])
+
+
+def test_ids_say_nothing_if_a_thread_polls_the_device(judge):
+    assert faults(judge(with_a_row_of("aten::mul", 30, ids_skipped=9000, polls=300))) == []
+
+
+def test_lost_arithmetic_in_a_real_trace(judge, generated_or_public):
+    trace = generated_or_public("cuda_h100_launched_earlier.json.gz")
+    operators = [event for event in trace["traceEvents"] if event.get("cat") == "cpu_op"]
+    trace = without(trace, [op for op in operators if op["name"] not in ("aten::add", "aten::mul")])
+    first, last = (launches_of(trace)[number]["ts"] for number in (300, 500))
+    calls = [e for e in trace["traceEvents"] if e.get("cat") in ("cuda_runtime", "cuda_driver")]
+    gone = [call for call in calls if first <= call["ts"] < last]
+    assert faults(judge(without_launches_and_kernels(trace, gone))) == ["trace.kernels-lost"]
+
+
 def test_operators_that_were_captured_for_a_replay(judge):
     captured = [span("cpu_op", "aten::mm", T0 - 100 * number, 60) for number in range(1, 50)]
     assert faults(judge(with_events(healthy("xpu"), *captured))) == []

@@ -15,6 +15,7 @@ from operator import itemgetter
 from msgspec.structs import replace
 
 from ...model.trace import Accounting, LossPattern, Processor
+from .gaps import Gap, gaps_with
 from .rows import Instants, Spans
 from .timeline import COLLECTIVE, Timeline
 from .unlinked import Claims, UnlinkedKernel
@@ -58,24 +59,49 @@ def _device_products(timeline: Timeline) -> Iterator[Operator]:
 
 def _as_long_as_a_launch(timeline: Timeline, role: str) -> Iterator[Operator]:
     sample = sorted(timeline.launches.durations[:1000]) or [0]
-    shortest = max(SHORTEST_US, 2 * sample[len(sample) // 2])
+    launch = sample[len(sample) // 2]
+    shortest = launch if role == "arithmetic" else max(SHORTEST_US, 2 * launch)
     for start, end in timeline.operators[role]:
         if shortest <= end - start <= LONGEST_US:
             yield start, end, False
 
 
-def _device_operators(timeline: Timeline) -> Iterator[Operator]:
+def _gaps_with(timeline: Timeline, launches: Instants, role: str, fewest: int) -> list[Gap]:
+    operators = _as_long_as_a_launch(timeline, role)
+    silent = array("d", (start for start, end, _ in operators if not launches.has_any(start, end)))
+    return gaps_with(timeline, silent, fewest)
+
+
+def _device_layers(timeline: Timeline, launches: Instants) -> Iterable[Operator]:
+    """None of them is judged if a part of the model ran on the CPU."""
+    gaps = _gaps_with(timeline, launches, "layer", SHORTEST_ROW_OF_UNSURE)
+    if _has_cpu_work(timeline) or not all(gap.has_skipped_ids for gap in gaps):
+        return ()
+    return _as_long_as_a_launch(timeline, "layer")
+
+
+def _device_arithmetic(timeline: Timeline, launches: Instants) -> Iterator[Operator]:
+    """It is judged only if the ids show that some of it made calls that were not recorded."""
+    gaps = _gaps_with(timeline, launches, "arithmetic", LONG_ROW)
+    if lost := Spans((gap.starts[0], gap.starts[-1]) for gap in gaps if gap.has_skipped_ids):
+        for start, end, is_sure in _as_long_as_a_launch(timeline, "arithmetic"):
+            if start in lost or launches.has_any(start, end):
+                yield start, end, is_sure
+
+
+def _device_operators(timeline: Timeline, launches: Instants) -> Iterator[Operator]:
     """The operators that launch a kernel, in the order of their starts."""
     if timeline.count("dispatch"):  # the operator itself returns before its launch
         return ((start, end, False) for start, end in timeline.operators["dispatch"])
     return merge(
         ((start, end, True) for start, end in timeline.operators["device-operator"]),
         _device_products(timeline),
-        () if _has_cpu_work(timeline) else _as_long_as_a_launch(timeline, "layer"),
+        _device_layers(timeline, launches),
+        _device_arithmetic(timeline, launches),
     )
 
 
-def _expecting_a_launch(timeline: Timeline) -> Iterator[Operator]:
+def _expecting_a_launch(timeline: Timeline, launches: Instants) -> Iterator[Operator]:
     """Leave out collectives, which need no kernel for one rank, and operators that only plan work.
 
     The compiler runs operators on tensors without data. A graph that is replayed may have been
@@ -85,7 +111,7 @@ def _expecting_a_launch(timeline: Timeline) -> Iterator[Operator]:
     compiling = Spans(timeline.spans["compiling"])
     replays = map(timeline.launches.starts.__getitem__, timeline.launches_of("replay"))
     last_replay = max(replays, default=-inf)
-    for start, end, is_sure in _device_operators(timeline):
+    for start, end, is_sure in _device_operators(timeline, launches):
         if start > last_replay and start not in compiling and not collectives.has_any(start, end):
             yield start, end, is_sure
 
@@ -97,7 +123,7 @@ class SilentOperators:
         self._timeline = timeline
         self._launches = Instants(timeline.launches.starts)
         self._starts, self._is_sure, self._is_silent = array("d"), bytearray(), bytearray()
-        for start, end, is_sure in _expecting_a_launch(timeline):
+        for start, end, is_sure in _expecting_a_launch(timeline, self._launches):
             self._starts.append(start)
             self._is_sure.append(is_sure)
             self._is_silent.append(not self._launches.has_any(start, end))

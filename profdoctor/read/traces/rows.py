@@ -10,10 +10,17 @@ NO_ID = 0xFFFF_FFFF  # ids are only compared, so their low 32 bits are enough
 RUN, PIECE = 1 << 16, 1 << 11  # how many rows are sorted, and merged, at a time
 
 
-class Rows:
+class Ids:
+    """The ids of events, with their starts."""
+
     def __init__(self) -> None:
         self.ids = array("I")
         self.starts = array("d")  # in microseconds
+
+
+class Rows(Ids):
+    def __init__(self) -> None:
+        super().__init__()
         self.durations = array("f")
         self.groups = array("H")  # indices into Timeline.groups
         self.tracks = array("H")  # and into Timeline.tracks
@@ -87,6 +94,9 @@ class Spans:
             else:
                 self._starts.append(start)
                 self._ends.append(end)
+
+    def __bool__(self) -> bool:
+        return bool(self._starts)
 
     def __contains__(self, time: float) -> bool:
         place = bisect_right(self._starts, time)

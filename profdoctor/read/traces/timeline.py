@@ -15,7 +15,7 @@ import msgspec
 
 from ...knowledge.backend import Backend
 from ...model.trace import Event
-from .rows import NO_ID, Calls, Rows
+from .rows import NO_ID, Calls, Ids, Rows
 from .stream import RawEvent, Scalar, decode_or_none
 
 OPERATORS = ("cpu_op", "operator")
@@ -28,6 +28,7 @@ COLLECTIVE = re.compile(r"\w{1,4}ccl:")  # the range that a process group puts a
 COMPILING = re.compile(r"(?!\w*Graph(Node|TreeManager)\.).* \(dynamo_timed\)$")
 # The roles of the operators that show where they ran. A device-operator exists only for devices.
 # A product runs on the CPU if it calls a cpu-sign. A layer runs where the rest of the model does.
+# Arithmetic may run anywhere.
 OPERATOR_ROLES = {
     "device-operator": re.compile(
         r"aten::_(flash|efficient)_attention_(for|back)ward|triton_(poi|red|per|tem|for)_\w+"
@@ -37,6 +38,10 @@ OPERATOR_ROLES = {
     "layer": re.compile(
         r"aten::(bmm|baddbmm|(convolution|threshold)_backward|_softmax_backward_data"
         r"|(native_(batch|layer|group)_norm|gelu|silu)(_backward)?)"
+    ),
+    "arithmetic": re.compile(
+        r"aten::(add|sub|mul|div|pow|neg|abs|exp|log|r?sqrt|sin|cos|tanh|sigmoid|clamp(_min)?"
+        r"|addc(mul|div)|lerp|sum|mean|_(log_)?softmax)_?"
     ),
 }
 
@@ -85,6 +90,7 @@ class Timeline:
     def __init__(self, backends: Iterable[Backend]) -> None:
         self.groups: list[Group] = []
         self.launches, self.tasks = Rows(), Rows()
+        self.calls = Ids()  # to the device's runtime, except launches
         self.task_numbers = array("I")
         self.tracks: dict[tuple[Scalar, Scalar, Scalar], int] = {}
         self.operator_starts = array("d")
@@ -113,7 +119,7 @@ class Timeline:
         for group, count in counts.items():
             group.count += count
         roles = {group.role for group in counts}
-        for role in sorted(roles - {"", "call"}):
+        for role in sorted(roles - {""}):
             if len(roles) == 1:  # as in most blocks
                 self._keep(role, groups, complete)
             else:
@@ -148,8 +154,13 @@ class Timeline:
             self.operators[role].durations.fromlist(_times([event.dur for event in events]))
             if role != "dispatch":
                 self.operator_starts.fromlist(starts)
-        elif role == "task" or role in LAUNCHES:
-            self._add_rows(self.tasks if role == "task" else self.launches, groups, events)
+        elif role == "task":
+            self._add_rows(self.tasks, groups, events)
+        elif role in LAUNCHES:
+            self._add_rows(self.launches, groups, events)
+        elif role == "call":
+            self.calls.starts.fromlist(_times([event.ts for event in events]))
+            self.calls.ids.fromlist([link.id & NO_ID for link in _links_of(groups, events)])
         elif len(self.spans[role]) < MOST_SPANS:
             times = [(_time(event.ts), _time(event.dur)) for event in events]
             self.spans[role] += [(start, start + duration) for start, duration in times]
