@@ -52,6 +52,7 @@ class Accounting(Record, frozen=True):
     silent_collectives: int = 0  # of a job with several ranks, if none has a launch or a kernel
     silent_operators: int = 0  # they ran on the device, and have neither; `pattern` says where
     device_operators: int = 0  # if some are silent: all that are known to have run there
+    missing_in_graphs: int = 0  # kernels that other launches of the same graph have
 
 
 class Steps(Record, frozen=True):

@@ -110,7 +110,7 @@ def test_operators_that_need_no_launch(judge, work):
 
 
 def with_a_row_of(name, count, ids_skipped, polls=0):
-    """Between operators of that name that launch a kernel. A thread that polls the device uses ids too."""
+    """The row lies between operators that launch a kernel. A polling thread uses ids too."""
     events, id = [], 0
     for number in range(100):
         ts, id = T0 + 3000 * number, id + 8 + polls

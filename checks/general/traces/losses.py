@@ -63,6 +63,9 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
             f"no launch and no kernel for {counted.silent_operators} of {counted.device_operators} "
             "matrix products, convolutions and similar operators of the device"
         )
+    if pattern == "throughout" and counted.missing_in_graphs:
+        missing = count_of(counted.missing_in_graphs, "kernel")
+        return f"some launches of a graph lack {missing} in all, which its other launches have"
     if pattern == "collectives" and counted.silent_collectives:
         return f"no launch and no kernel for {count_of(counted.silent_collectives, 'collective')}"
     return ""
@@ -79,7 +82,8 @@ def _loss_check(
                 continue
             backend = backends.get(trace.backend)
             vendor_causes = backend.loss_causes(trace, pattern) if backend else ()
-            has_lost_launches = not trace.accounting.lost and pattern != "collectives"
+            has_launches = trace.accounting.lost or trace.accounting.missing_in_graphs
+            has_lost_launches = not has_launches and pattern != "collectives"
             other_causes = [TRACER_WAS_OFF, *causes] if has_lost_launches else causes
             next_step = run_check(seen, trace.device, TRY_A_SMALL_PROFILE) if backend else None
             yield finding(

@@ -14,6 +14,7 @@ from ...probe.watcher.records import PRODUCT
 from ..source import DamagedJsonError, Source, json_events
 from .damage import ValidText
 from .dispatches import estimate
+from .graphs import count_missing_graph_kernels
 from .launches import Matching
 from .operators import SilentOperators, processor_of
 from .rows import Spans
@@ -176,10 +177,11 @@ def _analysed(trace: Trace, timeline: Timeline, is_kernel: Sequence[bool]) -> Tr
         accounting = estimate(timeline, trace.kernels, times.extent)
     elif trace.kernels and not accounting.lost:
         accounting = SilentOperators(timeline).add_to(accounting, matching.unlinked_kernels())
+    missing = count_missing_graph_kernels(timeline, matching.is_in_graph)
     start, end = min(window[0], times.extent[0]), max(window[1], times.extent[1])
     return replace(
         trace,
-        accounting=accounting,
+        accounting=replace(accounting, missing_in_graphs=missing),
         times=oddities,
         steps=steps_of(timeline, times.extent),
         duration_us=round(max(end - start, 0), 1),

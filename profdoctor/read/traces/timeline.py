@@ -70,6 +70,7 @@ class Link(msgspec.Struct, gc=False):
     id: int = NO_ID
     stream: Scalar = None
     number: int = NO_ID  # of a task, in its stream
+    graph: int = 0  # the graph that a task belongs to, if any
 
 
 LinkReader = Callable[[msgspec.Raw], Link]
@@ -91,7 +92,7 @@ class Timeline:
         self.groups: list[Group] = []
         self.launches, self.tasks = Rows(), Rows()
         self.calls = Ids()  # to the device's runtime, except launches
-        self.task_numbers = array("I")
+        self.task_numbers, self.task_graphs = array("I"), array("I")
         self.tracks: dict[tuple[Scalar, Scalar, Scalar], int] = {}
         self.operator_starts = array("d")
         self.operators: defaultdict[str, Calls] = defaultdict(Calls)  # and dispatches; by role
@@ -176,6 +177,7 @@ class Timeline:
         rows.ids.fromlist([link.id & NO_ID for link in links])
         if rows is self.tasks:
             self.task_numbers.fromlist([link.number & NO_ID for link in links])
+            self.task_graphs.fromlist([link.graph & NO_ID for link in links])
         rows.starts.fromlist(_times(starts))
         rows.durations.fromlist(_times(durations))
         rows.groups.fromlist([group.index for group in groups])
@@ -274,8 +276,8 @@ def _general_role(event: Event) -> str:
 
 @cache
 def _link_reader(id_key: str, queue_key: str, number_key: str) -> LinkReader:
-    fields = [("id", int, NO_ID), ("stream", Scalar, None), ("number", int, NO_ID)]
-    keys = {"id": id_key, "stream": queue_key, "number": number_key}
+    fields = [(field.name, field.type, field.default) for field in msgspec.structs.fields(Link)]
+    keys = {"id": id_key, "stream": queue_key, "number": number_key, "graph": "graph id"}
     renamed = msgspec.defstruct("Link", fields, bases=(Link,), rename=keys)
     return msgspec.json.Decoder(cast(type[Link], renamed), strict=False).decode
 

@@ -1,0 +1,42 @@
+"""A launch of a graph that has only some of its kernels."""
+
+import json
+
+import pytest
+
+from .generated_traces import DEVICE, T0, faults, span
+
+
+def replays(*launches):
+    """Each launch is the id of its graph and its number of kernels."""
+    events = []
+    for id, (graph, kernels) in enumerate(launches, 1):
+        ts, args = T0 + 1000 * id, {"correlation": id, "graph id": graph}
+        events.append(span("cuda_runtime", "cudaGraphLaunch", ts, 5, correlation=id))
+        events += [span("kernel", "k", ts + 10 * n, 5, DEVICE, 7, **args) for n in range(kernels)]
+    return {"traceEvents": events}
+
+
+def test_launches_of_one_graph_are_compared(doctor):
+    trace = replays((2, 30), (2, 12), (2, 30), (5, 4), (5, 3))
+    result = doctor("explain", "--json", "-", stdin=json.dumps(trace).encode())
+    assert (result.report["verdict"], result.faults) == ("degraded", ["trace.kernels-lost"])
+    assert "lack 19 kernels" in result.evidence and "toggle" not in result.out
+
+
+HEALTHY = {
+    "two graphs": [(2, 30), (5, 12)] * 2,
+    "no graph is named": [(0, 30), (0, 12), (0, 30)],
+    "a condition adds kernels once": [(2, 12), (2, 30), (2, 12)],
+}
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_launches_that_may_differ(judge, name):
+    assert faults(judge(replays(*HEALTHY[name]))) == []
+
+
+def test_a_launch_from_before_the_profile_may_be_incomplete(judge):
+    trace = replays((2, 12), (2, 30), (2, 30))
+    del trace["traceEvents"][0]
+    assert faults(judge(trace)) == []
