@@ -123,7 +123,7 @@ def loader_lacks_symbol(seen: Snapshot) -> Finding | None:
 def loader_too_old(seen: Snapshot) -> Finding | None:
     """The Level Zero loader is too old for the profiler.
 
-    Code 200 means only that PTI has no collector. Before 1.15.7, the loader does not load its
+    Code 200 means only that PTI could not start. Before 1.15.7, the loader does not load its
     tracing layer. PTI suggests ZE_ENABLE_TRACING_LAYER=1, but that only changes the code from 200
     to 52.
     """
@@ -149,7 +149,7 @@ def old_loader_forced(seen: Snapshot) -> Finding | None:
 def layer_path_wrong(seen: Snapshot) -> Finding | None:
     """ZEL_LIBRARY_PATH hides the Level Zero tracing layer.
 
-    Code 200 means only that PTI has no collector. When this variable is set, the loader looks for
+    Code 200 means only that PTI could not start. When this variable is set, the loader looks for
     its tracing layer only in the folder that the variable names.
     """
     folder = seen.environment.get(LAYER_VARIABLE)
@@ -163,7 +163,7 @@ def layer_path_wrong(seen: Snapshot) -> Finding | None:
 def layer_missing(seen: Snapshot) -> Finding | None:
     """The Level Zero tracing layer cannot be found.
 
-    Code 200 means only that PTI has no collector. The layer is a separate file in the loader's
+    Code 200 means only that PTI could not start. The layer is a separate file in the loader's
     package. Container images and manual installations often leave it out.
     """
     if seen.environment.get(LAYER_VARIABLE) or not _lacks_layer(seen):
@@ -178,7 +178,7 @@ def layer_missing(seen: Snapshot) -> Finding | None:
 def layer_too_old(seen: Snapshot) -> Finding | None:
     """The Level Zero tracing layer is from an older release than the loader.
 
-    Code 200 means only that PTI has no collector. The loader refuses to start with an older layer.
+    Code 200 means only that PTI could not start. The loader refuses to start with an older layer.
     Both must come from the same installation.
     """
     if loader_answer(seen).init != UNSUPPORTED_VERSION:

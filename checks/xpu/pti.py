@@ -213,7 +213,7 @@ def _ranked_causes(seen: Snapshot, code: int, quotes: list[Quote]) -> Finding | 
     references=["https://github.com/intel/intel-extension-for-pytorch/issues/777"],
 )
 def error_200(seen: Snapshot) -> Finding | None:
-    """Intel PTI has no collector (error code 200).
+    """Intel PTI, which records the GPU, could not start (error code 200).
 
     The code does not show the cause. The possible causes are listed below, the most likely first.
     The error is raised only once. A second try in the same process records only the CPU, without a
