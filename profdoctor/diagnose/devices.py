@@ -129,6 +129,8 @@ def _summary_of_traces(traces: list[Trace]) -> str:
     if launches := sum(each.launches for each in counted):
         kept = launches - sum(each.lost for each in counted)
         summary += f", for {kept} of {launches} {'launch' if launches == 1 else 'launches'}"
+    elif any(trace.kernels and not trace.damage for trace in traces):
+        summary += ", with no launches to compare them with"
     if captured := sum(each.captured for each in counted):
         summary += f"; {captured} more in a graph capture ran nothing"
     counts = {

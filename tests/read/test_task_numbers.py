@@ -36,6 +36,11 @@ def test_the_size_of_the_loss(doctor):
     assert "no kernel for about 20 of 100 launches" in result.evidence
 
 
+def test_the_answer_says_that_launches_were_not_compared(judge):
+    summary = judge(numbered(on_one_stream(range(100)))).devices["npu"].summary
+    assert summary.startswith("100 kernels recorded, with no launches to compare them with")
+
+
 def test_a_loss_after_the_numbers_start_again(judge):
     report = judge(numbered(on_one_stream(range(65500, 65535), range(20), range(40, 65))))
     assert first_evidence(report) == "no kernel for about 20 of 100 launches"
