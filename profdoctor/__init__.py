@@ -13,9 +13,9 @@ from .errors import (
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .activities import usable_activities
-    from .api import check, explain
     from .model.report import Device, Finding, Remedy, Report
+    from .workflows.activities import usable_activities
+    from .workflows.api import check, explain
 
 __all__ = [
     "ActivityDroppedWarning",
@@ -33,7 +33,11 @@ __all__ = [
     "usable_activities",
 ]
 
-_MODULES = {"check": "api", "explain": "api", "usable_activities": "activities"}
+_MODULES = {
+    "check": "workflows.api",
+    "explain": "workflows.api",
+    "usable_activities": "workflows.activities",
+}
 
 if not TYPE_CHECKING:
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .api import explain_with
 from .diagnose import diagnose
 from .diagnose.declarations import with_declaration_checks
 from .knowledge.catalogue import Catalogue
@@ -22,6 +21,7 @@ from .model.system import Host, Package, Torch, canonical, is_listed
 from .model.trial import Trial
 from .observe.process.environment import for_report
 from .read.logs import read_log
+from .workflows.api import explain_with
 
 __all__ = ["on_environment", "on_log", "on_trace"]
 

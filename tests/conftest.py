@@ -3,9 +3,9 @@ import io
 import pytest
 from hypothesis import HealthCheck, settings
 
-from profdoctor.api import explain_with
 from profdoctor.diagnose import diagnose
 from profdoctor.knowledge.loading import load_catalogue
+from profdoctor.workflows.api import explain_with
 
 from .checks.triggers import LOGS, SNAPSHOTS
 from .harness import FIXTURES, ROOT, Doctor, Target, unavailable

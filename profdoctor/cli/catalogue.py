@@ -12,9 +12,9 @@ from .overwriting import refuse_to_replace
 @output_options
 def list_checks(ignore: tuple[str, ...], plugins: tuple[str, ...], output: Output) -> int:
     """Show every check, with its id and title."""
-    from ..api import refuse_unknown_ids
     from ..knowledge.loading import load_catalogue
     from ..render.catalogue import checks_markdown, describe, write_list
+    from ..workflows.api import refuse_unknown_ids
 
     refuse_to_replace(output.file, plugins)
     catalogue = load_catalogue(plugins)

@@ -79,12 +79,12 @@ def check(
     output: Output,
 ) -> int:
     """Profile a small workload on each device, and explain what fails."""
-    from ..api import examination
     from ..diagnose import diagnose
     from ..knowledge.loading import load_catalogue
     from ..observe.inventory.target import choose_python
     from ..observe.options import Options
-    from ..observe.run import observe
+    from ..workflows.api import examination
+    from ..workflows.check import observe
 
     options = Options(
         python,

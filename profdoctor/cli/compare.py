@@ -60,7 +60,6 @@ def compare(
 
     Each PATH is a report or a folder of reports.
     """
-    from ..api import refuse_unknown_ids
     from ..compare import compare as compare_reports
     from ..compare.answers import is_comparison
     from ..knowledge.loading import load_catalogue
@@ -68,6 +67,7 @@ def compare(
     from ..observe.cluster.launcher import current_job, restarts_of_job
     from ..redact import comparison_without_secrets, redact_comparison
     from ..render.comparison import comparison_markdown, with_shown_findings, write_comparison
+    from ..workflows.api import refuse_unknown_ids
 
     if output.file and not is_comparison(output.file):
         refuse_to_replace(output.file, [*paths, *plugins])

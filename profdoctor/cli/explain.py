@@ -47,8 +47,8 @@ def explain(
 
     Several inputs give one report. It needs no torch and no hardware.
     """
-    from ..api import explain_with
     from ..knowledge.loading import load_catalogue
+    from ..workflows.api import explain_with
 
     files: list[str | int] = [STDIN if name == "-" else name for name in inputs]
     refuse_to_replace(output.file, [*files, *plugins])

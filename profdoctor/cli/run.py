@@ -134,8 +134,8 @@ def _strict_exit_code(report: Report) -> int:
 
 
 def _catalogue(plugins: Sequence[str], ignore: Sequence[str]) -> Catalogue:
-    from ..api import refuse_unknown_ids
     from ..knowledge.loading import load_catalogue
+    from ..workflows.api import refuse_unknown_ids
 
     catalogue = load_catalogue(plugins)
     refuse_unknown_ids(ignore, catalogue)
@@ -171,9 +171,9 @@ class _BackgroundLoader:
 
     def _load(self) -> Observer | None:
         with self._loading:
-            from .. import api, redact  # noqa: F401
-            from ..watch import trial  # noqa: F401
+            from .. import redact  # noqa: F401
             from ..watch.observer import Observer
+            from ..workflows import api, run  # noqa: F401
             from . import invocation, tasks  # noqa: F401
 
             catalogue = self._catalogue()
@@ -202,7 +202,7 @@ def _report(
 ) -> Report:
     from ..diagnose import diagnose
     from ..render.text import one_line_summary
-    from ..watch.trial import FollowUp
+    from ..workflows.run import FollowUp
     from .tasks import print_as_task, save_for_compare
 
     folder = request.report_dir

@@ -89,7 +89,7 @@ class Report(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         """The answer as the command prints it."""
-        from ..api import as_text
+        from ..workflows.api import as_text
 
         return as_text(self)
 

@@ -16,13 +16,13 @@ from ..model.system import Fault, Inventory, Python
 from ..model.trial import Trial
 from ..read.text import to_text
 from ..version import __version__
-from .experiments.privacy import without_private_values
 from .inventory import target
 from .inventory.host import describe_host
 from .inventory.machine import Machine
 from .inventory.packages import Distribution, describe_packages, find_distributions
 from .inventory.tools import ToolVersions
 from .options import Options
+from .privacy import without_private_values
 from .process.clock import Clock
 from .process.environment import for_report, for_trials
 from .process.workspace import CannotStartError, NoWorkspaceError, Workspace

@@ -12,8 +12,8 @@ import msgspec
 import pytest
 
 import profdoctor
-from profdoctor.api import explain_with
 from profdoctor.render.data import to_json
+from profdoctor.workflows.api import explain_with
 
 from ..harness import FIXTURES, as_user
 from .test_inputs import tarred, zipped

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import profdoctor
-from profdoctor.api import explain_with
 from profdoctor.read.compression import BlockReader
 from profdoctor.read.traces.damage import ValidText
+from profdoctor.workflows.api import explain_with
 
 from . import generated_traces
 from .generated_traces import span

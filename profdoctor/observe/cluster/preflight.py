@@ -17,8 +17,8 @@ from ...model.snapshot import Snapshot
 from ...model.system import Task, is_listed
 from ...model.trial import Trial
 from ...read.reports import decode_report
+from ...workflows.check import all_trials
 from ..examination import Examination
-from ..run import all_trials
 from .launcher import describe_task
 
 # Variables that differ between the tasks of a node, but do not affect a trial.

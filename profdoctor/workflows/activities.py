@@ -11,17 +11,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from ..diagnose import diagnose
+from ..errors import ActivityDroppedWarning, NoUsableActivityError
+from ..knowledge.backend import has_own_profiler
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.loading import load_catalogue
+from ..model.report import Device, Report
+from ..model.system import is_listed
+from ..model.trial import TORCH_PROFILER
+from ..observe.options import Options
 from .api import examination, for_sharing
-from .diagnose import diagnose
-from .errors import ActivityDroppedWarning, NoUsableActivityError
-from .knowledge.backend import has_own_profiler
-from .knowledge.catalogue import Catalogue
-from .knowledge.loading import load_catalogue
-from .model.report import Device, Report
-from .model.system import is_listed
-from .model.trial import TORCH_PROFILER
-from .observe.options import Options
-from .observe.run import observe
+from .check import observe
 
 _lock = threading.Lock()
 

@@ -15,12 +15,12 @@ from ..model.snapshot import Request, Snapshot
 from ..observe.cluster.launcher import describe_task
 from ..observe.cluster.preflight import observe_as_task
 from ..observe.examination import Examination
-from ..observe.experiments.privacy import without_private_values
 from ..observe.options import Options
+from ..observe.privacy import without_private_values
 from ..observe.process.environment import masks_of
-from ..observe.run import observe
 from ..observe.trials.runner import Progress
-from .snapshot import Observed, Setting
+from ..watch.snapshot import Observed, Setting
+from .check import observe
 
 
 @dataclasses.dataclass(frozen=True)

@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from msgspec.structs import replace
 
-from .diagnose import diagnose
-from .errors import InputError, UsageError
-from .knowledge.catalogue import Catalogue
-from .knowledge.loading import PathLike, load_catalogue
-from .model.report import Report
-from .observe.cluster.launcher import describe_task
-from .observe.examination import Examination
-from .observe.inventory.host import user_name
-from .observe.options import Options
-from .observe.run import observe
-from .observe.trials.runner import Progress
+from ..diagnose import diagnose
+from ..errors import InputError, UsageError
+from ..knowledge.catalogue import Catalogue
+from ..knowledge.loading import PathLike, load_catalogue
+from ..model.report import Report
+from ..observe.cluster.launcher import describe_task
+from ..observe.examination import Examination
+from ..observe.inventory.host import user_name
+from ..observe.options import Options
+from ..observe.trials.runner import Progress
+from .check import observe
 
 if TYPE_CHECKING:  # the readers are imported where they are used, so that `check` starts sooner
-    from .read.bundles import Named
-    from .read.traces.folders import OnRead
+    from ..read.bundles import Named
+    from ..read.traces.folders import OnRead
 
 Input = PathLike | BinaryIO
 # Text shows the commands of a finding only if this process has loaded its check.
@@ -89,8 +89,8 @@ def _catalogue(plugins: Iterable[PathLike]) -> Catalogue:
 
 
 def as_text(report: Report) -> str:
-    from .render.page import Page
-    from .render.text import write_report
+    from ..render.page import Page
+    from ..render.text import write_report
 
     page = Page()
     write_report(page, report, _loaded_ids or _catalogue(()).checks, verbose=False)
@@ -118,10 +118,10 @@ def explain_with(
     earlier_answer: Path | None = None,
 ) -> Report:
     """`earlier_answer` is the file that this answer will replace. It is no input of a folder."""
-    from .diagnose.ignoring import ignoring
-    from .diagnose.saved import diagnose_again, with_foreign_attempts_marked
-    from .read.bundles import with_path_prefix
-    from .read.joining import combine_inputs
+    from ..diagnose.ignoring import ignoring
+    from ..diagnose.saved import diagnose_again, with_foreign_attempts_marked
+    from ..read.bundles import with_path_prefix
+    from ..read.joining import combine_inputs
 
     refuse_unknown_ids(ignore, catalogue)
     sources = source if isinstance(source, list | tuple) else [cast(Input, source)]
@@ -145,7 +145,7 @@ def explain_with(
 
 
 def _without(file: Path, folder: str, found: list[Named]) -> list[Named]:
-    from .read.bundles import IF_NO_TRACE, NoTraceError
+    from ..read.bundles import IF_NO_TRACE, NoTraceError
 
     path = os.path.realpath(file)
     kept = [each for each in found if os.path.realpath(os.path.join(folder, each[0])) != path]
@@ -155,7 +155,7 @@ def _without(file: Path, folder: str, found: list[Named]) -> list[Named]:
 
 
 def _read(source: Input, catalogue: Catalogue, on_read: OnRead) -> list[Named]:
-    from .read.bundles import NoTraceError, read_path, read_stream
+    from ..read.bundles import NoTraceError, read_path, read_stream
 
     is_path = isinstance(source, str | os.PathLike)
     try:
@@ -172,7 +172,7 @@ def _read(source: Input, catalogue: Catalogue, on_read: OnRead) -> list[Named]:
 
 def for_sharing(report: Report, catalogue: Catalogue) -> Report:
     """Redact it. A log was often made on this machine, so this user and host are removed too."""
-    from .redact import redact as redacted
+    from ..redact import redact as redacted
 
     node = describe_task(os.environ, platform.node()).node
     if report.snapshot.source == "check" and not report.snapshot.others:

@@ -1,7 +1,7 @@
 """Observe the target for `profdoctor check`: first the inventory, and then the trials."""
 
 from ..model.snapshot import Snapshot
-from .examination import Examination
+from ..observe.examination import Examination
 
 
 def observe(exam: Examination) -> Snapshot:
@@ -14,8 +14,8 @@ def observe(exam: Examination) -> Snapshot:
 
 def all_trials(exam: Examination, seen: Snapshot) -> Snapshot:
     # Loaded here, while the target imports torch. --quick does not need them at all.
-    from .experiments.fixes import try_fixes
-    from .trials.plan import run_plain_trials, try_features
+    from ..observe.trials.plan import run_plain_trials, try_features
+    from .fixes import try_fixes
 
     seen = try_features(exam, run_plain_trials(exam, seen))
     exam.runner.stop_serving()

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from ...diagnose import diagnose
-from ...diagnose.proofs import is_tried_on
-from ...model.snapshot import Snapshot
-from ...model.trial import Change, Search, Trial
-from ..examination import Examination
-from ..process.environment import for_trials, may_try
-from ..trials.plan import ask_questions
-from .attempts import Attempts, is_same_failure
-from .removals import RemovalSearch
+from ..diagnose import diagnose
+from ..diagnose.proofs import is_tried_on
+from ..model.snapshot import Snapshot
+from ..model.trial import Change, Search, Trial
+from ..observe.examination import Examination
+from ..observe.experiments.attempts import Attempts, is_same_failure
+from ..observe.experiments.removals import RemovalSearch
+from ..observe.process.environment import for_trials, may_try
+from ..observe.trials.plan import ask_questions
 
 MOST_ATTEMPTS = 8
 MOST_STACKED = 4

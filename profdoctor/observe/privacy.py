@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from ...model.program import Raised
-from ...model.snapshot import Snapshot
-from ...model.system import is_listed
-from ...model.trial import Error
-from ..process.environment import SECRETS
+from ..model.program import Raised
+from ..model.snapshot import Snapshot
+from ..model.system import is_listed
+from ..model.trial import Error
+from .process.environment import SECRETS
 
 SHORTEST_UNQUOTED = 4
 SHORTEST_PREFIX = 24  # a value that a message cuts short is recognised by this many characters
