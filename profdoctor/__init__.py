@@ -3,19 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import (
-    ActivityDroppedWarning,
-    InputError,
-    NoUsableActivityError,
-    ProfdoctorError,
-    UsageError,
-)
+from .errors import InputError, ProfdoctorError, UsageError
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .model.report import Device, Finding, Remedy, Report
-    from .workflows.activities import usable_activities
+    from .model.report import Device, Finding, Remedy
+    from .workflows.activities import (
+        ActivityDroppedWarning,
+        NoUsableActivityError,
+        usable_activities,
+    )
     from .workflows.api import check, explain
+    from .workflows.report import Report
 
 __all__ = [
     "ActivityDroppedWarning",
@@ -34,15 +33,21 @@ __all__ = [
 ]
 
 _MODULES = {
-    "check": "workflows.api",
-    "explain": "workflows.api",
-    "usable_activities": "workflows.activities",
+    "ActivityDroppedWarning": ".workflows.activities",
+    "Device": ".model.report",
+    "Finding": ".model.report",
+    "NoUsableActivityError": ".workflows.activities",
+    "Remedy": ".model.report",
+    "Report": ".workflows.report",
+    "check": ".workflows.api",
+    "explain": ".workflows.api",
+    "usable_activities": ".workflows.activities",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Imported on first use, so that each command loads only what it needs."""
-        if name not in __all__:
+        if name not in _MODULES:
             raise AttributeError(f"module 'profdoctor' has no attribute {name!r}")
-        return getattr(import_module(f".{_MODULES.get(name, 'model.report')}", __name__), name)
+        return getattr(import_module(_MODULES[name], __name__), name)

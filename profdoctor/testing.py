@@ -15,13 +15,14 @@ from .diagnose import diagnose
 from .diagnose.declarations import with_declaration_checks
 from .knowledge.catalogue import Catalogue
 from .knowledge.loading import add_records, built_in_catalogue
-from .model.report import Report
+from .model import report as records
 from .model.snapshot import Request, Snapshot
 from .model.system import Host, Package, Torch, canonical, is_listed
 from .model.trial import Trial
 from .observe.process.environment import for_report
 from .read.logs import read_log
-from .workflows.api import explain_with
+from .workflows.explain import explain_inputs
+from .workflows.report import Report, for_python
 
 __all__ = ["on_environment", "on_log", "on_trace"]
 
@@ -34,7 +35,7 @@ def on_log(plugin: object, text: str) -> Report:
 def on_trace(plugin: object, trace: Path | Mapping[str, Any] | Sequence[Any]) -> Report:
     """The report for a trace: the path of a file or folder, its JSON, or a list of its events."""
     source = trace if isinstance(trace, str | Path) else io.BytesIO(json.dumps(trace).encode())
-    return _report(plugin, lambda loaded: explain_with(source, loaded))
+    return _report(plugin, lambda loaded: explain_inputs(source, loaded))
 
 
 def on_environment(
@@ -47,7 +48,7 @@ def on_environment(
     """The report for a Linux machine with these variables, package versions and trials."""
     versions = {canonical(name): version for name, version in (packages or {}).items()}
 
-    def report(loaded: Catalogue) -> Report:
+    def report(loaded: Catalogue) -> records.Report:
         wanted = loaded.listed("packages")
         seen = Snapshot(
             "check",
@@ -63,11 +64,11 @@ def on_environment(
     return _report(plugin, report)
 
 
-def _report(plugin: object, make: Callable[[Catalogue], Report]) -> Report:
+def _report(plugin: object, make: Callable[[Catalogue], records.Report]) -> Report:
     catalogue = built_in_catalogue()
     add_records(catalogue, plugin)
     problems: list[str] = []
     report = make(with_declaration_checks(catalogue, problems))
     if problems:
         raise AssertionError("\n".join(dict.fromkeys(problems)))
-    return report
+    return for_python(report, catalogue)

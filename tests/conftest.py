@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from profdoctor.diagnose import diagnose
 from profdoctor.knowledge.loading import load_catalogue
-from profdoctor.workflows.api import explain_with
+from profdoctor.workflows.explain import explain_inputs
 
 from .checks.triggers import LOGS, SNAPSHOTS
 from .harness import FIXTURES, ROOT, Doctor, Target, unavailable
@@ -61,7 +61,8 @@ def explain(catalogue):
     """Diagnose text or bytes, without redaction."""
 
     def run(data):
-        return explain_with(io.BytesIO(data.encode() if isinstance(data, str) else data), catalogue)
+        data = data.encode() if isinstance(data, str) else data
+        return explain_inputs(io.BytesIO(data), catalogue)
 
     return run
 

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 
+import msgspec
 import pytest
 from IPython.core.formatters import DisplayFormatter
 
@@ -41,6 +42,17 @@ def test_the_error_with_a_report_crosses_processes():
     assert (
         pickle.loads(pickle.dumps(profdoctor.NoUsableActivityError("no", report))).report == report
     )
+
+
+def test_a_report_keeps_its_text_when_it_is_copied_or_decoded():
+    report = profdoctor.explain(FIXTURES / "rigs" / "xpu-wrong-layer-path.json")
+    decoded = msgspec.json.decode(msgspec.json.encode(report), type=profdoctor.Report)
+    for copy in (decoded, pickle.loads(pickle.dumps(report))):
+        assert copy == report and "\n    unset ZEL_LIBRARY_PATH\n" in str(copy)
+
+
+def test_every_public_name_can_be_imported():
+    assert [name for name in profdoctor.__all__ if not hasattr(profdoctor, name)] == []
 
 
 def test_a_notebook_shows_the_readable_answer():

@@ -12,8 +12,7 @@ ENGINE, CHECKS = (sorted((ROOT / name).rglob("*.py")) for name in ("profdoctor",
 # What each part of the engine may import of the others, beside docstrings, errors and version.
 MAY_IMPORT = {
     "probe": set(),
-    # The released methods of Snapshot call evidence, and a Report prints itself through the API.
-    "model": {"probe", "evidence", "api"},
+    "model": {"probe", "evidence"},
     "evidence": {"model"},
     "remedies": {"model"},
     "knowledge": {"model", "evidence", "remedies"},
@@ -22,8 +21,8 @@ MAY_IMPORT = {
     "redact": {"model", "knowledge", "evidence", "probe", "diagnose"},
     "render": {"model", "knowledge", "evidence"},
     "compare": {"model", "knowledge", "diagnose", "read"},
-    "watch": {"model", "knowledge", "probe", "read", "diagnose", "observe"},
-    "observe": {"model", "knowledge", "probe", "remedies", "read", "diagnose"},
+    "watch": {"model", "knowledge", "probe", "read", "observe"},
+    "observe": {"model", "knowledge", "probe", "remedies", "read"},
 }
 PURE = {"collections", "fnmatch", "itertools", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(

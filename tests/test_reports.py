@@ -16,6 +16,7 @@ from profdoctor.render.data import to_json
 from profdoctor.render.markdown import to_markdown as render_markdown
 from profdoctor.render.page import Page
 from profdoctor.render.text import write_report
+from profdoctor.workflows.sharing import for_sharing
 
 from .harness import FIXTURES, ROOT
 from .snapshots import machine, raised
@@ -43,8 +44,8 @@ def text_of(report, width=80):
 
 
 @pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.stem)
-def test_every_format_of_a_recorded_report(path, explain):
-    report = profdoctor.explain(path)
+def test_every_format_of_a_recorded_report(path, explain, catalogue):
+    report = for_sharing(explain(path.read_bytes()), catalogue)
     markdown = to_markdown(report)
     VALIDATOR.validate(json.loads(to_json(report)))
     assert explain(to_json(report)) == explain(f"It fails.\n\n{markdown}\nAny ideas?") == report
@@ -119,5 +120,5 @@ def test_an_issue_with_more_than_one_report_or_a_log_beside_it(explain):
     "prefix", ["test\tRun it\t2026-01-01T10:00:00.1234567Z ", "2026-01-01T10:00:00.1Z stdout F "]
 )
 def test_a_report_in_a_ci_log(explain, prefix):
-    report = profdoctor.explain(RECORDED[0])
+    report = explain(RECORDED[0].read_bytes())
     assert explain(textwrap.indent(to_json(report), prefix)) == report

@@ -14,7 +14,7 @@ from profdoctor.model.trace import Accounting, Trace
 from profdoctor.render.data import to_json, to_plain
 from profdoctor.render.markdown import LONGEST, to_markdown
 from profdoctor.render.shortening import shorter_forms
-from profdoctor.workflows.api import for_sharing
+from profdoctor.workflows.sharing import for_sharing
 
 from .harness import FIXTURES
 from .read.test_contents import FAILING, peer_log, write

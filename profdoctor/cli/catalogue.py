@@ -14,12 +14,11 @@ def list_checks(ignore: tuple[str, ...], plugins: tuple[str, ...], output: Outpu
     """Show every check, with its id and title."""
     from ..knowledge.loading import load_catalogue
     from ..render.catalogue import checks_markdown, describe, write_list
-    from ..workflows.api import refuse_unknown_ids
+    from ..workflows.listing import listed_checks
 
     refuse_to_replace(output.file, plugins)
     catalogue = load_catalogue(plugins)
-    refuse_unknown_ids(ignore, catalogue)
-    checks = [check for id, check in sorted(catalogue.checks.items()) if id not in ignore]
+    checks = listed_checks(catalogue, ignore)
     is_sent = output.send(
         [describe(check) for check in checks],
         lambda page: write_list(page, checks, output.verbose),

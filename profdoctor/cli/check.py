@@ -19,8 +19,9 @@ from .output import (
 from .overwriting import refuse_to_replace
 
 if TYPE_CHECKING:
+    from ..knowledge.catalogue import Catalogue
     from ..model.report import Report
-    from ..observe.examination import Examination
+    from ..observe.options import Options
 
 EXAMPLES = """\b
 Examples:
@@ -79,12 +80,10 @@ def check(
     output: Output,
 ) -> int:
     """Profile a small workload on each device, and explain what fails."""
-    from ..diagnose import diagnose
     from ..knowledge.loading import load_catalogue
     from ..observe.inventory.target import choose_python
     from ..observe.options import Options
-    from ..workflows.api import examination
-    from ..workflows.check import observe
+    from ..workflows.check import check_machine
 
     options = Options(
         python,
@@ -101,21 +100,21 @@ def check(
     same_target = {"--python": [python] if python else [], "--device": devices, "--plugin": plugins}
     output = dataclasses.replace(output, check_options=same_target)
     if report_dir:
-        report, is_saved = _check_as_task(examination(options, catalogue), report_dir, output)
+        report, is_saved = _check_as_task(options, catalogue, report_dir, output)
     else:
         with progress() as show_progress:
-            report = diagnose(observe(examination(options, catalogue, show_progress)), catalogue)
+            report = check_machine(options, catalogue, show_progress)
         is_saved = output.send_report(report, catalogue)
     return 0 if exit_zero else report.exit_code(strict) or (0 if is_saved else 3)
 
 
-def _check_as_task(exam: Examination, folder: Path, output: Output) -> tuple[Report, bool]:
-    from ..diagnose import diagnose
-    from ..observe.cluster.preflight import observe_as_task
+def _check_as_task(
+    options: Options, catalogue: Catalogue, folder: Path, output: Output
+) -> tuple[Report, bool]:
+    from ..workflows.check import check_as_task
     from .tasks import print_as_task, save_for_compare
 
-    with observe_as_task(exam, folder) as seen:
-        report = diagnose(seen, exam.catalogue)
-        if not save_for_compare(report, exam.catalogue, folder, output):
+    with check_as_task(options, catalogue, folder) as report:
+        if not save_for_compare(report, catalogue, folder, output):
             return report, False
-    return report, print_as_task(report, exam.catalogue, output)
+    return report, print_as_task(report, catalogue, output)

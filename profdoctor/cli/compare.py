@@ -1,6 +1,5 @@
 """`profdoctor compare`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -60,14 +59,11 @@ def compare(
 
     Each PATH is a report or a folder of reports.
     """
-    from ..compare import compare as compare_reports
     from ..compare.answers import is_comparison
     from ..knowledge.loading import load_catalogue
     from ..observe.cluster.hostlist import expand
-    from ..observe.cluster.launcher import current_job, restarts_of_job
-    from ..redact import comparison_without_secrets, redact_comparison
     from ..render.comparison import comparison_markdown, with_shown_findings, write_comparison
-    from ..workflows.api import refuse_unknown_ids
+    from ..workflows.compare import Hidden, compare_reports
 
     if output.file and not is_comparison(output.file):
         refuse_to_replace(output.file, [*paths, *plugins])
@@ -75,16 +71,11 @@ def compare(
         expected = expand(expect_nodes)
     except UsageError as error:
         raise UsageError(f"cannot read --expect-nodes: {error}") from error
-    own_job = current_job(os.environ)
-    job = own_job if job is None else job
-    restarts = restarts_of_job(os.environ) if job == own_job else None
     catalogue = load_catalogue(plugins)
-    refuse_unknown_ids(ignore, catalogue)
-    result, hosts = compare_reports(paths, catalogue, expected, job, restarts or 0, ignore)
-    if output.redact and output.format == "text" and not bad_nodes:
-        result = comparison_without_secrets(result, catalogue)
-    elif output.redact and not bad_nodes:
-        result = redact_comparison(result, hosts)
+    hide: Hidden = "secrets" if output.format == "text" else "secrets-and-names"
+    if bad_nodes or not output.redact:
+        hide = "nothing"
+    result = compare_reports(paths, catalogue, expected=expected, job=job, ignore=ignore, hide=hide)
     if bad_nodes:
         is_sent = output.send_text(",".join(result.bad_nodes(set(expected))) + "\n")
     else:

@@ -48,7 +48,7 @@ def explain(
     Several inputs give one report. It needs no torch and no hardware.
     """
     from ..knowledge.loading import load_catalogue
-    from ..workflows.api import explain_with
+    from ..workflows.explain import explain_inputs
 
     files: list[str | int] = [STDIN if name == "-" else name for name in inputs]
     refuse_to_replace(output.file, [*files, *plugins])
@@ -62,7 +62,7 @@ def explain(
         raise InputError("cannot read the input: stdin is closed")
     with progress() as show_progress:
         sources = [sys.stdin.buffer if name == "-" else name for name in dict.fromkeys(inputs)]
-        report = explain_with(
+        report = explain_inputs(
             sources,
             catalogue,
             lambda size: show_progress(f"reading: {size >> 20} MiB"),

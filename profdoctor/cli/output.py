@@ -111,7 +111,7 @@ class Output:
         """Text is for the person at this machine, whose commands need the real paths."""
         from ..redact import without_secrets
         from ..render.text import write_report
-        from ..workflows.api import for_sharing
+        from ..workflows.sharing import for_sharing
 
         is_shared = self.format != "text" or report.snapshot.task
         clean = for_sharing if is_shared else without_secrets

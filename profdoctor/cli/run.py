@@ -135,10 +135,9 @@ def _strict_exit_code(report: Report) -> int:
 
 def _catalogue(plugins: Sequence[str], ignore: Sequence[str]) -> Catalogue:
     from ..knowledge.loading import load_catalogue
-    from ..workflows.api import refuse_unknown_ids
 
     catalogue = load_catalogue(plugins)
-    refuse_unknown_ids(ignore, catalogue)
+    catalogue.refuse_unknown_ids(ignore)
     return catalogue
 
 
@@ -171,9 +170,8 @@ class _BackgroundLoader:
 
     def _load(self) -> Observer | None:
         with self._loading:
-            from .. import redact  # noqa: F401
             from ..watch.observer import Observer
-            from ..workflows import api, run  # noqa: F401
+            from ..workflows import run, sharing  # noqa: F401
             from . import invocation, tasks  # noqa: F401
 
             catalogue = self._catalogue()
@@ -200,7 +198,6 @@ class _BackgroundLoader:
 def _report(
     request: Request, observed: Observed, catalogue: Catalogue, late: LateSignals
 ) -> Report:
-    from ..diagnose import diagnose
     from ..render.text import one_line_summary
     from ..workflows.run import FollowUp
     from .tasks import print_as_task, save_for_compare
@@ -212,7 +209,7 @@ def _report(
         if not late.has_come:
             with contextlib.suppress(Stopped), late.stopping(), progress() as show_progress:
                 seen = stack.enter_context(follow_up.with_trial(request.may_try, show_progress))
-        report = diagnose(seen, catalogue)
+        report = follow_up.report(seen)
         output = _with_the_command(request.guard.applied_to(request.output), request.command)
         if folder and not save_for_compare(report, catalogue, folder, output):
             return report

@@ -1,8 +1,9 @@
 """Every backend and check that is loaded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..errors import UsageError
 from ..model.incident import Known
 from ..model.system import Fault, Inventory
 from .backend import Backend, unknown_backend
@@ -18,6 +19,11 @@ class Catalogue:
 
     def backend(self, name: str) -> Backend:
         return self.backends.get(name) or unknown_backend(name)
+
+    def refuse_unknown_ids(self, ids: Iterable[str]) -> None:
+        unknown = [name for name in ids if name not in self.checks]
+        if unknown and not self.faults:  # it may belong to the plugin that failed
+            raise UsageError(f"no check has the id {unknown[0]!r}; `profdoctor list` shows them")
 
     def owner(self, device: str, found: Mapping[str, Inventory]) -> str:
         """The backend behind a device type. Two can share one, and the build decides."""

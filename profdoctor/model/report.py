@@ -1,6 +1,6 @@
 """The answer: verdicts, findings and remedies, with the snapshot behind them."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -86,16 +86,6 @@ class Report(msgspec.Struct, frozen=True):
     findings: list[Finding]
     snapshot: Snapshot
     profiles: list[ProfileResult] = []
-
-    def __str__(self) -> str:
-        """The answer as the command prints it."""
-        from ..workflows.api import as_text
-
-        return as_text(self)
-
-    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
-        """IPython and notebooks show this in place of the long repr."""
-        printer.text(str(self))
 
     def exit_code(self, strict: bool = False) -> int:
         """0 if all is well, 1 if something is broken, 3 if profdoctor could not tell."""

@@ -11,19 +11,34 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..diagnose import diagnose
-from ..errors import ActivityDroppedWarning, NoUsableActivityError
+from ..errors import ProfdoctorError
 from ..knowledge.backend import has_own_profiler
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.loading import load_catalogue
-from ..model.report import Device, Report
+from ..model.report import Device
 from ..model.system import is_listed
 from ..model.trial import TORCH_PROFILER
 from ..observe.options import Options
-from .api import examination, for_sharing
-from .check import observe
+from .check import check_machine
+from .report import Report, for_python
+from .sharing import for_sharing
 
 _lock = threading.Lock()
+
+
+class NoUsableActivityError(ProfdoctorError, RuntimeError):
+    """torch.profiler recorded nothing here. `report` says why."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
+
+    def __reduce__(self) -> tuple[type["NoUsableActivityError"], tuple[str, Report]]:
+        return type(self), (str(self), self.report)
+
+
+class ActivityDroppedWarning(UserWarning):
+    """`usable_activities()` left an activity out, or returned one that works only sometimes."""
 
 
 def usable_activities() -> list[Any]:
@@ -53,7 +68,7 @@ def _test_activities() -> tuple[list[str], list[str], Report]:
         cells=[TORCH_PROFILER],
         environment=_environment(catalogue),
     )
-    report = for_sharing(diagnose(observe(examination(options, catalogue)), catalogue), catalogue)
+    report = for_python(for_sharing(check_machine(options, catalogue), catalogue), catalogue)
     seen, names, problems = report.snapshot, [], []
     for device in report.devices.values():
         backend = catalogue.backend(device.backend)

@@ -1,4 +1,7 @@
-"""Choose what to try: first the remedies of the findings, then a search of the environment."""
+"""Diagnose the failed trials, and hand the changes to try back to the observer.
+
+The remedies of the findings come first, and then a search of the environment.
+"""
 
 from collections.abc import Iterable, Iterator
 

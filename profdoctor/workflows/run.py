@@ -1,4 +1,4 @@
-"""If no mistake in the program explains a failure, run a trial to test the machine."""
+"""`run`: diagnose the program. If no mistake in it explains a failure, test the machine too."""
 
 import contextlib
 import dataclasses
@@ -8,19 +8,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..diagnose import diagnose
 from ..diagnose.program import unexplained_profiles
 from ..errors import UsageError
 from ..knowledge.catalogue import Catalogue
+from ..model.report import Report
 from ..model.snapshot import Request, Snapshot
 from ..observe.cluster.launcher import describe_task
-from ..observe.cluster.preflight import observe_as_task
 from ..observe.examination import Examination
 from ..observe.options import Options
 from ..observe.privacy import without_private_values
 from ..observe.process.environment import masks_of
 from ..observe.trials.runner import Progress
 from ..watch.snapshot import Observed, Setting
-from .check import observe
+from .check import examine, examine_as_task
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,13 +60,17 @@ class FollowUp:
             else:
                 yield program_only
 
+    def report(self, seen: Snapshot) -> Report:
+        """`seen` is the result of `with_trial` or of `without_trial`."""
+        return diagnose(seen, self.catalogue)
+
     def _examine(
         self, options: Options, progress: Progress, stack: contextlib.ExitStack
     ) -> Snapshot:
         exam = Examination(options, self.catalogue, progress)
         if self.report_dir:
-            return stack.enter_context(observe_as_task(exam, self.report_dir))
-        return observe(exam)
+            return stack.enter_context(examine_as_task(exam, self.report_dir))
+        return examine(exam)
 
     def _trial_options(self) -> Options | None:
         """Return the trial's options, or None if none is needed or another host had the failure."""

@@ -13,7 +13,7 @@ import pytest
 
 import profdoctor
 from profdoctor.render.data import to_json
-from profdoctor.workflows.api import explain_with
+from profdoctor.workflows.explain import explain_inputs
 
 from ..harness import FIXTURES, as_user
 from .test_inputs import tarred, zipped
@@ -58,9 +58,9 @@ def write(files, folder):
 def answer(request, tmp_path, explain, catalogue):
     def of(files):
         if request.param == "folder":
-            return explain_with(write(files, tmp_path), catalogue)
+            return explain_inputs(write(files, tmp_path), catalogue)
         if request.param == "tar in a folder":
-            return explain_with(write({"job": gzip.compress(tarred(files))}, tmp_path), catalogue)
+            return explain_inputs(write({"job": gzip.compress(tarred(files))}, tmp_path), catalogue)
         return explain((zipped if request.param == "zip" else tarred)(files))
 
     return of

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import profdoctor
 from profdoctor.read.compression import BlockReader
 from profdoctor.read.traces.damage import ValidText
-from profdoctor.workflows.api import explain_with
+from profdoctor.workflows.explain import explain_inputs
 
 from . import generated_traces
 from .generated_traces import span
@@ -191,7 +191,7 @@ def test_a_trace_that_is_too_large_says_what_takes_the_space(catalogue):
     frame = span("python_function", "f", 1, 1, stack="x" * 20_000)
     block = (json.dumps(frame) + ",").encode() * 13
     blocks = [b"[", *[block] * 1000, json.dumps([OPERATOR, KERNEL])[1:].encode()]
-    [finding] = explain_with(io.BufferedReader(BlockReader(blocks)), catalogue).findings
+    [finding] = explain_inputs(io.BufferedReader(BlockReader(blocks)), catalogue).findings
     assert "MB, of which about: python_function 100%" in finding.evidence[0]
     assert (finding.id, finding.remedies[0].text) == (
         "trace.too-large",

@@ -1,4 +1,4 @@
-"""Run `check` under a launcher. The tasks of a node take turns, and share trials if they can."""
+"""Under a launcher, the tasks of a node take turns, and share trials if they can."""
 
 import contextlib
 import hashlib
@@ -15,10 +15,9 @@ from msgspec.structs import replace
 from ...errors import InputError
 from ...model.snapshot import Snapshot
 from ...model.system import Task, is_listed
-from ...model.trial import Trial
 from ...read.reports import decode_report
-from ...workflows.check import all_trials
 from ..examination import Examination
+from ..process.clock import Clock
 from .launcher import describe_task
 
 # Variables that differ between the tasks of a node, but do not affect a trial.
@@ -38,35 +37,17 @@ LONGEST_WAIT_S = 1800.0
 
 
 @contextlib.contextmanager
-def observe_as_task(exam: Examination, folder: Path) -> Iterator[Snapshot]:
-    """Save the report inside the `with` block. The next task waits for it, and may reuse it."""
-    with exam.opened() as has_workspace:
-        if not has_workspace:
-            seen = exam.finished()
-            yield replace(seen, task=describe_task(exam.environment, seen.host.name))
-            return
-        seen = exam.collect_inventories(exam.survey(), exam.environment)
-        task = _task_of(exam, seen)
-        seen = replace(seen, task=task)
-        if exam.options.quick:
-            yield exam.finished(seen)
-            return
-        clock = exam.clock
-        wait_s = LONGEST_WAIT_S if clock.can_grow else clock.seconds_left
-        with _node_lock(task.node, wait_s) as has_turn:
-            clock.allow(clock.elapsed_s)
-            # With little time left, a slow import looks like a hang, and a good node seems broken.
-            has_time = clock.seconds_left > clock.first_limit_s / 3
-            if shared := _shareable_snapshot(folder, task, seen.started_at_s):
-                seen = replace(seen, trials=shared.trials, searches=shared.searches)
-            elif has_turn and has_time:
-                seen = all_trials(exam, seen)
-            else:
-                seen = replace(seen, trials=seen.trials or [Trial("cpu", "cpu")])
-            yield exam.finished(seen)
+def wait_for_turn(task: Task, clock: Clock) -> Iterator[bool]:
+    """Yield whether this task may run trials. Its turn ends with the `with` block."""
+    wait_s = LONGEST_WAIT_S if clock.can_grow else clock.seconds_left
+    with _node_lock(task.node, wait_s) as has_turn:
+        clock.allow(clock.elapsed_s)
+        # With little time left, a slow import looks like a hang, and a good node seems broken.
+        has_time = clock.seconds_left > clock.first_limit_s / 3
+        yield has_turn and has_time
 
 
-def _task_of(exam: Examination, seen: Snapshot) -> Task:
+def task_of(exam: Examination, seen: Snapshot) -> Task:
     variables = exam.runner.environment.items()
     setup = [
         [seen.host.name, _boot_id()],  # a trial is valid for one real host, whatever its name
@@ -132,7 +113,7 @@ def _bind(lock: socket.socket, name: str) -> bool:
     return True
 
 
-def _shareable_snapshot(folder: Path, task: Task, started_at_s: float) -> Snapshot | None:
+def shareable_snapshot(folder: Path, task: Task, started_at_s: float) -> Snapshot | None:
     """The snapshot of a task that had the same setup and ran at the same time as this one.
 
     The id of the launch cannot show that, because launches can have the same id.

@@ -1,0 +1,18 @@
+"""Redact a report for people outside this machine."""
+
+import os
+import platform
+
+from ..knowledge.catalogue import Catalogue
+from ..model.report import Report
+from ..observe.cluster.launcher import describe_task
+from ..observe.inventory.host import user_name
+from ..redact import redact
+
+
+def for_sharing(report: Report, catalogue: Catalogue) -> Report:
+    """A log was often made on this machine, so this user and host are removed too."""
+    node = describe_task(os.environ, platform.node()).node
+    if report.snapshot.source == "check" and not report.snapshot.others:
+        return redact(report, catalogue, hosts=[node])
+    return redact(report, catalogue, users=[user_name()], hosts=[node, platform.node()])
