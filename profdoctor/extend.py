@@ -4,20 +4,21 @@ The built-in checks and backends use only these names too.
 """
 
 from .evidence.quotes import INPUT, Quote
+from .evidence.searching import SearchableSnapshot as Snapshot
 from .evidence.tables import TABLE_HEADS
 from .knowledge.authoring import check, error, finding, message_check, note, warning
 from .knowledge.backend import Backend, Build, role_of_call
 from .knowledge.check import Check
+from .knowledge.machine import Machine
 from .knowledge.noise import noise_check
 from .model.incident import Component, Incident
 from .model.program import Cycle, Profile
 from .model.record import Record
 from .model.report import Finding, Remedy, Severity
-from .model.snapshot import Snapshot, release_of
+from .model.snapshot import release_of
 from .model.system import DeviceNode, Inventory
 from .model.trace import Accounting, Event, EventRole, LossPattern, Oddity, Trace, duration_of
 from .model.trial import Trial, count_of
-from .observe.inventory.machine import Machine
 from .remedies.changes import (
     drop,
     entries,

@@ -12,7 +12,7 @@ ENGINE, CHECKS = (sorted((ROOT / name).rglob("*.py")) for name in ("profdoctor",
 # What each part of the engine may import of the others, beside docstrings, errors and version.
 MAY_IMPORT = {
     "probe": set(),
-    "model": {"probe", "evidence"},
+    "model": {"probe"},
     "evidence": {"model"},
     "remedies": {"model"},
     "knowledge": {"model", "evidence", "remedies"},
@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "render": {"model", "knowledge", "evidence"},
     "compare": {"model", "knowledge", "diagnose", "read"},
     "watch": {"model", "knowledge", "probe", "read", "observe"},
-    "observe": {"model", "knowledge", "probe", "remedies", "read"},
+    "observe": {"evidence", "model", "knowledge", "probe", "remedies", "read"},
 }
 PURE = {"collections", "fnmatch", "itertools", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(

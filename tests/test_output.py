@@ -11,6 +11,7 @@ from rich.cells import cell_len
 
 from profdoctor.render.safe import prose
 from profdoctor.render.wrapping import wrap
+from profdoctor.workflows.report import for_python
 
 from .checks.triggers import LOGS
 from .harness import COMMAND, FIXTURES, Target
@@ -99,9 +100,9 @@ def test_the_first_line_agrees_with_the_exit_code(doctor, kept, code, verdict):
     assert ("  works  " in result.out) == (verdict == "works")
 
 
-def test_no_fixture_opens_with_another_verdict_than_its_own(reports):
+def test_no_fixture_opens_with_another_verdict_than_its_own(reports, catalogue):
     for name, report in reports.items():
-        first = str(report).splitlines()[0]
+        first = str(for_python(report, catalogue)).splitlines()[0]
         if report.exit_code(strict=True) or report.verdict == "works":
             assert first.lower().startswith(f"profdoctor: {report.verdict}"), name
             assert bool(report.exit_code(strict=True)) != (first == "profdoctor: works"), name

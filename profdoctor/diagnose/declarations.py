@@ -6,6 +6,7 @@ from typing import Any
 
 from ..evidence.messages import GAP, parts_of, squeeze
 from ..evidence.quotes import Quote
+from ..evidence.searching import SearchableSnapshot
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Check
 from ..model.report import Finding
@@ -65,7 +66,7 @@ def _start_of(message: str) -> str:
     return GAP.join(parts_of(message))
 
 
-class _WatchedSnapshot(Snapshot, frozen=True, kw_only=True):
+class _WatchedSnapshot(SearchableSnapshot, frozen=True, kw_only=True):
     on_message: OnRead
 
     def find(self, *wanted: str) -> list[Quote]:

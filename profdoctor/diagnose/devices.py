@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..evidence.searching import searchable
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
 from ..model.report import WORST_FIRST, Device, Verdict
@@ -58,7 +59,7 @@ def _explaining(backend: str, found: Sequence[Draft]) -> list[Draft]:
 
 
 def _operators_elsewhere(seen: Snapshot, catalogue: Catalogue) -> int:
-    proofs = [backend.cpu_proof(seen) for backend in catalogue.backends.values()]
+    proofs = [backend.cpu_proof(searchable(seen)) for backend in catalogue.backends.values()]
     return max((trace.operators for trial in proofs if trial for trace in trial.traces), default=0)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import replace
 
+from ..evidence.searching import searchable
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Check, Draft
 from ..knowledge.own_checks import check_failed
@@ -16,7 +17,7 @@ from .incidents import with_incidents
 
 def run_checks(seen: Snapshot, checks: Iterable[Check], catalogue: Catalogue) -> list[Draft]:
     """An exception in a check becomes a finding, and the other checks still run."""
-    seen = with_incidents(seen, catalogue)
+    seen = searchable(with_incidents(seen, catalogue))
     found: list[Draft] = []
     faults = list(seen.faults)
     for check in checks:

@@ -1,14 +1,8 @@
 """Evidence of kernels that are missing from a trace."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from ..model.snapshot import Snapshot
 from ..model.trial import count_of
 from .quotes import INPUT, Quote
-
-if TYPE_CHECKING:
-    from ..model.snapshot import Snapshot
 
 
 def silence(seen: Snapshot, backend: str) -> list[Quote]:

@@ -1,16 +1,11 @@
 """Find messages in a log, or in the output of a failed trial."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from ..model.snapshot import Snapshot
 from . import messages
-
-if TYPE_CHECKING:
-    from ..model.snapshot import Snapshot
 
 INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
 _DATE_OR_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d")

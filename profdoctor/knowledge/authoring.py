@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from ..docstrings import docstring_of
 from ..evidence.messages import gist
 from ..evidence.quotes import Quote
+from ..evidence.searching import SearchableSnapshot
 from ..model.report import Finding, Leaves, Remedy, Role, Severity
-from ..model.snapshot import Snapshot
 from ..model.system import canonical
 from .check import Check, Draft, Judge
 
@@ -69,7 +69,7 @@ def message_check(
     *,
     messages: Sequence[str] = (),
     vague: Sequence[str] = (),
-    remedies: Sequence[str | Remedy | Callable[[Snapshot], Remedy | None]] = (),
+    remedies: Sequence[str | Remedy | Callable[[SearchableSnapshot], Remedy | None]] = (),
     severity: Severity = "error",
     references: Sequence[str] = (),
     role: Role = "cause",
@@ -85,7 +85,7 @@ def message_check(
     messages, vague = _unique_list(messages), _unique_list(vague)
     remedies = [remedies] if isinstance(remedies, str) else remedies
 
-    def judge(seen: Snapshot) -> Finding | None:
+    def judge(seen: SearchableSnapshot) -> Finding | None:
         is_foreign_traceback = vague and seen.find(TRACEBACK) and not seen.find(IN_A_PROFILER)
         quotes = seen.find(*messages, *([] if is_foreign_traceback else vague))
         if not quotes or (severity == "note" and seen.source != "log"):

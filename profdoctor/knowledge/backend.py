@@ -1,21 +1,17 @@
 """A backend: how to find one kind of device, profile it, and read its traces."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..evidence.searching import SearchableSnapshot
 from ..model.incident import Component
-from ..model.snapshot import Snapshot
 from ..model.system import Inventory
 from ..model.trace import Event, EventRole, LossPattern, Trace
 from ..model.trial import TORCH_PROFILER, Trial
-
-if TYPE_CHECKING:
-    from ..observe.inventory.machine import Machine
+from .machine import Machine
 
 
 def is_kineto_kernel(event: Event) -> bool:
@@ -64,9 +60,9 @@ class Backend:
     log_files: str = ""  # a pattern under `{folder}`, which trial_environment's values may use
     try_cold: bool = False  # also start the profiler before the device
     features: Sequence[str] = ()  # its own cells, beside the general ones
-    questions: Callable[[Snapshot], Mapping[str, Mapping[str, Any]]] = lambda seen: {}
+    questions: Callable[[SearchableSnapshot], Mapping[str, Mapping[str, Any]]] = lambda seen: {}
     # Where its build cannot profile the CPU alone: a trial whose operators show that the CPU works.
-    cpu_proof: Callable[[Snapshot], Trial | None] = lambda seen: None
+    cpu_proof: Callable[[SearchableSnapshot], Trial | None] = lambda seen: None
 
     # Reading its traces. With no `is_kernel`, a trial without kernels is unknown, not broken.
     is_kernel: Callable[[Event], bool] | None = is_kineto_kernel

@@ -22,7 +22,7 @@ class Check:
     id: str
     title: str
     explanation: str
-    judge: Judge  # takes a Snapshot
+    judge: Judge  # takes a SearchableSnapshot
     references: Sequence[str] = ()
     messages: Sequence[str] = ()  # what it looks for; a log's other lines are not kept
     role: Role = "cause"  # an outcome folds under a symptom, and both under a cause

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..evidence.messages import search
 from ..evidence.quotes import INPUT, Quote
+from ..evidence.searching import SearchableSnapshot
 from ..model.incident import Incident
 from ..model.report import Finding
-from ..model.snapshot import Snapshot
 from ..remedies.changes import next_step, run_program
 from .authoring import note, warning
 from .check import Check
@@ -28,14 +28,14 @@ def noise_check(
     second check, `id_if_last`, explains the last line before such an end.
     """
 
-    def judge(seen: Snapshot) -> Finding | None:
+    def judge(seen: SearchableSnapshot) -> Finding | None:
         quotes = seen.find(*meanings) if seen.source == "log" else []
         has_died = any(incident.ends_the_process for incident in seen.incidents)
         if not quotes or has_died or _last_message(seen, meanings, unfinished):
             return None
         return note(quotes)
 
-    def judge_last_line(seen: Snapshot) -> Finding | None:
+    def judge_last_line(seen: SearchableSnapshot) -> Finding | None:
         last = _last_message(seen, meanings, unfinished) if seen.source == "log" else None
         if last is None:
             return None
@@ -68,7 +68,7 @@ def noise_check(
 
 
 def _last_message(
-    seen: Snapshot, messages: Iterable[str], unfinished: Iterable[str]
+    seen: SearchableSnapshot, messages: Iterable[str], unfinished: Iterable[str]
 ) -> tuple[str, str, Incident | None] | None:
     """The line just before a crash or a timeout, or else the last line, and its message."""
     endings = [(each.before, messages, each) for each in seen.incidents if each.ends_the_process]

@@ -5,8 +5,6 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from ..evidence import kernels, quotes, tables
-from ..evidence.quotes import Quote
 from .incident import Incident
 from .program import Profile, Program
 from .record import Record
@@ -160,21 +158,6 @@ class Snapshot(Record, frozen=True):
         failed = self.failure(backend)
         return failed.traces if failed else [t for t in self.traces if t.backend == backend]
 
-    def silence(self, backend: str) -> list[Quote]:
-        """Evidence that a device was asked to record, wrote complete traces, and has no kernel."""
-        return kernels.silence(self, backend)
-
-    def losses(self, backend: str) -> list[Quote]:
-        """Evidence that a device recorded kernels, but fewer than the workload launched."""
-        return kernels.losses(self, backend)
-
-    def bare_table(self, *signs: str) -> list[Quote]:
-        """Evidence of a table without device times, in a text with one of these signs of a device.
-
-        A check that calls this lists TABLE_HEADS among its messages.
-        """
-        return tables.bare_table(self, *signs)
-
     @property
     def variant(self) -> str:
         """What follows the plus in torch's version, if it names a kind of build.
@@ -186,10 +169,6 @@ class Snapshot(Record, frozen=True):
 
     def answer(self, backend: str, question: str) -> Trial | None:
         return next((t for t in self.trials_of(backend, "question") if t.name == question), None)
-
-    def find(self, *wanted: str) -> list[Quote]:
-        """Where these messages appear in the log, or in the output of the failed trials."""
-        return quotes.find(self, *wanted)
 
 
 def release_of(version: str) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ..errors import UsageError
 from ..knowledge.backend import Backend
 from ..knowledge.catalogue import Catalogue
+from ..knowledge.machine import Machine
 from ..model.snapshot import Request, Snapshot
 from ..model.system import Fault, Inventory, Python
 from ..model.trial import Trial
@@ -18,7 +19,6 @@ from ..read.text import to_text
 from ..version import __version__
 from .inventory import target
 from .inventory.host import describe_host
-from .inventory.machine import Machine
 from .inventory.packages import Distribution, describe_packages, find_distributions
 from .inventory.tools import ToolVersions
 from .options import Options

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from ..evidence.searching import SearchableSnapshot, searchable
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.loading import load_catalogue
 from ..model import report as records
@@ -13,6 +14,8 @@ _loaded_ids: set[str] = set()
 
 
 class Report(records.Report, frozen=True):
+    snapshot: SearchableSnapshot
+
     def __str__(self) -> str:
         """The answer as the command prints it."""
         from ..render.page import Page
@@ -31,4 +34,4 @@ class Report(records.Report, frozen=True):
 
 def for_python(report: records.Report, catalogue: Catalogue) -> Report:
     _loaded_ids.update(catalogue.checks)
-    return Report(**asdict(report))
+    return Report(**asdict(replace(report, snapshot=searchable(report.snapshot))))

@@ -3,8 +3,8 @@
 import pytest
 from profdoctor.checks.cuda.backend import collect_inventory
 
+from profdoctor.knowledge.machine import Machine
 from profdoctor.model.system import Host, Python, Torch
-from profdoctor.observe.inventory.machine import Machine
 
 from ..harness import program
 

@@ -6,9 +6,9 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from profdoctor.diagnose import diagnose
+from profdoctor.knowledge.machine import Machine, PciDevice
 from profdoctor.model.snapshot import Request, Snapshot
 from profdoctor.model.system import Host, Python
-from profdoctor.observe.inventory.machine import Machine, PciDevice
 from profdoctor.observe.inventory.packages import describe_packages, find_distributions
 from profdoctor.observe.inventory.target import describe_torch
 

@@ -192,7 +192,7 @@ def test_a_long_list_of_skipped_files_is_short_and_is_saved(tmp_path, explain):
     write(HEALTHY | {f"{n}.png": NOISE for n in range(100)}, tmp_path)
     report = profdoctor.explain(tmp_path)
     assert report.findings[0].evidence[0].endswith(" and 90 more")
-    assert explain(to_json(report)) == report
+    assert to_json(explain(to_json(report))) == to_json(report)
 
 
 def test_a_name_that_is_not_utf_8(tmp_path):

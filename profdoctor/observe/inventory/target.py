@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...errors import UsageError
+from ...knowledge.machine import read_text
 from ...model.system import Python, Shadow, Torch
 from ...probe.protocol import Interpreter
 from .packages import Distribution
@@ -60,15 +61,6 @@ def _manager(prefix: Path, has_pip: bool) -> Literal["pip", "uv", "conda", "none
     if not has_pip:
         return "uv" if shutil.which("uv") else "none"
     return "conda" if os.path.isdir(prefix / "conda-meta") else "pip"
-
-
-def read_text(path: str | Path) -> str:
-    """A small file's text; empty if it cannot be read."""
-    try:
-        with open(path, "rb") as file:
-            return file.read(1 << 22).decode("utf-8-sig", "replace")
-    except OSError:
-        return ""
 
 
 def _is_package(origin: Path) -> bool:

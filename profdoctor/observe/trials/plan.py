@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from ...errors import UsageError
+from ...evidence.searching import searchable
 from ...model.snapshot import Snapshot
 from ...model.system import Fault
 from ...model.trial import Trial
@@ -95,7 +96,7 @@ def ask_questions(exam: Examination, seen: Snapshot, environment: Mapping[str, s
     answers = []
     for name, backend in exam.catalogue.backends.items():
         try:
-            questions = dict(backend.questions(seen))
+            questions = dict(backend.questions(searchable(seen)))
         except Exception as error:
             exam.add_fault(Fault("inventory", name, f"{type(error).__name__}: {error}"))
             continue

@@ -10,15 +10,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
-from ...model.system import DeviceNode, Host, Package, Python, Torch
-from ...remedies.shell import path_separator
+from ..model.system import DeviceNode, Host, Package, Python, Torch
+from ..remedies.shell import path_separator
 from .elf import links_of
-from .packages import Distribution
-from .target import read_text
 
 DISPLAY_ADAPTERS = r"SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}"
 SYSTEM_LIBRARIES = ("/usr/lib/*-linux-gnu", "/usr/lib64", "/usr/lib", "/usr/local/lib")
+
+
+class Installed(Protocol):
+    def files(self) -> list[Path]:
+        """The libraries that the package installed."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Machine:
     torch: Torch | None
     packages: Mapping[str, Package]
     environment: Mapping[str, str]
-    _distributions: Mapping[str, Distribution] = field(default_factory=dict)
+    _distributions: Mapping[str, Installed] = field(default_factory=dict)
     _run: Callable[[Sequence[str]], str | None] = lambda argv: None
 
     def read(self, path: str | Path) -> str:
@@ -127,6 +131,15 @@ class Machine:
             return "a cgroup blocks its device nodes"
         if not nodes and self.host.container and not self.host.wsl:
             return "this container was given none of its device nodes"
+        return ""
+
+
+def read_text(path: str | Path) -> str:
+    """A small file's text; empty if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read(1 << 22).decode("utf-8-sig", "replace")
+    except OSError:
         return ""
 
 
