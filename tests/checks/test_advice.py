@@ -28,7 +28,8 @@ def on_windows(seen):
     python = replace(seen.python, executable=r"C:\env\Scripts\python.exe", prefix=r"C:\env")
     backends = {name: replace(found, nodes=[]) for name, found in seen.backends.items()}
     trials = [trial for trial in seen.trials if trial.purpose != "attempt"]  # made on Linux
-    return replace(seen, host=host, python=python, backends=backends, trials=trials)
+    others = [on_windows(other) for other in seen.others]
+    return replace(seen, host=host, python=python, backends=backends, trials=trials, others=others)
 
 
 def test_no_remedy_is_for_linux_only(reports, catalogue):
