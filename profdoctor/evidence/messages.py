@@ -19,20 +19,19 @@ SHOWN_AROUND = 160
 
 COLOUR_CODE = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]?[@-~]|\][^\x07\x1b\n]{0,200}(?:\x07|\x1b\\))")
 _QUOTE = r"[ \t]{0,3}>[ ]?"
-# The prefixes that a line can have. Each maps to a character that it always contains.
-LABELS = {
-    _QUOTE: ">",
-    r"[^\t\n]{1,80}\t[^\t\n]{1,80}\t(?=\d{4}-)": "\t",  # gh run view --log
-    r"std(?:out|err) [FP] ": "s",  # Kubernetes
-    r"\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}(?:Z|[+-][\d:]{4,5})?\]? ": "T",  # CI, docker logs -t
-    r"\[(?:rank ?|default|\d{1,6},)?\d{1,6}\](?:<std\w{3}>)?: ?": "[",  # torchrun, mpirun
-    r" {0,5}\d{1,6}: ": ":",  # srun --label
-    r"#\d{1,4} \d{1,6}\.\d{1,3} |\d{1,6}\.\d{2,3} ": ".",  # docker build
-    r"[\w.-]{1,60} {1,30}\| ": "|",  # docker compose
-    r"\([\w .-]{1,60} pid=\d{1,8}[^)\n]{0,40}\) ": "(",  # vLLM, Ray
-}
+_LABELS = (  # the prefixes that a line can have
+    _QUOTE,
+    r"[^\t\n]{1,80}\t[^\t\n]{1,80}\t(?=\d{4}-)",  # gh run view --log
+    r"std(?:out|err) [FP] ",  # Kubernetes
+    r"\[?\d{4}-\d\d-\d\dT[\d:.]{8,20}(?:Z|[+-][\d:]{4,5})?\]? ",  # CI, docker logs -t
+    r"\[(?:rank ?|default|\d{1,6},)?\d{1,6}\](?:<std\w{3}>)?: ?",  # torchrun, mpirun
+    r" {0,5}\d{1,6}: ",  # srun --label
+    r"#\d{1,4} \d{1,6}\.\d{1,3} |\d{1,6}\.\d{2,3} ",  # docker build
+    r"[\w.-]{1,60} {1,30}\| ",  # docker compose
+    r"\([\w .-]{1,60} pid=\d{1,8}[^)\n]{0,40}\) ",  # vLLM, Ray
+)
 QUOTES = re.compile(rf"^(?:{_QUOTE}){{1,8}}", re.MULTILINE)
-PREFIXES = re.compile(rf"^(?:{'|'.join(LABELS)}){{1,8}}", re.MULTILINE)
+PREFIXES = re.compile(rf"^(?:{'|'.join(_LABELS)}){{1,8}}", re.MULTILINE)
 
 
 @dataclass(frozen=True)

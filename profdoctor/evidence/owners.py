@@ -72,14 +72,16 @@ def signs_of(known: Iterable[Known]) -> set[str]:
     signs: set[str] = set()
     for component, _ in known:
         libraries = component.libraries if component.kind == "tracer" else ()
-        signs.update(component.words, map(_longest_literal, [*component.frames, *libraries]))
+        signs.update(component.words, *map(_signs_of_a_pattern, [*component.frames, *libraries]))
     return signs
 
 
-def _longest_literal(pattern: str) -> str:
+def _signs_of_a_pattern(pattern: str) -> list[str]:
     """A frame's path can be relative, and nearly every traceback has a frame of `<module>`."""
-    literals = re.split(r"[*?:]|\[.*?\]|<module>", pattern)
-    return max(literals, key=len).removeprefix("/")
+    literal = max(re.split(r"[*?:]|\[.*?\]|<module>", pattern), key=len)
+    if re.fullmatch(r"/\w{1,3}/", literal):  # many words end like such a short name
+        return [start + literal[1:] for start in "/ \n\"'("]
+    return [literal.removeprefix("/")]
 
 
 def _by_the_lines_before(incident: Incident, known: Sequence[Known]) -> Owner | None:

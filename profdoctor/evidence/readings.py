@@ -35,10 +35,15 @@ def unescaped(text: str) -> str:
         text = _JSON_LINE.sub(_texts_of_a_record, text)
     if "\\" in text:
         text = "\n".join(map(_without_backslashes, text.split("\n")))
-    if "&" in text or "</" in text:
-        text = re.sub(r"<br ?/?>", BREAK, _TAG.sub("", text))
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", BREAK), text)
+    text = without_html(text)
     return COLOUR_CODE.sub("", text if text.isascii() else text.translate(_TYPOGRAPHY))
+
+
+def without_html(text: str) -> str:
+    if "&" not in text and not ("<" in text and "</" in text):  # one character is found sooner
+        return text
+    text = re.sub(r"<br ?/?>", BREAK, _TAG.sub("", text))
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", BREAK), text)
 
 
 def _texts_of_a_record(line: re.Match[str]) -> str:

@@ -42,6 +42,11 @@ _MENTIONS = {
 _ARGUMENT = re.compile(rf"(?<=\w = ['\"])({_ANY}{{1,600}})(?=['\"]{_END})")
 
 
+def may_name_a_test(line: str) -> bool:
+    """Whether a part of this line may be removed, whatever the lines around it are."""
+    return without_test_names(line) != line or ("= " in line and bool(_ARGUMENT.search(line)))
+
+
 def without_test_names(text: str) -> str:
     """Each line keeps its number, and its length, which shows where it was wrapped."""
     parameters: set[str] = set()

@@ -1,21 +1,26 @@
 """Find the lines of a log that may change its answer. The search is quick, and finds too many."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator
+import string
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
+from itertools import chain, product
+
+from ahocorasick_rs import AhoCorasick
 
 from ..evidence.incidents import EXIT_BY_A_SIGNAL, SIGNS, shows_an_exception
-from ..evidence.messages import GAP
+from ..evidence.messages import GAP, search_all, squeeze
 from ..evidence.owners import BEFORE_A_CODE, LOADER_WORDS, signs_of
+from ..evidence.readings import BREAK
+from ..evidence.runners import may_name_a_test
 from ..knowledge.catalogue import Catalogue
 from ..model.incident import IncidentKind
 from .incidents import OPENMP_ERROR
-from .letters import filter_for, letters_by_line
+from .letters import filter_for, letters_of, phrases_of
 from .own_output import QUICK_SIGNS
-from .setups import BETWEEN, VERSION, names_with_versions
+from .setups import BETWEEN, VERSION, names_with_versions, spellings_of
+from .sieve import Sieve
 
 _WORD_BEFORE_A_NUMBER = re.compile(rf"([^\W\d_]+|^)[\W_]*(?:\d|{re.escape(GAP)}$)")
 
@@ -24,82 +29,86 @@ _WORD_BEFORE_A_NUMBER = re.compile(rf"([^\W\d_]+|^)[\W_]*(?:\d|{re.escape(GAP)}$
 class Clue:
     """What the lines of one shape may contain."""
 
-    is_quoted: bool = False  # a known message or a version
-    is_wrapped: bool = False  # a message that goes on in the next line
-    other_parts: frozenset[bytes] = frozenset()  # of its messages, which are not in it
+    stated: frozenset[str] = frozenset()  # messages, and names with a version, that surely count
+    # For each other message that it may have, the phrases that the lines around it must have.
+    possible: frozenset[frozenset[bytes]] = frozenset()
+    above: frozenset[bytes] = frozenset()  # a message is wrapped if the line above has one of these
+    below: frozenset[bytes] = frozenset()  # the same for the line below
     before_numbers: frozenset[str] = frozenset()  # the words before its codes and versions
     is_own_output: bool = False
     is_suspect: bool = False  # a word, a frame or a library that gives a failure an owner
     has_a_code: bool = False  # a number that may do the same
     kinds: frozenset[IncidentKind] = frozenset()  # a failure of one of these kinds
 
+    @property
+    def is_quoted(self) -> bool:
+        return bool(self.stated or self.possible)
+
     def numbers_in(self, line: str) -> list[str]:
         return _numbers_after(self.before_numbers).findall(line.lower())
 
 
-ClueAt = Callable[[int], Clue]  # takes the index of a line
-
-
 class ClueFinder:
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, kinds: Collection[IncidentKind]) -> None:
+        """`kinds` are the failures to look for."""
+        self.kinds = kinds
         known = catalogue.components()
         codes = {code for each in known for code in each.component.codes}
         numbered = {code for code in codes if re.search(r"\d", code)}
         self.code = re.compile("|".join([*map(re.escape, numbered), EXIT_BY_A_SIGNAL]).encode())
-        self._forms_of_codes = {
+        forms_of_codes = {
             *(rf"{word}(?: is)?\W{{0,4}}\d" for word in BEFORE_A_CODE),
             *(re.sub(r"\d", r"\\d", re.escape(c.lower())) for c in numbered if not c.isdigit()),
         }
+        self._form_of_a_code = re.compile("|".join(forms_of_codes))
+        names = {name.lower() for name in chain(*names_with_versions(catalogue).values())}
+        self._version = re.compile(rf"(?<![\w.-])({spellings_of(names)}){BETWEEN}{VERSION}")
+        self._foreign_words = catalogue.listed("foreign_words")
         self._filter = filter_for(tuple(catalogue.messages()))
         suspects = signs_of(known).union(codes - numbered, LOADER_WORDS, [OPENMP_ERROR])
-        self._suspects = _without_longer_forms(suspects)
-        self._names = {
-            spelling.lower()
-            for names in names_with_versions(catalogue).values()
-            for name in names
-            for spelling in (name, name.replace("-", "_"))
-        }
+        self._suspects = {sign.replace("\\", "/") for sign in suspects if sign}
+        signs = self._suspects.union(QUICK_SIGNS, *(SIGNS[kind] for kind in kinds))
+        self._signs = AhoCorasick(signs)
+        versions = map("".join, product(names, ["", "version"], ["", "v"], string.digits))
+        self.sieve = Sieve(
+            signs=[*signs, *numbered],
+            phrases=[phrases_of(message)[0] for message in catalogue.messages()],
+            loose=[*versions, "exit code"],
+        )
 
-    def mark(self, text: str, kinds: Collection[IncidentKind], clue_at: ClueAt) -> None:
-        """Fill in the clue of each line that has one. `kinds` are the failures to look for."""
-        for lines in letters_by_line(text):
-            self._mark_messages(lines, clue_at)
-        text = text.replace("\\", "/")
-        words = " ".join(set(text.split()))  # each is searched once, however many lines have it
-        self._mark_numbers(text.lower(), words.lower(), clue_at)
-        for index in _lines_with(QUICK_SIGNS, text, words):
-            clue_at(index).is_own_output = True
-        for index in _lines_with(self._suspects, text, words):
-            clue_at(index).is_suspect = True
-        texts = text.split("\n")
-        for kind in kinds:
-            for index in set(_lines_with(SIGNS[kind], text, words)):
-                if kind != "exception" or shows_an_exception(texts[index]):
-                    clue_at(index).kinds |= {kind}
+    def clue_of(self, line: str) -> Clue:
+        clue, lowered = Clue(), line.lower()
+        self._add_messages(clue, line)
+        names = {name for name, _ in self._version.findall(lowered)}
+        clue.stated |= names
+        clue.before_numbers |= names
+        if clue.stated and (may_name_a_test(line) or any(w in line for w in self._foreign_words)):
+            clue.possible |= {frozenset()}
+        clue.has_a_code = bool(self._form_of_a_code.search(lowered))
+        plain = f"\n{line}".replace("\\", "/").replace(BREAK, "\n")
+        if signs := set(self._signs.find_matches_as_strings(plain, overlapping=True)):
+            clue.is_own_output = not signs.isdisjoint(QUICK_SIGNS)
+            clue.is_suspect = not signs.isdisjoint(self._suspects)
+            clue.kinds = frozenset(kind for kind in self.kinds if not signs.isdisjoint(SIGNS[kind]))
+            if "exception" in clue.kinds and not shows_an_exception(line):
+                clue.kinds -= {"exception"}
+        return clue
 
-    def _mark_messages(self, lines: list[bytes], clue_at: ClueAt) -> None:
-        letters, ends = b"".join(lines), list(accumulate(map(len, lines)))
-        for key in self._filter.keys_in(letters):
-            messages = self._filter.messages[key]
-            parts = {part for message in messages for part in self._filter.parts[message]}
-            words = {word for m in messages for word in _WORD_BEFORE_A_NUMBER.findall(m.lower())}
-            starts = (found.start() for found in re.finditer(re.escape(key), letters))
-            last_starts = {bisect_right(ends, start): start for start in starts}
-            for index, start in last_starts.items():
-                clue = clue_at(index)
-                clue.is_quoted = True
-                clue.is_wrapped |= start + len(key) > ends[index]
-                clue.other_parts |= {part for part in parts if part not in lines[index]}
-                clue.before_numbers |= words
-
-    def _mark_numbers(self, text: str, words: str, clue_at: ClueAt) -> None:
-        for name in filter(words.__contains__, self._names):
-            for index in _lines_that_match(rf"{re.escape(name)}{BETWEEN}{VERSION}", text):
-                clue_at(index).is_quoted = True
-                clue_at(index).before_numbers |= {name}
-        for form in self._forms_of_codes:
-            for index in _lines_that_match(form, text):
-                clue_at(index).has_a_code = True
+    def _add_messages(self, clue: Clue, line: str) -> None:
+        letters, messages = letters_of(line), set()
+        for match in self._filter.keys.matches_in(letters):
+            clue.above = clue.above.union(match.above)
+            clue.below = clue.below.union(match.below)
+            for message in self._filter.messages[match.key] if match.is_complete else ():
+                if match.above or match.below or squeeze(phrases_of(message)[0]) in squeeze(line):
+                    messages.add(message)
+        if messages:
+            clue.stated = frozenset(message for message, _ in search_all(line, messages))
+        for message in messages - clue.stated:
+            phrases = self._filter.phrases[message]
+            clue.possible |= {frozenset(phrase for phrase in phrases if phrase not in letters)}
+        for message in messages:
+            clue.before_numbers |= set(_WORD_BEFORE_A_NUMBER.findall(message.lower()))
 
 
 @cache
@@ -107,24 +116,3 @@ def _numbers_after(words: frozenset[str]) -> re.Pattern[str]:
     """A version, a code, or two numbers as in `HTTP/1.1" 500`."""
     word = "|".join(map(re.escape, words))
     return re.compile(rf"(?:{word})(?: +version)?[\W_]{{0,64}}v?(\d[\w.+]*(?:\W{{1,3}}\d+)?)")
-
-
-def _without_longer_forms(signs: set[str]) -> list[str]:
-    """The search for `profile` also finds `start_profile`."""
-    return [sign for sign in signs if sum(map(sign.__contains__, signs)) == 1]
-
-
-def _lines_with(signs: Iterable[str], text: str, words: str) -> Iterator[int]:
-    for sign in (sign.replace("\\", "/") for sign in signs):
-        parts = sign.split()
-        # One character is searched many times faster than a word.
-        if all(map(words.__contains__, [*"".join(parts), *parts])):
-            yield from _lines_that_match(re.escape(sign), text)
-
-
-def _lines_that_match(pattern: str, text: str) -> Iterator[int]:
-    index = counted = 0
-    for found in re.finditer(pattern, text):
-        index += text.count("\n", counted, found.start())
-        counted = found.start()
-        yield index

@@ -1,103 +1,123 @@
 """Find quickly where a text may contain a known message.
 
-Exact matching is slow. This filter reduces a text to its letters, cuts them into words of eight
-letters, and looks these up in a set of the words of all messages.
+Exact matching is slow. This filter reduces a text to its letters and digits, and looks for pieces
+of all messages at once. A message may be wrapped, and its next line may start with any prefix.
 """
 
 import re
 import string
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-from ..evidence.messages import LABELS, parts_of
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from ..evidence.messages import GAP
 from ..evidence.readings import BREAK
 
-WORD = 8
+PIECE = 12  # letters
+NEAR = 400  # letters on each side, which hold the neighbouring lines
+END = b"\n"  # of a line, or of a string: a JSON record has more after the end of its text
 
-_WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
-# All that is not ASCII counts as a letter.
-_NOT_LETTERS = bytes(set(range(128)) - set(string.ascii_letters.encode()))
-_ENDS_OF_FIELDS = b"])|>:0123456789"  # a prefix ends with one of these
-_INSIDE_FIELDS = _NOT_LETTERS.translate(None, _ENDS_OF_FIELDS + b"\n")
-_ENDS_TO_SPACES = bytes.maketrans(_ENDS_OF_FIELDS, b" " * len(_ENDS_OF_FIELDS))
+# All that is not ASCII counts as a letter, except for these spaces and punctuation marks.
+_WIDE_MARKS = [re.compile(mark) for mark in (rb"\xc2\xa0", rb"\xe2\x80.", rb"\xe3\x80\x80")]
+_KEPT = f'{string.ascii_letters}{string.digits}\n"{BREAK}'.encode()
+_NOT_KEPT = bytes(range(128)).translate(None, _KEPT)
+_LOWER = bytes.maketrans(_KEPT, _KEPT.lower().replace(BREAK.encode(), b'"'))
 
 
 def letters_of(text: str) -> bytes:
-    return _lowered(text).translate(None, _NOT_LETTERS)
+    return with_ends(letters_and_quotes(text.lower().encode(errors="replace")))
 
 
-def letters_by_line(text: str) -> Iterator[list[bytes]]:
-    """The readings of a text. A prefix can stand in the middle of a wrapped message.
-
-    The first has the whole lines, and the next lacks the known prefixes. The last also lacks the
-    fields that start the line above too, which may be a prefix of another form.
-    """
-    for reading in dict.fromkeys([text, _without_known_prefixes(text)]):
-        fields = _lowered(reading).translate(_ENDS_TO_SPACES, _INSIDE_FIELDS)
-        yield fields.translate(None, b" ").split(b"\n")
-    lines = [line.split() for line in fields.split(b"\n")]
-    yield [_rest(above, line) for above, line in pairwise([[], *lines])]
+def letters_and_quotes(utf8: bytes) -> bytes:
+    """Each line keeps its number. Only ASCII is changed to lower case."""
+    if not utf8.isascii():
+        for mark in _WIDE_MARKS:
+            utf8 = mark.sub(b"", utf8)
+    return utf8.translate(_LOWER, _NOT_KEPT)
 
 
-def _without_known_prefixes(text: str) -> str:
-    """Like PREFIXES, but quicker: it tries only the forms that the text can contain."""
-    forms = "|".join(form for form, character in LABELS.items() if character in text)
-    return re.sub(rf"\n(?:{forms}){{1,8}}", "\n", "\n" + text)[1:] if forms else text
+def with_ends(letters: bytes) -> bytes:
+    return letters.replace(b'"', END)
 
 
-def _rest(above: list[bytes], fields: list[bytes]) -> bytes:
-    shared = 0
-    for first, second in zip(above, fields, strict=False):
-        if first != second:
-            break
-        shared += 1
-    return b"".join(fields[shared:])
+@cache
+def phrases_of(message: str) -> list[str]:
+    """The longest comes first. None has a number, so all lines of one shape have the same."""
+    phrases = re.split(rf'{re.escape(GAP)}|["\d\n]', message)
+    phrases = [phrase.strip(string.punctuation + " ") for phrase in phrases]  # it may be wrapped
+    return sorted(phrases, key=lambda phrase: -len(letters_of(phrase)))
 
 
-def _lowered(text: str) -> bytes:
-    plain = text if text.isascii() else _WIDE_SPACE.sub(" ", text)
-    return plain.lower().encode(errors="replace")
+def _pieces_of(key: bytes) -> set[tuple[bytes, int]]:
+    """Wherever the key is wrapped, one of these stays whole. Each comes with its offset."""
+    early = min(len(key) // 4, PIECE - 1)
+    starts = {((key[:cut] + END)[:PIECE], 0) for cut in range(early + 1, len(key))}
+    return {*starts, (key[early : early + PIECE] or END, early)}
+
+
+class Match(NamedTuple):
+    """A line has a key, or a part of it. Then the line above or below must have one of these."""
+
+    key: bytes
+    start: int
+    above: Collection[bytes]
+    below: Collection[bytes]
+    is_complete: bool  # the letters that were searched have the other part too
+
+
+class KeySearch:
+    def __init__(
+        self, keys: Iterable[bytes], unwrapped: Iterable[bytes] = (), for_much_text: bool = False
+    ) -> None:
+        self._places: dict[bytes, set[tuple[bytes, int]]] = defaultdict(set)
+        for key in keys:
+            for piece, offset in _pieces_of(key):
+                self._places[piece].add((key, offset))
+        for key in unwrapped:
+            self._places[key].add((key, 0))
+        kind = Implementation.DFA if for_much_text else None  # it takes longer to build
+        self._pieces = BytesAhoCorasick(self._places, implementation=kind)
+
+    def matches_in(self, letters: bytes) -> Iterator[Match]:
+        letters += END
+        for _, start, end in self._pieces.find_matches_as_indexes(letters, overlapping=True):
+            for key, offset in self._places[letters[start:end]]:
+                if match := _match(key, offset, letters, start):
+                    yield match
 
 
 class LetterFilter:
-    """A message's key is the letters of its longest part."""
+    """A message's key is the letters of its longest phrase."""
 
     def __init__(self, messages: Sequence[str]) -> None:
-        self.parts = {m: [letters_of(part) for part in parts_of(m)] for m in messages}
-        self.messages: dict[bytes, list[str]] = {}
-        for message, parts in self.parts.items():
-            self.messages.setdefault(max(parts, key=len), []).append(message)
-        self._short = [key for key in self.messages if len(key) < 2 * WORD - 1]
-        # A key can start at eight offsets within a word. For each offset, the words of the key are
-        # stored under the first of them.
-        self._alignments: dict[int, list[tuple[bytes, set[int]]]] = {}
-        self._all: set[int] = set()
-        for key in self.messages.keys() - self._short:
-            for shift in range(WORD):
-                words = _words(key[shift:])
-                self._alignments.setdefault(words[0], []).append((key, set(words)))
-                self._all.update(words)
-
-    def keys_in(self, letters: bytes) -> list[bytes]:
-        present = self._all.intersection(_words(letters))
-        likely = {
-            key
-            for word in present
-            for key, alignment in self._alignments.get(word, ())
-            if alignment <= present
-        }
-        return [key for key in [*sorted(likely), *self._short] if key in letters]
+        self.phrases = {m: list(map(letters_of, phrases_of(m))) for m in messages}
+        self.messages: dict[bytes, list[str]] = defaultdict(list)
+        for message, (key, *_) in self.phrases.items():
+            self.messages[key].append(message)
+        self.keys = KeySearch(self.messages)
 
     def messages_in(self, text: str) -> list[str]:
-        readings = [b"".join(lines) for lines in letters_by_line(text.replace(BREAK, "\n"))]
-        letters = b"".join(dict.fromkeys(readings))
-        likely = (message for key in self.keys_in(letters) for message in self.messages[key])
-        return [m for m in likely if all(part in letters for part in self.parts[m])]
+        keys = {match.key for match in self.keys.matches_in(letters_of(text)) if match.is_complete}
+        return [message for key in sorted(keys) for message in self.messages[key]]
 
 
-def _words(letters: bytes) -> Sequence[int]:
-    return memoryview(letters)[: len(letters) // WORD * WORD].cast("Q")
+def _match(key: bytes, offset: int, letters: bytes, start: int) -> Match | None:
+    """The piece at `offset` in the key was found at `start` in the letters."""
+    found = letters[start : start + len(key) - offset].partition(END)[0]
+    if not key.startswith(found, offset):
+        return None
+    before, end = letters[max(start - NEAR, 0) : start], start + len(found)
+    if not before.endswith(key[:offset]):
+        above = [
+            key[:cut] + END for cut in range(1, offset + 1) if before.endswith(key[cut:offset])
+        ]
+        return Match(key, start, above, (), any(each in before for each in above))
+    if rest := key[offset + len(found) :][:PIECE]:
+        return Match(key, start, (), [rest], rest in letters[end : end + NEAR])
+    return Match(key, start, (), (), is_complete=True)
 
 
 filter_for = lru_cache(maxsize=4)(LetterFilter)

@@ -1,30 +1,30 @@
 """Choose the passages of a long log that must be read closely.
 
-A close reading is slow, and a long log mostly repeats itself. So only the first line of each shape
-is searched for clues. The passage around a clue is read, unless one with the same shapes and the
-same codes was read before.
+A close reading is slow. So a sieve picks the lines that may have a clue, and the first of each
+shape is searched. The passage around a clue is read, unless one with the same messages, or the
+same shapes, and the same codes was read before.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import compress
 
 from ..evidence.incidents import LINES_BEFORE, SIGNS
 from ..knowledge.catalogue import Catalogue
 from ..model.incident import IncidentKind
 from .clues import Clue, ClueFinder
-from .letters import letters_of
+from .letters import END, letters_of
 from .own_output import LONGEST_OUTPUT
 from .text import to_plain_text
 from .window import Window
 
 MARGIN = 12  # lines on each side of a clue, for the other parts of a message
-NEIGHBOURS = 2  # lines on each side of a new shape, for a message that is wrapped
+NEIGHBOURS = 2  # lines on each side, for the rest of a wrapped message. One may be empty.
 # Beyond these limits, what was seen is forgotten. It is then only searched or read once more.
 MOST_BYTES_OF_SHAPES = 1 << 21
 MOST_SHAPES = 1 << 14
 MOST_GISTS = 1 << 16
+NO_CLUE = Clue()
 
 
 @dataclass
@@ -45,11 +45,11 @@ class Repeat:
 class Skimmer:
     def __init__(self, catalogue: Catalogue, found_kinds: Collection[IncidentKind]) -> None:
         """`found_kinds` grows while the passages are read."""
-        self._finder, self._window = ClueFinder(catalogue), Window()
-        self._found_kinds = found_kinds
-        self._searched: set[bytes] = set()
+        self._catalogue, self._found_kinds = catalogue, found_kinds
+        self._finder, self._window = ClueFinder(catalogue, SIGNS.keys()), Window()
+        self._clues: dict[int, Clue] = {}  # by the index in the window, in order
+        self._by_shape: dict[bytes, Clue] = {}
         self._bytes_of_shapes = 0
-        self._clues: dict[bytes, Clue] = defaultdict(Clue)  # by shape
         self._gists: set[int] = set()  # the hashes of what was read
         self._done = 0  # the index in the window before which all passages were chosen
         self._after_failure = self._after_passage = 0  # line numbers
@@ -58,9 +58,10 @@ class Skimmer:
         """The passages of the previous block, now that the lines on both of its sides are known."""
         start = len(self._window.lines)
         self._window.extend(block)
-        self._search(start)
+        self._search(block, start)
         yield from self._choose(range(self._done, start))
         self._window.drop(self._done)
+        self._clues = {n - self._done: clue for n, clue in self._clues.items() if n >= self._done}
         self._done = start - self._done
         self._forget()
         if not block.endswith(b"\n"):  # the log ends, or its last line goes on in the next block
@@ -69,31 +70,25 @@ class Skimmer:
     def finish(self) -> Iterator[Passage | Repeat]:
         yield from self._choose(range(self._done, len(self._window.lines)))
         self._window.start_again_at_the_last_line()
+        self._clues.clear()
         self._done = self._after_failure = 0
 
-    def _search(self, start: int) -> None:
-        """Find the clues of the shapes that are new from this index on."""
-        shapes = self._window.shapes
-        places = dict(zip(shapes[start:], range(start, len(shapes)), strict=True))
-        new = places.keys() - self._searched
-        if not new:
-            return
-        self._searched |= new
-        self._bytes_of_shapes += sum(map(len, new))
-        indexes = {places[shape] for shape in new}
-        for _ in range(NEIGHBOURS):
-            indexes |= {index + 1 for index in indexes} | {index - 1 for index in indexes}
-        chosen = sorted(index for index in indexes if 0 <= index < len(shapes))
-        kinds = [kind for kind in SIGNS if kind != "exception" or kind not in self._found_kinds]
-        self._finder.mark(
-            self._window.text(chosen), kinds, lambda index: self._clues[shapes[chosen[index]]]
-        )
+    def _search(self, block: bytes, start: int) -> None:
+        """Find the clues of the block, which starts at this index."""
+        if "exception" in self._found_kinds and "exception" in self._finder.kinds:
+            self._finder = ClueFinder(self._catalogue, SIGNS.keys() - {"exception"})
+        for index in (start + line for line in self._finder.sieve.lines_in(block)):
+            shape = self._window.shape(index)
+            if shape not in self._by_shape:
+                self._by_shape[shape] = self._finder.clue_of(self._window.text([index]))
+                self._bytes_of_shapes += len(shape)
+            if self._by_shape[shape] != NO_CLUE:
+                self._clues[index] = self._by_shape[shape]
 
     def _forget(self) -> None:
-        if self._bytes_of_shapes > MOST_BYTES_OF_SHAPES or len(self._searched) > MOST_SHAPES:
-            needed = self._clues.keys() & self._window.shapes
-            self._clues = defaultdict(Clue, {shape: self._clues[shape] for shape in needed})
-            self._searched, self._bytes_of_shapes = set(), 0
+        if self._bytes_of_shapes > MOST_BYTES_OF_SHAPES or len(self._by_shape) > MOST_SHAPES:
+            self._by_shape, self._bytes_of_shapes = {}, 0
+        if sum(map(len, self._window.roles)) > MOST_BYTES_OF_SHAPES:
             self._window.roles.clear()
         if len(self._gists) > MOST_GISTS:
             self._gists.clear()
@@ -103,14 +98,16 @@ class Skimmer:
         spans: list[range] = []
         failures: list[range] = []
         repeats: dict[Hashable, list[int]] = defaultdict(list)
-        has_a_clue = map(self._clues.__contains__, window.shapes[block.start : block.stop])
-        for index in compress(block, has_a_clue):
-            clue = self._clues[window.shapes[index]]
+        for index, clue in self._clues.items():
+            if index not in block:
+                continue
             if clue.is_own_output:
                 spans.append(window.around(index, index, LONGEST_OUTPUT))
-            if clue.is_quoted:
+            if self._is_wrapped(index, clue):
+                spans.append(window.around(index - 1, index, MARGIN))
+            elif clue.is_quoted:
                 gist = self._gist_of_quote(index, clue)
-                if clue.is_wrapped or self._is_new(gist):
+                if self._is_new(gist):
                     spans.append(window.around(index, index, MARGIN))
                 else:
                     repeats[gist].append(index)
@@ -137,6 +134,19 @@ class Skimmer:
         for indexes in repeats:
             yield Repeat(to_plain_text(window.lines[indexes[0]]), len(set(indexes) - covered))
 
+    def _is_wrapped(self, index: int, clue: Clue) -> bool:
+        """Whether a part of a message is in this line, and more of it in the one above or below."""
+        if not (clue.above or clue.below):
+            return False
+        near = self._window.around(index, index, NEIGHBOURS)
+        return self._have(range(near.start, index), clue.above) or self._have(
+            range(index + 1, near.stop), clue.below
+        )
+
+    def _have(self, lines: range, wanted: Collection[bytes]) -> bool:
+        letters = letters_of(self._window.text(lines)) + END if wanted else b""
+        return any(each in letters for each in wanted)
+
     def _may_matter(self, index: int, clue: Clue) -> bool:
         """Whether a failure in this line can change the answer."""
         window = self._window
@@ -160,25 +170,30 @@ class Skimmer:
 
     def _gist_of_quote(self, index: int, clue: Clue) -> Hashable:
         window = self._window
-        gist: list[Hashable] = [window.shapes[index]]
+        gist: list[Hashable] = [clue.stated]
         if clue.before_numbers:
             gist += clue.numbers_in(to_plain_text(window.with_wrapped_number(index)))
-        if clue.other_parts:
-            near = letters_of(window.text(window.around(index, index, MARGIN)))
-            gist += sorted(part for part in clue.other_parts if part in near)
+        near = b""
+        if any(clue.possible):
+            near = letters_of(window.text(window.around(index, index, MARGIN))).replace(END, b"")
+        if possible := [each for each in clue.possible if all(map(near.__contains__, each))]:
+            gist += [window.shape(index), frozenset(possible)]
         return tuple(gist)
 
     def _gist_of_failure(self, indexes: list[int]) -> Hashable:
         window, clues = self._window, self._clues
-        shapes = [window.shapes[index] for index in indexes]
-        with_codes = compress(indexes, (s in clues and clues[s].has_a_code for s in shapes))
+        with_codes = (index for index in indexes if clues.get(index, NO_CLUE).has_a_code)
         codes = [code for n in with_codes for code in self._finder.code.findall(window.lines[n])]
-        return *shapes, *codes, frozenset(self._clues_before(indexes[0]))
+        return *map(window.shape, indexes), *codes, frozenset(self._clues_before(indexes[0]))
 
     def _clues_before(self, index: int) -> list[bytes]:
         """The shapes that may explain a failure. It looks twice as far, for empty lines."""
-        shapes, clues = self._window.shapes[max(index - 2 * LINES_BEFORE, 0) : index], self._clues
-        return [s for s in shapes if s in clues and (clues[s].is_quoted or clues[s].is_suspect)]
+        before = ((n, self._clues.get(n, NO_CLUE)) for n in range(index - 2 * LINES_BEFORE, index))
+        return [
+            self._window.shape(n)
+            for n, clue in before
+            if clue.is_quoted or clue.is_suspect or self._is_wrapped(n, clue)
+        ]
 
 
 def _merged(spans: list[range]) -> list[range]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
 from ..knowledge.catalogue import Catalogue
 from ..model.system import Host, Package, Python
 
@@ -10,7 +12,8 @@ VERSION = r"v?(\d{1,4}\.\d{1,4}(?:[^\W\d]\w{0,20})?(?:[.+]\w{1,20}){0,10})(?![\w
 BETWEEN = r"(?:[ \t]{1,4}version)?(?:[ \t]{0,4}(?::|===?|=|-)[ \t]{0,60}|[ \t]{1,60})"
 DISAGREEMENT = ""
 
-# Each pattern starts with a literal, which makes the search of a whole log quick.
+# These patterns are searched in a whole log. So each starts with a literal, and has a quick sign.
+_SIGNS = BytesAhoCorasick([b"python3.", b"OS: ", b"[WinError ", b":\\"], MatchKind.LeftmostFirst)
 _PYTHON_IN_A_PATH = re.compile(rb"python(?<=[/\\]python)(3\.\d{1,2})[/\\]")
 _SYSTEM = re.compile(rb"OS: (Microsoft Windows|Ubuntu|Debian)")
 _WINDOWS_PATH = re.compile(rb"\\(?<=\b[A-Z]:\\)\\?(?![nrt])[\w.]")  # not an escape, as in "A:\n"
@@ -26,20 +29,26 @@ def spellings_of(names: Iterable[str]) -> str:
 
 class Setup:
     def __init__(self, catalogue: Catalogue) -> None:
+        self._names = names_with_versions(catalogue)
         self._statements = {
             package: re.compile(rf"(?i)(?<![\w.-])(?:{spellings_of(names)}){BETWEEN}{VERSION}")
-            for package, names in names_with_versions(catalogue).items()
+            for package, names in self._names.items()
         }
         self._versions: dict[str, str] = {}
         self._pythons_in_paths: set[bytes] = set()
         self._systems: set[bytes] = set()
 
     def add_versions(self, text: str) -> None:
+        plain = _plain(text)
         for package, statement in self._statements.items():
+            if not any(_plain(name) in plain for name in self._names[package]):
+                continue  # the statement is searched many times more slowly
             for version in statement.findall(text):
                 self._versions[package] = _agreed(self._versions.get(package, version), version)
 
     def add_paths_and_systems(self, block: bytes) -> None:
+        if not _SIGNS.find_matches_as_indexes(block):
+            return
         self._pythons_in_paths.update(_PYTHON_IN_A_PATH.findall(block))
         self._systems.update(_SYSTEM.findall(block))
         if b"[WinError " in block or _WINDOWS_PATH.search(block):
@@ -58,6 +67,10 @@ class Setup:
         if b"Microsoft Windows" in self._systems:
             return Host(system="Windows", shell="powershell")
         return Host(system="Linux", package_manager="apt") if self._systems else Host()
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "-")
 
 
 def _agreed(first: str, second: str) -> str:

@@ -1,5 +1,7 @@
 """Decode bytes of an unknown encoding."""
 
+import contextlib
+
 from ..evidence.messages import COLOUR_CODE
 from ..evidence.readings import unescaped
 
@@ -32,11 +34,14 @@ def to_plain_text(utf8: bytes) -> str:
 
 def to_utf8(data: bytes) -> bytes:
     """The encoding is detected from only the lines that are not ASCII."""
-    if data.isascii():
+    with contextlib.suppress(UnicodeDecodeError):
+        data.decode()
         return data
     sample = b"\n".join(line for line in data.split(b"\n") if not line.isascii())
     return data.decode(encoding_of(sample, NARROW), "replace").encode()
 
 
 def without_controls(text: str) -> str:
+    if not any(control in text for control in "\x1b\0\b"):  # many times quicker than the next
+        return text
     return COLOUR_CODE.sub("", text).replace("\0", "").replace("\b", "")

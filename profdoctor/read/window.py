@@ -15,55 +15,57 @@ class Window:
     def __init__(self) -> None:
         self.first_line = 1
         self.lines: list[bytes] = []
-        self.shapes: list[bytes] = []
         self.roles: dict[bytes, Role] = {}  # by shape
 
     def extend(self, block: bytes) -> None:
-        block = block.removesuffix(b"\n")
-        self.lines += block.split(b"\n")
-        self.shapes += block.translate(None, _DIGITS).split(b"\n")
+        self.lines += block.removesuffix(b"\n").split(b"\n")
+
+    def shape(self, index: int) -> bytes:
+        return self.lines[index].translate(None, _DIGITS)
 
     def drop(self, count: int) -> None:
         self.first_line += count
-        del self.lines[:count], self.shapes[:count]
+        del self.lines[:count]
 
     def start_again_at_the_last_line(self) -> None:
         self.first_line += len(self.lines) - 1
-        self.lines, self.shapes = [], []
+        self.lines = []
 
     def around(self, first: int, last: int, margin: int) -> range:
         return range(max(first - margin, 0), min(last + 1 + margin, len(self.lines)))
 
-    def text(self, indexes: Iterable[int], in_full: Container[bytes] = ()) -> str:
-        """A progress bar keeps one state of each shape, unless its line's shape is `in_full`."""
-        pairs = ((self.lines[index], self.shapes[index]) for index in indexes)
+    def text(self, indexes: Iterable[int], in_full: Container[int] = ()) -> str:
+        """A progress bar keeps one state of each shape, unless its line's index is `in_full`."""
+        pairs = ((index, self.lines[index]) for index in indexes)
         lines = [
-            _without_repeats(line) if len(line) > LONGEST_LINE and shape not in in_full else line
-            for line, shape in pairs
+            _without_repeats(line) if len(line) > LONGEST_LINE and index not in in_full else line
+            for index, line in pairs
         ]
         return to_plain_text(b"\n".join(lines))
 
     def with_wrapped_number(self, index: int) -> bytes:
         """The line, and the number that is all that the next line has after the same prefix."""
-        line, shape = self.lines[index], self.shapes[index]
-        following = self.shapes[index + 1] if index + 1 < len(self.shapes) else shape
+        line, shape = self.lines[index], self.shape(index)
+        following = self.shape(index + 1) if index + 1 < len(self.lines) else shape
         if following == shape or not shape.startswith(following.strip()):
             return line
         return line.rstrip() + self.lines[index + 1].rstrip().rpartition(b" ")[2]
 
     def is_inside_a_run(self, index: int) -> bool:
         """Whether the lines on both sides have its shape, as when many ranks print one error."""
-        return self.shapes[max(index - 1, 0) : index + 2].count(self.shapes[index]) == 3
+        return 0 < index < len(self.lines) - 1 and (
+            self.shape(index - 1) == self.shape(index) == self.shape(index + 1)
+        )
 
     def may_be_wrapped(self, index: int) -> bool:
-        """Whether it or the line above is full: as long as another line, and none is longer."""
+        """Whether it or the line above is full: as long as two others, and none is longer."""
         near = self.around(index, index, LONGEST_GAP)
         lengths = list(map(len, self.lines[near.start : near.stop]))
         width = max(lengths)
-        return lengths.count(width) > 1 and width in map(len, self.lines[index - 1 : index + 1])
+        return lengths.count(width) > 2 and width in map(len, self.lines[index - 1 : index + 1])
 
     def role(self, index: int) -> Role:
-        shape = self.shapes[index]
+        shape = self.shape(index)
         if shape not in self.roles:
             self.roles[shape] = role_of(self.text([index]))
         return self.roles[shape]

@@ -1,7 +1,9 @@
 """A long log gets the answer of the short log, wherever its failure is."""
 
+import html
 import json
 import random
+import re
 import string
 import textwrap
 
@@ -32,6 +34,7 @@ LOADER = traceback(
     error="ImportError: /lib64/libstdc++.so.6: version `GLIBCXX_3.4.30' not found "
     f"(required by {SITE}/torch/lib/libtorch_python.so)",
 )
+MESSAGE_200 = "Fail to enable Kineto Profiler on XPU due to error code: 200"
 HANDLING = "\nDuring handling of the above exception, another exception occurred:\n\n"
 STAGE = "STAGE: 1:1 ActivityProfilerController.cpp:1] Completed Stage: Collection\n"
 
@@ -251,3 +254,49 @@ def test_our_own_output_in_the_middle_of_a_log(explain, small_blocks):
     steps = noise("steps", 200_000, random.Random(0))
     output = (FIXTURES / "inputs" / "own-text-output.txt").read_text()
     assert faults(explain(steps + output + steps)) == faults(explain(output)) != []
+
+
+@pytest.mark.parametrize("message", ["no dev", "tracer is off", "the tracer of this device is off"])
+def test_a_message_that_is_wrapped_at_any_place(small_blocks, message):
+    check = message_check("sim.off", "Off", "", messages=[message], remedies=["On."])
+    steps = noise("steps", 9000, random.Random(0))
+    forms = ["[rank1]: {}\n", '{{"text": "[rank1]: {}", "level": "info"}}\n']
+    for cut in range(1, len(message)):
+        form = forms[cut % 2]
+        lines = form.format(f"it says {message[:cut]}") + form.format(f"{message[cut:]} today")
+        assert faults(on_log(check, steps + lines + steps)) == ["sim.off"], cut
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda text: json.dumps({"text": text}),
+        lambda text: re.sub(r"(\w)", "\x1b[1m\\1\x1b[0m", text),
+        lambda text: json.dumps({"text": re.sub(r"(\w)", "\x1b[1m\\1\x1b[0m", text)}),
+        lambda text: re.sub(r"(\w+)", r"<span>\1</span>", html.escape(text)),
+        lambda text: repr(text.replace(" ", "\t")),
+        lambda text: text.replace(" ", "\xa0").replace("'", "\u2019").upper(),
+    ],
+    ids=["json", "colours", "colours in json", "html", "repr", "word processor"],
+)
+@pytest.mark.parametrize("message", ["can't see 'a' <b", "сбор не удался"], ids=["en", "ru"])
+def test_a_message_in_any_spelling(small_blocks, spell, message):
+    check = message_check("sim.off", "Off", "", messages=[message], remedies=["On."])
+    steps = noise("steps", 9000, random.Random(0))
+    assert faults(on_log(check, f"{steps}{spell(f'it says {message}')}\n{steps}")) == ["sim.off"]
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        "cupti_tracer.cc:1] @\n",
+        "SKIPPED [1] a.py:1: @\n",
+        "a.py::test_it[@] PASSED\ntext = '@'\n",
+    ],
+    ids=["another profiler", "skipped", "argument"],
+)
+def test_a_message_after_a_mention_that_does_not_count(explain, small_blocks, earlier):
+    steps = noise("steps", 9000, random.Random(0))
+    text = steps + earlier.replace("@", MESSAGE_200) + steps
+    assert faults(explain(text)) == []
+    assert faults(explain(f"{text}{MESSAGE_200}\n{steps}")) == ["xpu.pti-error-200"]

@@ -41,7 +41,7 @@ def test_a_file_is_small_and_has_the_compiled_modules_of_each_python(platform, r
     names = set(zipfile.ZipFile(file).namelist())
     assert file.stat().st_size < 15_000_000
     for minor in range(10, 15):
-        modules = ["msgspec/_core", "ijson/backends/_yajl2"]
+        modules = ["msgspec/_core", "ijson/backends/_yajl2", "ahocorasick_rs/ahocorasick_rs"]
         if minor < 14:
             modules.append("backports/zstd/_zstd")
         assert {f"site-packages/{m}.{ENDINGS[platform].format(minor)}" for m in modules} <= names
