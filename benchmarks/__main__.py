@@ -10,8 +10,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .inputs import write_log, write_noisy_log, write_reports, write_trace, write_varied_log
-from .measure import Command, Run, doctor, side_by_side
+from .inputs import (
+    VARIED_LINES,
+    write_log,
+    write_noisy_log,
+    write_reports,
+    write_trace,
+    write_varied_log,
+)
+from .measure import Command, Run, cpu_time, doctor, side_by_side
 
 RIGS = Path(__file__).parent.parent / ".rigs"
 ROUNDS = 7
@@ -178,32 +185,31 @@ def traces(folder: Path) -> Iterator[Row]:
 
 
 def logs(folder: Path) -> Iterator[Row]:
-    small, large = folder / "small.log", folder / "large.log"
-    write_log(small, 100_000_000)
-    write_log(large, 1_000_000_000)
-    commands = [(doctor("explain", path), "xpu.pti-error-200") for path in (small, large)]
-    ours, tenfold, peer = side_by_side(
-        [*commands, ([sys.executable, "-c", LOOP, small], "read")], 3
-    )
+    usual, other = folder / "usual.log", folder / "other.log"
+    write_log(usual, 100_000_000)
+    first = doctor("explain", usual), "xpu.pti-error-200"
+    loop: Command = [sys.executable, "-c", LOOP, usual]
+    ours, peer = side_by_side([first, (loop, "read")], 3, clock=cpu_time)
     yield ratio("A 100 MB log, to a loop over its lines", ours, peer, 20)
-    yield ratio("A 1 GB log, to the 100 MB one", tenfold, ours, 12)
-    write_noisy_log(large, 100_000_000)
-    (noisy,) = side_by_side([(doctor("explain", large), "failure.in-profiler")], 3)
-    yield ratio("A 100 MB log that is full of harmless errors, to the first one", noisy, ours, 5)
-    write_varied_log(large, 100_000_000)
-    (varied,) = side_by_side([(doctor("explain", large), "xpu.pti-error-200")], 3)
-    yield ratio("A 100 MB log whose lines all have other words, to the first one", varied, ours, 20)
-    odd = folder / "odd.log"  # lines on which a careless pattern tries every split
+    megabytes = [ours.megabytes]
+
+    def to_the_first(what: str, wanted: str, limit: float) -> Row:
+        ours, peer = side_by_side([(doctor("explain", other), wanted), first], 3, clock=cpu_time)
+        megabytes.append(ours.megabytes)
+        return ratio(f"{what}, to the first log", ours, peer, limit)
+
+    write_log(other, 1_000_000_000)
+    yield to_the_first("A 1 GB log", "xpu.pti-error-200", 12)
+    write_noisy_log(other, 100_000_000)
+    yield to_the_first("100 MB that are full of harmless errors", "failure.in-profiler", 5)
+    for kind in VARIED_LINES:
+        write_varied_log(other, 100_000_000, kind)
+        yield to_the_first(f"100 MB whose lines all have other {kind}", "xpu.pti-error-200", 3)
+    # Lines on which a careless pattern tries every split.
     pieces = ["torch 1.1" + "a" * 80 + "* ", "a.", "Error", "/a", "#1 a", "\\n", "] ", "Assertion "]
-    odd.write_text("".join(f"OSError: {piece * (1400 // len(piece))}\n" for piece in pieces) * 20)
-    (hostile,) = side_by_side([(doctor("explain", odd), "No known")], 3)
-    yield ratio("A log of 220 kB that is made to be slow, to the 100 MB one", hostile, ours, 1)
-    yield (
-        "Memory for any of these logs, MB",
-        max(ours.megabytes, tenfold.megabytes, noisy.megabytes, varied.megabytes),
-        100,
-        "",
-    )
+    other.write_text("".join(f"OSError: {each * (1400 // len(each))}\n" for each in pieces) * 20)
+    yield to_the_first("220 kB that are made to be slow", "No known", 1)
+    yield "Memory for any of these logs, MB", max(megabytes), 100, ""
 
 
 def compare(folder: Path) -> Iterator[Row]:

@@ -5,7 +5,7 @@ import random
 import string
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 REPORTS = Path(__file__).parent.parent / "tests" / "fixtures" / "rigs"
@@ -17,6 +17,18 @@ TRACEBACK = """Traceback (most recent call last):
     work()
 {error}
 """
+VARIED_LINES: dict[str, Callable[[list[str]], str]] = {
+    "words": " ".join,
+    "request ids": lambda words: f"POST /v1/completions 200 cmpl-{''.join(words[:4])}",
+    "paths": lambda words: f"copying /data/{'/'.join(words[:6])}.jpg",
+    "JSON keys": lambda words: json.dumps(dict.fromkeys(words[:8], 0.25)),
+    "Chinese text": "。".join,
+    "colours and escapes": lambda words: "\x1b[1moutput\x1b[0m " + repr("\n".join(words)),
+}
+LETTERS_OF = {
+    "request ids": string.ascii_letters + string.digits,
+    "Chinese text": "".join(map(chr, range(0x4E00, 0x5A00))),
+}
 BYTES_PER_LAUNCH, LAUNCHES_PER_BUFFER = 740, 50_000
 Event = dict[str, object]
 
@@ -109,16 +121,16 @@ def write_noisy_log(path: Path, size: int) -> None:
                 has_failed = True
 
 
-def write_varied_log(path: Path, size: int) -> None:
-    """Each line has other words, as when a job prints its samples. One error is at the end."""
+def write_varied_log(path: Path, size: int, kind: str) -> None:
+    """No line is like another, as when a job prints its samples. One error is at the end."""
     chance, written = random.Random(0), 0
-    lengths = chance.choices(range(2, 10), k=50_000)
-    words = ["".join(chance.choices(string.ascii_lowercase, k=length)) for length in lengths]
-    with path.open("w") as file:
+    letters, lengths = LETTERS_OF.get(kind, string.ascii_lowercase), range(2, 10)
+    words = ["".join(chance.choices(letters, k=k)) for k in chance.choices(lengths, k=50_000)]
+    with path.open("wb") as file:
         while written < size:
-            text = " ".join(chance.choices(words, k=12))
-            written += file.write(f"[rank0]: 2026-01-01 10:00:00 INFO sample {written}: {text}\n")
-        file.write(f"[rank0]: {ERROR}\n")
+            text = VARIED_LINES[kind](chance.choices(words, k=12))
+            written += file.write(f"[rank0]: 2026-01-01 10:00:00 INFO {written} {text}\n".encode())
+        file.write(f"[rank0]: {ERROR}\n".encode())
 
 
 def write_reports(folder: Path, count: int) -> None:

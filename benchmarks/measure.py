@@ -1,11 +1,12 @@
 """Time whole commands against each other."""
 
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,19 +36,28 @@ def doctor(*arguments: str | Path) -> Command:
     return [sys.executable, "-c", DOCTOR, *arguments]
 
 
+def cpu_time() -> float:
+    """That of the children that have ended. Other work on the machine changes it little."""
+    used = os.times()
+    return used.children_user + used.children_system
+
+
 def side_by_side(
-    commands: Sequence[tuple[Command, str]], rounds: int, env: Mapping[str, str] | None = None
+    commands: Sequence[tuple[Command, str]],
+    rounds: int,
+    env: Mapping[str, str] | None = None,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> list[Run]:
     """The median run of each command. Each must print its text, or it measured something else."""
     runs: list[list[Run]] = [[] for _ in commands]
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(rounds + 1):  # the first round only warms the caches
             for (command, wanted), done in zip(commands, runs, strict=True):
-                started = time.perf_counter()
+                started = clock()
                 result = subprocess.run(
                     command, env=env, cwd=folder, capture_output=True, text=True
                 )
-                done.append(Run(time.perf_counter() - started, result.stdout, result.stderr))
+                done.append(Run(clock() - started, result.stdout, result.stderr))
                 if wanted not in result.stdout:
                     sys.exit(f"{command} did not print {wanted!r}:\n{result.stdout}{result.stderr}")
     return [_median(each[1:]) for each in runs]
