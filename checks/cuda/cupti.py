@@ -316,7 +316,10 @@ def out_of_range(seen: Snapshot) -> Finding | None:
     The tracer delivered the records, so a wrong clock is suspected. The cause is not confirmed.
     """
     first = [*seen.find(RECORDS)[:1], *seen.find(OUT_OF_RANGE)[:1]]
-    for quotes in [first, *([cycle] for cycle in seen.find(CYCLE))]:
+    cycles = seen.find(CYCLE)
+    # Where two ranks print their totals before a count, only the longer quote has both.
+    whole = [c for c in cycles if not any(other.text[1:].endswith(c.text) for other in cycles)]
+    for quotes in [first, *([cycle] for cycle in whole)]:
         totals = re.findall(r"Processed (\d{1,12})", " ".join(quote.text for quote in quotes))
         lost = re.match(r"\d{1,12}", quotes[-1].tail) if totals else None
         # The lines of several ranks can be mixed, so the largest total counts.

@@ -1,11 +1,15 @@
-"""Keep the first line of each known message, and of each code that follows it, with a count."""
+"""Keep the first line of each known message, and of each code that follows it, with a count.
+
+A message can count a part of a whole, as in `of ... records, lost: ...`. Then the same code can be
+harmless in one line and not in the next. So the line with the highest share is kept too.
+"""
 
 import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from ..evidence.messages import Hit, search_all
+from ..evidence.messages import Hit, parts_of, search_all, squeeze
 from ..evidence.readings import without_prefixes
 from ..evidence.wrapping import with_mark_of_a_cut
 from ..model.snapshot import Excerpt
@@ -30,6 +34,7 @@ class ExcerptFinder:
         self._last_line: dict[str, int] = {}
         self._places: dict[str, dict[str, tuple[int, str]]] = {}  # by message, and then by code
         self._counts: Counter[tuple[str, str]] = Counter()
+        self._highest_shares: dict[str, tuple[float, Excerpt]] = {}  # by message
         self.with_more_codes: dict[str, int] = {}  # the first line that did not fit, by message
 
     def add(self, text: str, first_line: int) -> None:
@@ -48,14 +53,20 @@ class ExcerptFinder:
         for message, places in self._places.items():
             for code, place in places.items():
                 by_place[place] = min(by_place.get(place, sys.maxsize), self._counts[message, code])
+        for _, excerpt in self._highest_shares.values():
+            by_place.setdefault((excerpt.line, excerpt.text), 1)
         return [Excerpt(line, text, count) for (line, text), count in sorted(by_place.items())]
 
     def _search(self, text: str, messages: list[str], first_line: int) -> list[str]:
         """Return the messages that were not found."""
-        lines, found = text.split("\n"), set()
+        lines = text.split("\n")
+        ends: set[tuple[str, int]] = set()
         for message, hit in search_all(text, messages):
             self._add_hit(message, hit, lines, first_line)
-            found.add(message)
+            if (message, hit.last_line) not in ends:  # a later start may be that of another rank
+                self._add_share(message, hit, lines, first_line)
+            ends.add((message, hit.last_line))
+        found = {message for message, _ in ends}
         return [message for message in messages if message not in found]
 
     def _add_hit(self, message: str, hit: Hit, lines: list[str], first_line: int) -> None:
@@ -69,9 +80,28 @@ class ExcerptFinder:
             self._last_line[message] = line
         # Where two texts overlap, the line is found again. The first text may have cut it.
         if code not in places or (places[code][0] == line and hit.first_line):
-            text = "\n".join(each.rstrip() for each in lines[hit.first_line : hit.last_line + 1])
-            text = text if len(text) <= LONGEST_EXCERPT else hit.shown
-            places[code] = line, with_mark_of_a_cut(text, lines, hit.first_line)
+            places[code] = line, _quote(hit, lines)
+
+    def _add_share(self, message: str, hit: Hit, lines: list[str], first_line: int) -> None:
+        highest, _ = self._highest_shares.get(message, (0, None))
+        if highest < (share := _share(message, hit)) <= 1:
+            excerpt = Excerpt(first_line + hit.first_line, _quote(hit, lines))
+            self._highest_shares[message] = share, excerpt
+
+
+def _quote(hit: Hit, lines: list[str]) -> str:
+    text = "\n".join(each.rstrip() for each in lines[hit.first_line : hit.last_line + 1])
+    text = text if len(text) <= LONGEST_EXCERPT else hit.shown
+    return with_mark_of_a_cut(text, lines, hit.first_line)
+
+
+def _share(message: str, hit: Hit) -> float:
+    """The code, divided by the number that fills the first gap. 0 if either is missing."""
+    first, *others = map(re.escape, parts_of(message))
+    if not (others and (code := _code(hit))):
+        return 0
+    wholes = re.findall(rf"{first}([1-9]\d{{0,11}}){others[0]}", squeeze(hit.shown))
+    return int(code) / max(map(int, wholes)) if wholes else 0
 
 
 def _code(hit: Hit) -> str:

@@ -5,6 +5,7 @@ shape is searched. The passage around a clue is read, unless one with the same m
 same shapes, and the same codes was read before.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -175,9 +176,12 @@ class Skimmer:
             gist += clue.numbers_in(to_plain_text(window.with_wrapped_number(index)))
         near = b""
         if any(clue.possible):
-            near = letters_of(window.text(window.around(index, index, MARGIN))).replace(END, b"")
-        if possible := [each for each in clue.possible if all(map(near.__contains__, each))]:
-            gist += [window.shape(index), frozenset(possible)]
+            near = letters_of(window.text(window.around(index, index, MARGIN)))
+        joined = near.replace(END, b"")
+        if possible := [each for each in clue.possible if all(map(joined.__contains__, each))]:
+            # A phrase in another line can have a number too.
+            numbered = {n for each in possible for p in each for n in re.findall(p + rb"\d+", near)}
+            gist += [window.shape(index), frozenset(possible), frozenset(numbered)]
         return tuple(gist)
 
     def _gist_of_failure(self, indexes: list[int]) -> Hashable:
