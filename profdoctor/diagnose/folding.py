@@ -28,7 +28,7 @@ def _fold_general(ranked: list[Draft], catalogue: Catalogue) -> list[Draft]:
     for finding in (finding for finding in ranked if finding.id in general):
         if any(_quotes_the_same_line(other, finding) for other in kept):
             continue
-        deeper = (n for n, other in enumerate(kept) if _can_replace_general(other, finding))
+        deeper = (n for n, other in enumerate(kept) if _can_replace(other, finding, catalogue))
         if (place := next(deeper, None)) is None:
             unfolded.append(finding)
         else:
@@ -52,11 +52,11 @@ def _quotes_the_same_line(other: Draft, general: Draft) -> bool:
     return is_quoted or (line is not None and line in other.lines)
 
 
-def _can_replace_general(other: Draft, general: Draft) -> bool:
+def _can_replace(other: Draft, general: Draft, catalogue: Catalogue) -> bool:
     is_as_serious = role_rank(other) <= role_rank(general) and severity_rank(
         other
     ) <= severity_rank(general)
-    return is_as_serious and _explain_the_same_failure(other, general)
+    return is_as_serious and _explain_the_same_failure(other, general, catalogue)
 
 
 def merge_cases(of_each_case: list[list[Draft]]) -> list[Draft]:
@@ -130,15 +130,23 @@ def _fold_under_causes(ranked: list[Draft], catalogue: Catalogue) -> list[Draft]
 def _is_cause_of(cause: Draft, symptom: Draft, catalogue: Catalogue) -> bool:
     return (
         role_rank(cause) < role_rank(symptom)
-        and _explain_the_same_failure(cause, symptom)
+        and _explain_the_same_failure(cause, symptom, catalogue)
         and _may_hide(cause, symptom)
         and not _is_another_vendors(symptom, cause, catalogue)
     )
 
 
-def _explain_the_same_failure(cause: Draft, symptom: Draft) -> bool:
+def _explain_the_same_failure(cause: Draft, symptom: Draft, catalogue: Catalogue) -> bool:
+    """A log can have the output of several jobs. So the failures of two vendors are never one."""
     are_faults = "note" not in (cause.severity, symptom.severity)
-    return are_faults and not set(cause.explains).isdisjoint(symptom.explains)
+    ours, theirs = _vendors_of(cause, catalogue), _vendors_of(symptom, catalogue)
+    are_of_two_vendors = bool(ours and theirs) and ours.isdisjoint(theirs)
+    is_shared = not set(cause.explains).isdisjoint(symptom.explains)
+    return are_faults and is_shared and not are_of_two_vendors
+
+
+def _vendors_of(finding: Draft, catalogue: Catalogue) -> set[str]:
+    return {finding.area, *finding.explains}.intersection(catalogue.backends) - {"cpu"}
 
 
 def _may_hide(cause: Draft, symptom: Draft) -> bool:

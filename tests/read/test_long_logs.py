@@ -300,3 +300,22 @@ def test_a_message_after_a_mention_that_does_not_count(explain, small_blocks, ea
     text = steps + earlier.replace("@", MESSAGE_200) + steps
     assert faults(explain(text)) == []
     assert faults(explain(f"{text}{MESSAGE_200}\n{steps}")) == ["xpu.pti-error-200"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "wanted"),
+    [
+        (ERROR_200, UCX, {"xpu": "xpu.pti-error-200", "cuda": "failure.in-tracer"}),
+        (UCX, ERROR_200, {"xpu": "xpu.pti-error-200", "cuda": "failure.in-tracer"}),
+        (
+            "CUPTI error 39\n",
+            "RuntimeError: no, ret = 148047\n",
+            {"cuda": "cuda.another-subscriber", "npu": "failure.in-tracer"},
+        ),
+    ],
+)
+def test_the_failures_of_two_vendors_in_one_log_stay_apart(explain, first, second, wanted):
+    report = explain(f"{first}the next job starts\n{second}")
+    titles = {finding.id: finding.title for finding in report.findings}
+    summaries = {name: device.summary for name, device in report.devices.items()}
+    assert summaries == {name: titles[id] for name, id in wanted.items()}
