@@ -23,7 +23,9 @@ def files(doctor):
     for source, name in [(TRACE, "trace.json"), (LOG, "train.log"), (REPORT, "node.json")]:
         shutil.copyfile(source, job / name)
     shutil.copyfile(LOG, doctor.cwd / "far.log")
-    (job / "linked.log").symlink_to("../far.log")
+    deep = job.joinpath(*"abcdefg")
+    deep.mkdir(parents=True)
+    (deep / "linked.log").symlink_to(doctor.cwd / "far.log")
     (doctor.cwd / "link.txt").symlink_to("job/train.log")
     os.link(job / "train.log", doctor.cwd / "hard.txt")
     (doctor.cwd / "plugin.py").write_text("open('loaded', 'w')\n")
@@ -62,6 +64,35 @@ def test_the_file_behind_stdin_is_an_input(doctor, files):
     process.communicate()
     assert process.returncode == 2
     assert (files / "far.log").read_bytes() == LOG.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "content", "piped"),
+    [
+        ("explain - -o job.log", b"epoch 1\nepoch 2\n", b"epoch 2\n"),
+        ("explain - -o job.log", b"profdoctor: works\n\nepoch 1\n", b"epoch 1\n"),
+        ("explain /dev/stdin -o node.json", REPORT.read_bytes(), REPORT.read_bytes()),
+        ("compare /dev/stdin -o node.json", REPORT.read_bytes(), REPORT.read_bytes()),
+    ],
+    ids=["tail", "a log that starts with our output", "report", "compare"],
+)
+def test_the_source_of_a_pipe_is_not_replaced(doctor, words, content, piped):
+    file = doctor.cwd / words.split()[-1]
+    file.write_bytes(content)
+    result = doctor(*words.split(), stdin=piped)
+    assert (result.code, file.read_bytes()) == (3, content)
+    assert "not replaced" in result.err
+    assert "No known" in result.out or '"verdict": "works"' in result.out
+
+
+@pytest.mark.parametrize(
+    ("name", "first_input"),
+    [("out.txt", "-"), ("out.json", LOG), pytest.param("out.md", LOG, marks=pytest.mark.slow)],
+)
+def test_an_earlier_answer_is_replaced_after_a_pipe(doctor, name, first_input):
+    assert doctor("explain", first_input, "-o", name, stdin=LOG.read_bytes()).code == 1
+    assert doctor("explain", "-", "-o", name, stdin=b"epoch 1\n").code == 0
+    assert "error 200" not in (doctor.cwd / name).read_text()
 
 
 def test_the_examined_python_is_an_input(doctor):

@@ -6,7 +6,7 @@ import click
 
 from ..errors import UsageError
 from .output import Output, ignore_option, output_options, plugin_option
-from .overwriting import refuse_to_replace
+from .overwriting import PIPE_REASON, may_be_piped, refuse_to_replace
 
 EXAMPLES = """\b
 Examples:
@@ -76,6 +76,9 @@ def compare(
     if bad_nodes or not output.redact:
         hide = "nothing"
     result = compare_reports(paths, catalogue, expected=expected, job=job, ignore=ignore, hide=hide)
+    file = output.file
+    if file and may_be_piped(file, paths) and not is_comparison(file):
+        output = output.without_file(PIPE_REASON)
     if bad_nodes:
         is_sent = output.send_text(",".join(result.bad_nodes(set(expected))) + "\n")
     else:
@@ -85,4 +88,4 @@ def compare(
             lambda page: write_comparison(page, shown, output.verbose),
             lambda: comparison_markdown(shown),
         )
-    return result.exit_code(strict) or (0 if is_sent else 3)
+    return result.exit_code(strict) or (0 if is_sent and output.file == file else 3)

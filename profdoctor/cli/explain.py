@@ -10,7 +10,7 @@ import click
 
 from ..errors import InputError
 from .output import Output, ignore_option, output_options, plugin_option, progress
-from .overwriting import STDIN, mark_if_in_folder, refuse_to_replace
+from .overwriting import STDIN, guarded, refuse_to_replace
 
 if TYPE_CHECKING:
     from ..knowledge.check import Check
@@ -69,9 +69,8 @@ def explain(
             ignore=ignore,
             earlier_answer=output.file,
         )
-    is_sent = output.send_report(report, catalogue)
-    if is_sent:
-        mark_if_in_folder(output, files)
+    safe = guarded(output, files)
+    is_sent = safe.send_report(report, catalogue) and safe.file == output.file
     return report.exit_code(strict) or (0 if is_sent else 3)
 
 

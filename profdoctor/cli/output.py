@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import json
 import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -54,10 +55,17 @@ class Output:
     is_stderr: bool = False  # stdout belongs to the user's program
     check_options: Mapping[str, Sequence[str]] = field(default_factory=dict)  # for next steps
     watched_command: Sequence[str] = ()
+    mark: str = ""  # a sentence with which the file ends
 
     @property
     def stream_name(self) -> str:
         return "stderr" if self.is_stderr else "stdout"
+
+    def without_file(self, reason: str) -> Output:
+        """Keep the file as it is, and say why."""
+        follows = f"The answer follows on {self.stream_name}."
+        complain(f"{self.file} {reason}, so it is not replaced. {follows}")
+        return replace(self, file=None)
 
     def show(self, answer: Page | str) -> None:
         stream = sys.stderr if self.is_stderr else sys.stdout
@@ -99,13 +107,20 @@ class Output:
     def send_text(self, answer: Page | str) -> bool:
         if self.file:
             try:
-                save(self.file, answer if isinstance(answer, str) else answer.plain())
+                save(self.file, self._marked(answer if isinstance(answer, str) else answer.plain()))
                 return True
             except OSError as error:
                 follows = f"The answer follows on {self.stream_name}."
                 complain(f"cannot write {self.file}: {error.strerror}. {follows}")
         self.show(answer)
         return not self.file
+
+    def _marked(self, text: str) -> str:
+        from ..render.data import to_json
+
+        if self.mark and self.format == "json":
+            return to_json(json.loads(text) | {"note": self.mark})
+        return f"{text}\n{self.mark}\n" if self.mark else text
 
     def send_report(self, report: Report, catalogue: Catalogue) -> bool:
         """Text is for the person at this machine, whose commands need the real paths."""

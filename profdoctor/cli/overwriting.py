@@ -1,23 +1,34 @@
 """Keep `-o` from replacing an input or a trace."""
 
 import contextlib
-import json
+import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+import re
+import stat
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError, UsageError
-from .output import Output, save
+from .output import Output
 
+Input = str | Path | int  # a path or a file descriptor
 STDIN = 0
-# Nothing else tells an earlier answer about a folder from a report or a log that belongs to it.
-MARK = "profdoctor wrote this answer into a folder that it read, and may replace it."
+# Nothing else tells an earlier answer from a log that has our output in it, or a folder's report.
+MARK = "profdoctor wrote this answer, and may replace it."
+PIPE_REASON = "is not an earlier answer and may be what came through the pipe"
+LONGEST_ANSWER = 1 << 23
+# A file that is one answer of `explain` from its start to its end, as JSON or as Markdown.
+_WHOLE_ANSWER = re.compile(
+    rb'\{\n  "schema_version": \d+,\n(?:  .*\n)*\}\s*'
+    rb"|### profdoctor: (?:(?!### profdoctor).*\n)*</details>\s*"
+)
+_OF_A_MACHINE = re.compile(rb'"source": ?"check"')
 
 
-def refuse_to_replace(file: Path | None, inputs: Iterable[str | Path | int]) -> None:
+def refuse_to_replace(file: Path | None, inputs: Iterable[Input]) -> None:
     """Raise UsageError if `file` is an input, a file in an input folder, or a trace.
 
-    An input is a path or a file descriptor. In a folder, an earlier answer may be replaced.
+    In a folder, an earlier answer may be replaced.
     """
     if not file or not os.path.isfile(file):
         return
@@ -28,6 +39,46 @@ def refuse_to_replace(file: Path | None, inputs: Iterable[str | Path | int]) -> 
             raise _refusal(file, f"in the input folder {each}")
     if may_be_a_trace(file):
         raise _refusal(file, "a trace or a binary file")
+
+
+def guarded(output: Output, inputs: Sequence[Input]) -> Output:
+    """Mark the answer if the same command will need the mark, and keep a file that a pipe read.
+
+    Call it after the reading. A pipe does not show its source, and cannot be read a second time.
+    """
+    file = output.file
+    if not file or (os.path.exists(file) and not os.path.isfile(file)):
+        return output
+    if may_be_piped(file, inputs) and not (_is_marked(file) or _is_a_whole_answer(output)):
+        return output.without_file(PIPE_REASON)
+    needs_mark = any(_is_a_pipe(each) or _is_in_folder(file, each) for each in inputs)
+    return dataclasses.replace(output, mark=MARK) if needs_mark else output
+
+
+def may_be_piped(file: Path, inputs: Iterable[Input]) -> bool:
+    return os.path.isfile(file) and file.stat().st_size > 0 and any(map(_is_a_pipe, inputs))
+
+
+def _is_a_pipe(source: Input) -> bool:
+    """A shell gives a here-document as a pipe, or as a file that it has deleted."""
+    try:
+        status = os.stat(source)
+    except OSError:
+        return False
+    mode = status.st_mode
+    return (
+        stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) or (stat.S_ISREG(mode) and not status.st_nlink)
+    )
+
+
+def _is_a_whole_answer(output: Output) -> bool:
+    """Even if it was the input, nothing is lost: a new one in the same format has its snapshot."""
+    with contextlib.suppress(OSError), open(output.file or "", "rb") as opened:
+        text = opened.read(LONGEST_ANSWER)
+        form = "json" if text.startswith(b"{") else "markdown"
+        is_ours = form == output.format and not _OF_A_MACHINE.search(text)
+        return is_ours and bool(_WHOLE_ANSWER.fullmatch(text))
+    return False
 
 
 def _refusal(file: Path, what: str) -> UsageError:
@@ -56,45 +107,24 @@ def may_be_a_trace(file: Path) -> bool:
 def _is_marked(file: Path) -> bool:
     with contextlib.suppress(OSError), file.open("rb") as opened:
         opened.seek(max(0, file.stat().st_size - 2 * len(MARK)))
-        return MARK.encode() in opened.read()
+        return opened.read().rstrip(b'"}\r\n').endswith(MARK.encode())
     return False
 
 
-def mark_if_in_folder(output: Output, inputs: Iterable[str | Path | int]) -> None:
-    """Mark the answer that was just saved, so that the same command can run again."""
-    from ..render.data import to_json
-
-    file = output.file
-    if file and os.path.isfile(file) and any(_is_in_folder(file, each) for each in inputs):
-        with contextlib.suppress(OSError):  # the answer itself is saved
-            text = file.read_text("utf-8")
-            if output.format == "json":
-                save(file, to_json(json.loads(text) | {"note": MARK}))
-            else:
-                save(file, f"{text}\n{MARK}\n")
-
-
-def is_same_file(file: str | Path, other: str | Path | int) -> bool:
+def is_same_file(file: str | Path, other: Input) -> bool:
     try:
         return os.path.samestat(os.stat(file), os.stat(other))
     except OSError:
         return False
 
 
-def _is_in_folder(file: Path, folder: str | Path | int) -> bool:
-    from ..read.traces.folders import DEEPEST_FOLDER
+def _is_in_folder(file: Path, folder: Input) -> bool:
+    from ..read.walk import walk
 
     if isinstance(folder, int) or not os.path.isdir(folder):
         return False
     if any(is_same_file(parent, folder) for parent in file.resolve().parents):
         return True
-    # The folder may have a link or a hard link to it.
-    return any(is_same_file(file, path) for path in _paths_below(Path(folder), DEEPEST_FOLDER))
-
-
-def _paths_below(folder: Path, depth: int) -> Iterator[Path]:
-    with contextlib.suppress(OSError):
-        for path in folder.iterdir():
-            yield path
-            if depth and os.path.isdir(path):
-                yield from _paths_below(path, depth - 1)
+    with contextlib.suppress(OSError):  # the folder may have a link or a hard link to it
+        return any(is_same_file(file, entry.path) for entry in walk(Path(folder)))
+    return False

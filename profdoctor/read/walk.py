@@ -26,8 +26,11 @@ class Entry(NamedTuple):
     is_tool_folder: bool = False
 
 
-def walk(top: Path, catalogue: Catalogue) -> list[Entry]:
-    """In the order of the names. Links come last, so that a file gets its own name, and once."""
+def walk(top: Path, catalogue: Catalogue | None = None) -> list[Entry]:
+    """In the order of the names. Links come last, so that a file gets its own name, and once.
+
+    Without a catalogue, the output folder of a profiler is listed like any other.
+    """
     entries: list[Entry] = []
     real_top = Path(os.path.realpath(top))
     visited = set(real_top.parents)  # a link that leads up would add the folder's neighbours
@@ -59,10 +62,10 @@ def walk(top: Path, catalogue: Catalogue) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.path.parts)
 
 
-def _children(folder: Path, names: list[str], catalogue: Catalogue) -> Iterator[Entry]:
+def _children(folder: Path, names: list[str], catalogue: Catalogue | None) -> Iterator[Entry]:
     """The subfolders of a profiler's output are left to its backend."""
     paths = [folder / name for name in names]
-    backends = catalogue.backends.values() if os.access(folder, os.X_OK) else ()
+    backends = catalogue.backends.values() if catalogue and os.access(folder, os.X_OK) else ()
     for backend in backends:
         if output := backend.read_folder(folder):
             trace, facts = output
