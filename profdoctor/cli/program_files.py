@@ -1,13 +1,12 @@
 """Keep the report of `run` from replacing a file of the watched program."""
 
-import dataclasses
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UsageError
-from .output import Output, complain
+from .output import Output
 from .overwriting import STDIN, is_same_file, may_be_a_trace, refuse_to_replace
 
 IN_A_SCRIPT = re.compile(r"""[^\s=;&|<>()'",]+""")  # a word that can be the name of a file
@@ -17,12 +16,13 @@ class OutputGuard:
     def __init__(self, file: Path | None, command: Sequence[str], plugins: Sequence[str]) -> None:
         """Make it before the program starts. It raises UsageError if `file` is an input."""
         self._stamp = _stamp_of(file)
-        self._command = command
+        self._is_in_a_script = False
         if not (file and self._stamp):
             return
-        values = [word.partition("=")[2] for word in command]
-        modules = [word.replace(".", "/") + ".py" for word in command]  # as after `python -m`
-        if any(is_same_file(file, each) for each in [*command, *values, *modules]):
+        naming = [word for word in command if any(is_same_file(file, n) for n in _names_in(word))]
+        # A script may also delete the file, so that is decided when the program has ended.
+        self._is_in_a_script = bool(naming)
+        if any(" " not in word or is_same_file(file, word) for word in naming):
             raise UsageError(
                 f"-o would replace {file}, which the command names. Name another file."
             )
@@ -36,14 +36,19 @@ class OutputGuard:
             return output
         if stamp != self._stamp:
             reason = "was written while the program ran"
-        elif any(is_same_file(file, name) for name in IN_A_SCRIPT.findall(" ".join(self._command))):
+        elif self._is_in_a_script:
             reason = "is named in the command"
         elif may_be_a_trace(file):
             reason = "is a trace or a binary file"
         else:
             return output
-        complain(f"{file} {reason}, so it is not replaced. The report follows on stderr.")
-        return dataclasses.replace(output, file=None)
+        return output.without_file(reason)
+
+
+def _names_in(word: str) -> list[str]:
+    """The files that an argument may name: as itself, as a value, as a module, or in a script."""
+    module = word.replace(".", "/") + ".py"
+    return [word, word.partition("=")[2], module, *IN_A_SCRIPT.findall(word)]
 
 
 def _stamp_of(file: Path | None) -> tuple[int, ...]:
