@@ -89,7 +89,8 @@ def _diagnose_cases(
 ) -> list[Diagnosed]:
     cases = split_into_cases(seen)
     per_case = [_findings_of(case, catalogue) for case in cases]
-    shared = _findings_of_all(seen, per_case, catalogue) + _saved_without_a_check(saved, catalogue)
+    across_cases = [check for check in catalogue.checks.values() if check.across_cases]
+    shared = run_checks(seen, across_cases, catalogue) + _saved_without_a_check(saved, catalogue)
     shared += _named_in_pasted_output(seen, catalogue)
     names = {case.name for case in cases}
     diagnosed = []
@@ -105,23 +106,6 @@ def _findings_of(case: Case, catalogue: Catalogue) -> list[Draft]:
         replace(found, cases=[case.name]) if case.name and case.is_explained_by(found) else found
         for found in run_checks(case.seen, checks, catalogue)
     ]
-
-
-def _findings_of_all(
-    seen: Snapshot, per_case: list[list[Draft]], catalogue: Catalogue
-) -> list[Draft]:
-    """The findings that need all cases at once.
-
-    A plugin may compare cases without setting `across_cases`, so a check that found nothing in any
-    single case also runs on the complete snapshot.
-    """
-    fired = {finding.id for found in per_case for finding in found}
-    checks = [
-        check
-        for check in catalogue.checks.values()
-        if check.across_cases or (len(per_case) > 1 and check.id not in fired)
-    ]
-    return run_checks(seen, checks, catalogue)
 
 
 def _saved_without_a_check(saved: Sequence[Finding], catalogue: Catalogue) -> list[Draft]:

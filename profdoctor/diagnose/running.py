@@ -50,7 +50,6 @@ def _filled_in(draft: Draft, check: Check) -> Draft:
     return replace(
         draft,
         id=check.id,
-        subject=draft.subject or draft.title,  # a plugin's findings may differ only in title
         title=draft.title or check.title,
         explanation=draft.explanation or check.explanation,
         references=list(check.references),

@@ -135,7 +135,7 @@ def finding(
         evidence=list(lines.values()),
         remedies=[Remedy(r) if isinstance(r, str) else r for r in remedies if r],
         explains=_unique_list([*_unique_list(explains), *quoted]),
-        subject=subject,
+        subject=subject or title,
         lines=[item.line for item in evidence if isinstance(item, Quote)],
         quoted=[item.text for item in evidence if isinstance(item, Quote)],
     )

@@ -120,11 +120,12 @@ def test_what_a_check_sees_of_a_case():
     ]
 
 
-def test_a_plugin_that_compares_devices_still_sees_them_all():
-    uneven = check("site.uneven")(
+@pytest.mark.parametrize(("across_cases", "found"), [(True, ["site.uneven"]), (False, [])])
+def test_only_a_check_across_cases_sees_all_devices(across_cases, found):
+    uneven = check("site.uneven", across_cases=across_cases)(
         lambda seen: warning() if len({t.events for t in seen.trials_of("toy")}) > 1 else None
     )
-    assert ids(answer(devices(PASSED, PASSED | {"events": 1}), uneven)) == ["site.uneven"]
+    assert ids(answer(devices(PASSED, PASSED | {"events": 1}), uneven)) == found
 
 
 def test_each_trace_has_its_own_cause(catalogue):
