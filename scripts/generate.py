@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 INTRODUCTION = """\
 # Findings
 
-Every finding that profdoctor can give. `profdoctor explain ID` shows one, and ids never change.
+Every finding that profdoctor can give. `profdoctor explain ID` shows one.
 The messages are the texts that a check looks for. Some prove the fault only
 together with other evidence.
 In a message, `...` means any text.

@@ -16,7 +16,7 @@ CORRECTED_VERDICTS = {"b267f08-out-of-time.json": ("degraded", {"cpu": "degraded
 
 
 def saved_in(path):
-    text = path.read_text("utf-8")
+    text = path.read_text("utf-8").replace("trial.not-held", "trial.not-run")
     return json.loads(re.search(r"(?m)^\{.*", text)[0] if path.suffix == ".md" else text)
 
 
@@ -55,3 +55,20 @@ def test_reports_of_different_releases_can_be_compared(doctor):
     result = doctor("compare", *sorted(RELEASED.glob("*-fix.json")), "--json")
     causes = {group["findings"][0]["id"] for group in result.report["groups"]}
     assert (result.code, result.report["unreadable"], causes) == (1, [], {"xpu.layer-path-wrong"})
+
+
+def test_a_renamed_finding_can_be_ignored_under_its_new_id(doctor):
+    old = RELEASED / "b065f27-out-of-time.json"
+    assert doctor("compare", old, "--strict").code == 1
+    assert doctor("compare", old, "--strict", "--ignore", "trial.not-run").code == 0
+
+
+def test_a_finding_that_was_ignored_under_its_old_id_stays_ignored(explain):
+    saved = json.loads((RELEASED / "b065f27-out-of-time.json").read_text("utf-8"))
+    saved["snapshot"]["request"]["ignore"] = ["trial.not-held"]
+    assert [f.id for f in explain(json.dumps(saved)).findings] == ["feature.needs-extra-line"]
+
+
+def test_pasted_text_with_an_old_id(explain):
+    text = "profdoctor: unknown, with 1 warning\n\nWarning: Time ran out    trial.not-held\n"
+    assert [finding.id for finding in explain(text).findings] == ["trial.not-run"]

@@ -43,7 +43,7 @@ def test_a_failure_that_another_trial_caused_is_not_reported(toy, tmp_path, env)
 @pytest.mark.slow
 def test_a_device_with_less_time_than_the_others_needed_is_unknown(toy, doctor):
     result = toy("--timeout", "3.5", "--report-dir", "r", devices=["time.sleep(2)"] * 16)
-    assert (result.code, result.faults) == (3, ["trial.not-held"])
+    assert (result.code, result.faults) == (3, ["trial.not-run"])
     assert (toy_device(result)["verdict"], toy_device(result)["failed_indices"]) == ("unknown", [])
     assert doctor("compare", "r", "--bad-nodes").out == "\n"
 
@@ -65,7 +65,7 @@ def test_cells_that_had_too_little_time_are_not_broken(toy):
     result = toy("--timeout", "3", "--features", devices=["time.sleep(0.7)"])
     cells = toy_device(result)["features"]
     assert (toy_device(result)["verdict"], set(cells.values())) == ("works", {"works"})
-    assert len(cells) < 14 and "trial.not-held" in result.faults
+    assert len(cells) < 14 and "trial.not-run" in result.faults
 
 
 @pytest.mark.slow

@@ -149,7 +149,7 @@ def no_trace(seen: Snapshot) -> Iterator[Finding]:
             yield error(damaged or ["no trace was written"], [REPORT_IT], explains=[trial.backend])
 
 
-@check("trial.not-held", leaves="unknown")
+@check("trial.not-run", leaves="unknown")
 def not_run(seen: Snapshot) -> Finding | None:
     """Time ran out before some trials could run or finish.
 

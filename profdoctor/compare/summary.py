@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ..errors import InputError
 from ..model.report import SCHEMA_VERSION, Finding, Report, Verdict
 from ..model.system import Host, Inventory, Package, Python, Task, Torch
+from ..read.migration import with_current_ids
 from ..read.reports import LARGEST_REPORT, read_report
 from ..read.source import Source
 
@@ -171,7 +172,7 @@ def _variables(seen: _Snapshot) -> list[tuple[str, str]]:
 
 @lru_cache(maxsize=256)
 def _findings(listed: bytes) -> tuple[list[Finding], frozenset[str]]:
-    findings = msgspec.json.decode(listed, type=list[Finding])
+    findings = msgspec.json.decode(with_current_ids(listed), type=list[Finding])
     return findings, frozenset(finding.id for finding in findings if finding.severity != "note")
 
 

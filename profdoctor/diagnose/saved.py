@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from ..errors import InputError
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.own_checks import check_failed
-from ..model.report import Device, Finding, Report
+from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.trial import Change, Trial
 from . import diagnose
@@ -17,13 +17,8 @@ MAX_ATTEMPTS_FOLLOWED = 32
 
 
 def diagnose_again(report: Report, catalogue: Catalogue) -> Report:
-    with_leaves = [f for f in report.findings if f.leaves or _check_has_leaves(f, catalogue)]
-    accounted_for = {backend for finding in with_leaves for backend in finding.explains}
-    unexplained = [d for d in report.devices.values() if d.backend not in accounted_for]
-    findings = [
-        _with_inferred_leaves(finding, unexplained, catalogue) for finding in report.findings
-    ]
-    return diagnose(with_foreign_attempts_marked(report.snapshot, catalogue), catalogue, findings)
+    seen = with_foreign_attempts_marked(report.snapshot, catalogue)
+    return diagnose(seen, catalogue, report.findings)
 
 
 def with_foreign_attempts_marked(seen: Snapshot, catalogue: Catalogue) -> Snapshot:
@@ -58,20 +53,6 @@ def _refuse_wrong_facts(seen: Snapshot, catalogue: Catalogue) -> None:
         if problem := line.partition(f"{ValidationError.__name__}: ")[2]:
             name = seen.names[0] if seen.names else "the input"
             raise InputError(f"{name} is not a complete profdoctor report: in its facts: {problem}")
-
-
-def _with_inferred_leaves(finding: Finding, devices: list[Device], catalogue: Catalogue) -> Finding:
-    """Old reports have no `leaves`. Infer it from a verdict that no other finding explains."""
-    if finding.severity != "warning" or finding.id in catalogue.checks:
-        return finding
-    for device in devices:
-        if device.backend in finding.explains and device.verdict in ("unknown", "degraded"):
-            return replace(finding, leaves=device.verdict)
-    return finding
-
-
-def _check_has_leaves(finding: Finding, catalogue: Catalogue) -> bool:
-    return finding.id in catalogue.checks and catalogue.checks[finding.id].leaves is not None
 
 
 def _state_after(attempt: Trial, seen: Snapshot) -> Snapshot:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..knowledge.catalogue import Catalogue
 from ..model.snapshot import NamedFinding
+from .migration import current_id
 
 SIGNS = re.compile(
     r"profdoctor: (BROKEN|works|degraded|unknown)|For a bug report: |For the notes in full"
@@ -26,6 +27,7 @@ def named_findings(text: str, catalogue: Catalogue) -> Iterator[NamedFinding]:
         if line[:1].strip():  # a long title has its id on the next, indented line
             title = line
         found = ID_AT_THE_END.search(line[-140:])
-        if found and found[1] in catalogue.checks and not re.match(r"(?i)note\b", title):
+        id = current_id(found[1]) if found else ""
+        if id in catalogue.checks and not re.match(r"(?i)note\b", title):
             is_a_warning = title.lstrip("# ").startswith("Warning: ")
-            yield NamedFinding(found[1], "warning" if is_a_warning else "error")
+            yield NamedFinding(id, "warning" if is_a_warning else "error")

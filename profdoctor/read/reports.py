@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..evidence.messages import PREFIXES, QUOTES
 from ..model.report import SCHEMA_VERSION, WORST_FIRST, Report
 from ..model.snapshot import Snapshot
+from .migration import with_current_ids, with_leaves
 from .source import Source, refuse_deep_json, too_deep
 from .text import to_text
 
@@ -78,7 +79,8 @@ def _convert(document: dict[str, Any]) -> Report:
     # JSON can escape half of a character, which no later step could encode.
     data = json.dumps(document, ensure_ascii=False).encode(errors="replace")
     try:
-        return _with_its_answer(msgspec.json.decode(data, type=Report))
+        report = msgspec.json.decode(with_current_ids(data), type=Report)
+        return _with_its_answer(with_leaves(report, document["findings"]))
     except msgspec.DecodeError as error:
         raise InputError(f"it is not a complete profdoctor report: {error}") from error
 

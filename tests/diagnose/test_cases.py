@@ -157,15 +157,10 @@ def test_a_plugins_excuse_applies_without_the_plugin(explain, catalogue, leaves,
     assert (again.verdict, ids(again)) == (leaves, ["site.reserved"])
 
 
-@pytest.mark.parametrize("saved_leaves", ["unknown", None])
-def test_a_plugins_plain_warning_gains_no_excuse_when_it_is_read_again(
-    explain, catalogue, saved_leaves
-):
+def test_a_plugins_plain_warning_gains_no_excuse_when_it_is_read_again(explain, catalogue):
     checks = [always("site.plain", "warning"), *catalogue.checks.values()]
     report = answer(devices(raised("out of memory")), *checks)
-    saved = msgspec.to_builtins(report)
-    saved["findings"][0]["leaves"] = saved_leaves  # that of device.busy
-    assert explain(json.dumps(saved)).findings == report.findings
+    assert explain(msgspec.json.encode(report)).findings == report.findings
 
 
 def test_a_saved_finding_stays_with_its_own_device(explain, catalogue):

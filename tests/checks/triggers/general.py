@@ -99,7 +99,7 @@ SNAPSHOTS = {
     "trial.no-kernels": machine("mtia", SILENT),
     "trial.no-trace": machine("cuda", SILENT | {"traces": [Trace("t", "empty")]}),
     "trial.kernels-dropped": machine("rocm", PASSED | {"events": 1, "facts": {"launched": 8}}),
-    "trial.not-held": machine("cuda", {"outcome": "skipped"}),
+    "trial.not-run": machine("cuda", {"outcome": "skipped"}),
     "trial.flaky": machine("cpu", PASSED, more=[Trial("cpu", "cpu", "control", **PASSED)]),
     "device.not-built": machine("xpu", ABSENT, found={"built": False}, request=Request(["xpu"])),
     "device.no-such-index": machine("cuda", ABSENT | {"index": 3, "facts": {"device_count": 2}}),
