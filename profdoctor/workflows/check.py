@@ -68,7 +68,7 @@ def examine_as_task(exam: Examination, folder: Path) -> Iterator[Snapshot]:
 
 def _with_trials(exam: Examination, seen: Snapshot) -> Snapshot:
     # Loaded here, while the target imports torch. --quick does not need them at all.
-    from ..observe.trials.plan import run_plain_trials, try_features
+    from ..observe.plan import run_plain_trials, try_features
     from .fixes import try_fixes
 
     seen = try_features(exam, run_plain_trials(exam, seen))

@@ -14,8 +14,8 @@ from ..model.trial import Change, Search, Trial
 from ..observe.examination import Examination
 from ..observe.experiments.attempts import Attempts, is_same_failure
 from ..observe.experiments.removals import RemovalSearch
+from ..observe.plan import ask_questions
 from ..observe.process.environment import for_trials, may_try
-from ..observe.trials.plan import ask_questions
 
 MOST_ATTEMPTS = 8
 MOST_STACKED = 4

@@ -31,13 +31,6 @@ LAUNCHERS = {
 }
 JOB_ID_VARIABLES = ("SLURM_JOB_ID", "PBS_JOBID")
 
-# These variables make a process join the job's rendezvous or MPI world, or depend on its rank.
-RENDEZVOUS_VARIABLES = (
-    *("RANK", "LOCAL_RANK", "GROUP_RANK", "ROLE_*", "*WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
-    *("TORCHELASTIC_*", "OMPI_*", "PMI_*", "PMIX_*", "PALS_*", "HYDRA_*", "MPI_LOCAL*"),
-    *("SLURM_PROCID", "SLURM_LOCALID", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP*"),
-)
-
 
 def current_job(environment: Mapping[str, str]) -> str:
     return next((environment[name] for name in JOB_ID_VARIABLES if environment.get(name)), "")

@@ -10,9 +10,8 @@ from ...model.snapshot import Snapshot
 from ...model.system import is_listed
 from ...model.trial import USER_SITE, Removal, Trial
 from ...remedies.removals import ENTRY_BY_ENTRY, entries_of
-from ..cluster.launcher import RENDEZVOUS_VARIABLES
-from ..inventory.host import TEMPORARY_VARIABLES
-from ..process.environment import masks_of
+from ..process.environment import RENDEZVOUS_VARIABLES, masks_of
+from ..process.temporary import TEMPORARY_VARIABLES
 
 # The variables that a scheduler sets, that choose the interpreter, or that name the user.
 NEVER_REMOVED = (

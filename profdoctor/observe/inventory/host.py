@@ -1,21 +1,17 @@
 """The operating system, the user and their shell."""
 
 import contextlib
-import errno
 import getpass
 import os
 import platform
 import re
 import shutil
 import sys
-import tempfile
-from pathlib import Path
 
-from ...model.system import Folder, Host, Shell
+from ...model.system import Host, Shell
 from ..process.child import proc_matches_pid_namespace
+from ..process.temporary import temporary_folders
 
-ROOM_NEEDED = 512 * 1024
-TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
 CONTAINER_FILES = {
     "/.dockerenv": "docker",
     "/run/.containerenv": "podman",
@@ -40,7 +36,7 @@ def describe_host() -> Host:
         shell=shell_among(ancestors, platform.system()),
         package_manager=next((name for name in managers if shutil.which(name)), ""),
         ancestors=ancestors,
-        temporary_folders=_temporary_folders(),
+        temporary_folders=temporary_folders(),
         libc=_c_library(),
         cpu=_cpu_model(),
         cpu_count=os.cpu_count() or 0,
@@ -109,30 +105,3 @@ def _ancestors() -> list[str]:
         for parent in psutil.Process().parents()[:12] if proc_matches_pid_namespace() else ():
             names.append(parent.name())
     return names
-
-
-def _temporary_folders() -> list[Folder]:
-    """Try the folders in the same order as Python's tempfile module does."""
-    named = [(os.environ[name], name) for name in TEMPORARY_VARIABLES if os.environ.get(name)]
-    if sys.platform == "win32":
-        usual = [os.path.expanduser(r"~\AppData\Local\Temp"), r"c:\temp", r"c:\tmp"]
-    else:
-        usual = ["/tmp", "/var/tmp", "/usr/tmp"]
-    folders = []
-    for path, variable in [*named, *((path, "") for path in [*usual, os.curdir])]:
-        folders.append(try_folder(path, variable))
-        if folders[-1].state == "usable":
-            break
-    return folders
-
-
-def try_folder(path: str, variable: str = "") -> Folder:
-    try:
-        if not Path(path).is_dir():
-            return Folder(path, "missing", variable)
-        with tempfile.TemporaryFile(dir=path) as file:
-            file.write(bytes(ROOM_NEEDED))
-    except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        return Folder(path, "full" if full else "unwritable", variable)
-    return Folder(path, "usable", variable)

@@ -10,13 +10,18 @@ from pathlib import Path
 from ...knowledge.catalogue import Catalogue
 from ...model.system import is_listed
 from ...model.trial import Change
-from ..cluster.launcher import RENDEZVOUS_VARIABLES
-from ..inventory.host import TEMPORARY_VARIABLES
+from .temporary import TEMPORARY_VARIABLES
 from .workspace import Workspace
 
 SEARCH_PATHS = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
 SECRETS = ("*TOKEN*", "*SECRET*", "*PASSWORD*", "*PASSWD*", "*CREDENTIAL*", "*_KEY", "*_KEY_*")
 LONGEST_SOURCING_S = 30
+# These variables make a process join the job's rendezvous or MPI world, or depend on its rank.
+RENDEZVOUS_VARIABLES = (
+    *("RANK", "LOCAL_RANK", "GROUP_RANK", "ROLE_*", "*WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"),
+    *("TORCHELASTIC_*", "OMPI_*", "PMI_*", "PMIX_*", "PALS_*", "HYDRA_*", "MPI_LOCAL*"),
+    *("SLURM_PROCID", "SLURM_LOCALID", "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP*"),
+)
 
 
 def for_trials(environment: Mapping[str, str]) -> dict[str, str]:

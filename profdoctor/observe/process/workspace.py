@@ -16,9 +16,9 @@ from pathlib import Path
 from ...errors import ProfdoctorError
 from ...model.system import Host
 from ...probe.protocol import WORK
-from ..inventory.host import TEMPORARY_VARIABLES, try_folder
 from .child import MARKER, Child, end_detached_descendants
 from .clock import Clock
+from .temporary import TEMPORARY_VARIABLES, try_folder
 
 # Python puts a script's folder on the import path only if -I, -P and PYTHONSAFEPATH are not set.
 LAUNCHER = """\

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from ...errors import UsageError
-from ...evidence.searching import searchable
-from ...model.snapshot import Snapshot
-from ...model.system import Fault
-from ...model.trial import Trial
-from ...probe.features import CELLS
-from ..examination import Examination
-from ..options import ALL
-from .batch import extra_seconds, run_trials
+from ..errors import UsageError
+from ..evidence.searching import searchable
+from ..model.snapshot import Snapshot
+from ..model.system import Fault
+from ..model.trial import Trial
+from ..probe.features import CELLS
+from .examination import Examination
+from .options import ALL
+from .trials.batch import extra_seconds, run_trials
 
 LONGEST_QUESTION_S = 20.0
 EXTRA_PER_TRIAL_S = 30.0  # how much the time limit grows, if the user did not set it
