@@ -1,29 +1,12 @@
-"""The rules of docs/architecture.md, held by the imports."""
+"""The rules of docs/architecture.md that the contracts in .importlinter cannot state."""
 
 import ast
 import re
 import sys
 
-import pytest
-
 from .harness import ROOT
 
 ENGINE, CHECKS = (sorted((ROOT / name).rglob("*.py")) for name in ("profdoctor", "checks"))
-# What each part of the engine may import of the others, beside docstrings, errors and version.
-MAY_IMPORT = {
-    "probe": set(),
-    "model": {"probe"},
-    "evidence": {"model"},
-    "remedies": {"model"},
-    "knowledge": {"model", "evidence", "remedies"},
-    "diagnose": {"model", "knowledge", "evidence", "remedies"},
-    "read": {"model", "knowledge", "evidence", "probe"},
-    "redact": {"model", "knowledge", "evidence", "probe", "diagnose"},
-    "render": {"model", "knowledge", "evidence"},
-    "compare": {"model", "knowledge", "diagnose", "read"},
-    "watch": {"model", "knowledge", "probe", "read", "observe"},
-    "observe": {"evidence", "model", "knowledge", "probe", "remedies", "read"},
-}
 PURE = {"collections", "fnmatch", "itertools", "re", "typing", "msgspec", "profdoctor"}
 VENDORS = re.compile(
     r"(?i)\b(xpu|npu|cuda|rocm|hip|intel|nvidia|amd|huawei|ascend|cann|pti|cupti|ipex|oneapi"
@@ -50,18 +33,6 @@ def imports_of(path):
 
 def name_of(path):
     return str(path.relative_to(ROOT))
-
-
-@pytest.mark.parametrize("part", MAY_IMPORT)
-def test_data_flows_one_way(part):
-    paths = [path for path in ENGINE if path.relative_to(ROOT).parts[1].removesuffix(".py") == part]
-    used = {
-        name.split(".")[1]
-        for path in paths
-        for name in imports_of(path)
-        if name.startswith("profdoctor.")
-    }
-    assert paths and used - {part, "docstrings", "errors", "version"} <= MAY_IMPORT[part]
 
 
 def test_the_engine_and_the_general_checks_name_no_vendor():
