@@ -10,6 +10,7 @@ from typing import Any
 
 from . import measures, system, workers
 from .boot import Original
+from .events import count_events
 from .exports import Export, TraceFile
 from .files import Files, describe_error
 from .records import CycleRecord, ProfileRecord
@@ -181,7 +182,7 @@ class Follower:
 
     def parsed(self, events: list[Any]) -> None:
         if self._cycle and self.record.state != "recording":
-            counts, cycle = measures.count_events(events), self._cycle
+            counts, cycle = count_events(events), self._cycle
             cycle.operators, cycle.kernels = counts["operators"], counts["kernels"]
             cycle.ranges, cycle.lost = counts["ranges"], counts["lost"]
             cycle.products = counts["products"]

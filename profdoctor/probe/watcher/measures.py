@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections import Counter
 from contextlib import suppress
 from mmap import PAGESIZE
 from traceback import walk_tb
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, Callable, NamedTuple
 
 from . import system
-from .records import PRODUCT
 
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
@@ -20,10 +18,6 @@ FRAMEWORKS = ("lightning", "pytorch_lightning", "lightning_fabric", "accelerate"
 TEST_RUNNERS = ("_pytest.runner", "unittest.case")
 INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]|^<frozen ")
 OF_PYTHON = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
-LAUNCH = re.compile(r"Launch\w*Kernel|KernelLaunch|GraphLaunch")
-CAPTURE = re.compile(r"BeginCapture")  # launches go into a graph then, and run nothing
-COMPILED = re.compile(r"Compiled|TorchDynamo")  # a warm compiled function has no aten:: operator
-NO_KERNEL = re.compile(r"(?i)mem(cpy|copy|set|fill)|\w+ (Sync|Wait Event)$")
 
 
 class Place(NamedTuple):
@@ -155,32 +149,3 @@ def resident_mb() -> int:
         return pages * PAGESIZE // 2**20
     except OSError:
         return 0
-
-
-def count_events(events: Sequence[Any]) -> Counter[str]:
-    """Count the events that torch has just parsed. The parsing took far longer than this."""
-    cpu = sys.modules["torch"].autograd.DeviceType.CPU
-    names = Counter((event.name, event.device_type == cpu) for event in events)
-    annotations = {event.name for event in events if getattr(event, "is_user_annotation", False)}
-    counts: Counter[str] = Counter()
-    for (name, is_on_host), number in names.items():
-        if not is_on_host:
-            is_annotation = (name, True) in names  # an annotation also has a range on the host
-            if not (is_annotation or NO_KERNEL.match(name)):
-                counts["kernels"] += number
-        elif "::" in name or COMPILED.search(name):
-            counts["operators"] += number
-            counts["products"] += number if PRODUCT.search(name) else 0
-        elif LAUNCH.search(name):
-            counts["launches"] += number
-        elif name.endswith("DeviceSynchronize"):
-            counts["runtime_calls"] += number
-        elif name in annotations and not name.startswith("ProfilerStep"):
-            counts["ranges"] += number
-    if counts["launches"] and not any(CAPTURE.search(name) for name, _ in names):
-        launches = {name for name, is_on_host in names if is_on_host and LAUNCH.search(name)}
-        launched = {e.id for e in events if e.name in launches and "::" not in e.name}
-        done = {event.id for event in events if event.device_type != cpu}
-        # If there are as many kernels as launches, only the ids are wrong.
-        counts["lost"] = max(0, min(len(launched - done), len(launched) - counts["kernels"]))
-    return counts

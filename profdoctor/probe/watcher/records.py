@@ -13,7 +13,6 @@ model/program.py describes the fields that appear in a report.
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Dict, List, Optional
 
@@ -22,8 +21,6 @@ JOURNAL_SUFFIX, COPIES_SUFFIX = ".journal", ".copies"
 ZIPPED = ".gz"  # some profilers add this to the name that they are given
 CALL_BYTES = 48  # the name of the running call and its start time, with spaces after them
 SIZE_BYTES = 8  # the size of a copy, as a big-endian number
-# Nearly every model runs one of these operators, and the code that builds its input does not.
-PRODUCT = re.compile(r"::(add|b|badd|addb|_\w+_)?mm$|matmul|linear|conv|attention|Compiled")
 
 
 @dataclass

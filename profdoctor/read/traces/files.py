@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...knowledge.backend import Backend, is_kineto_kernel
 from ...knowledge.catalogue import Catalogue
 from ...model.trace import Accounting, Damage, Event, Trace, TraceStatus
-from ...probe.watcher.records import PRODUCT
+from ...probe.watcher.events import PRODUCT
 from ..source import DamagedJsonError, Source, json_events
 from .damage import ValidText
 from .dispatches import estimate

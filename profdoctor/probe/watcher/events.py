@@ -1,0 +1,44 @@
+"""Count the events that a program reads in memory."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections import Counter
+from typing import Any, Sequence
+
+# Nearly every model runs one of these operators, and the code that builds its input does not.
+PRODUCT = re.compile(r"::(add|b|badd|addb|_\w+_)?mm$|matmul|linear|conv|attention|Compiled")
+LAUNCH = re.compile(r"Launch\w*Kernel|KernelLaunch|GraphLaunch")
+CAPTURE = re.compile(r"BeginCapture")  # launches go into a graph then, and run nothing
+COMPILED = re.compile(r"Compiled|TorchDynamo")  # a warm compiled function has no aten:: operator
+NO_KERNEL = re.compile(r"(?i)mem(cpy|copy|set|fill)|\w+ (Sync|Wait Event)$")
+
+
+def count_events(events: Sequence[Any]) -> Counter[str]:
+    """Count the events that torch has just parsed. The parsing took far longer than this."""
+    cpu = sys.modules["torch"].autograd.DeviceType.CPU
+    names = Counter((event.name, event.device_type == cpu) for event in events)
+    annotations = {event.name for event in events if getattr(event, "is_user_annotation", False)}
+    counts: Counter[str] = Counter()
+    for (name, is_on_host), number in names.items():
+        if not is_on_host:
+            is_annotation = (name, True) in names  # an annotation also has a range on the host
+            if not (is_annotation or NO_KERNEL.match(name)):
+                counts["kernels"] += number
+        elif "::" in name or COMPILED.search(name):
+            counts["operators"] += number
+            counts["products"] += number if PRODUCT.search(name) else 0
+        elif LAUNCH.search(name):
+            counts["launches"] += number
+        elif name.endswith("DeviceSynchronize"):
+            counts["runtime_calls"] += number
+        elif name in annotations and not name.startswith("ProfilerStep"):
+            counts["ranges"] += number
+    if counts["launches"] and not any(CAPTURE.search(name) for name, _ in names):
+        launches = {name for name, is_on_host in names if is_on_host and LAUNCH.search(name)}
+        launched = {e.id for e in events if e.name in launches and "::" not in e.name}
+        done = {event.id for event in events if event.device_type != cpu}
+        # If there are as many kernels as launches, only the ids are wrong.
+        counts["lost"] = max(0, min(len(launched - done), len(launched) - counts["kernels"]))
+    return counts
