@@ -30,7 +30,7 @@ def hook_profiler(hooks: Hooks, module: Any) -> None:
 
     def handled(call: Call) -> None:
         """With analyse_flag=False the handler leaves the data, which may be parsed later."""
-        if call.profiler.on_trace_ready:
+        if call.profiler.on_trace_ready is not None:
             call.follower.wrote_folder(call.profiler.prof.prof_if.prof_path, is_raw=True)
 
     for cls in (module._KinetoProfile, module.profile):

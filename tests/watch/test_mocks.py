@@ -1,5 +1,6 @@
 """The program's mocks and patches never see the watcher."""
 
+import re
 import subprocess
 import sys
 
@@ -7,47 +8,71 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-# It prints how often each function was called. torch is imported under the mocks of the clock.
+# It puts a spy on every function of these modules, and prints those that the watcher has reached.
+# torch is imported under a spy on the clock.
 SPIES = """
-import builtins, contextlib, ctypes, json, os, shutil, threading, time, traceback
+import builtins, contextlib, importlib, inspect, os, pathlib, sys, threading, time
 from unittest import mock
+MODULES = "os os.path time sys io re json struct shutil inspect linecache tokenize traceback"
+MODULES += " threading weakref ctypes functools IPython torch.distributed torch.cuda"
+LIBRARY, frame_at, reached = os.path.dirname(os.__file__), sys._getframe, set()
 
-with mock.patch("time.time", wraps=time.time) as early:
+def is_called_by_the_watcher(frame):
+    while frame and not frame.f_code.co_filename.endswith("profdoctor>"):
+        file = frame.f_code.co_filename
+        if "site-packages" in file or not file.startswith((LIBRARY, "<frozen")):
+            return False
+        frame = frame.f_back
+    return frame and frame.f_code.co_name not in ("watched", "load_and_hook", "find_spec")
+
+def spy_on(owner, name):
+    real = getattr(owner, name)
+    def spy(*arguments, **named):
+        if is_called_by_the_watcher(frame_at(1)):
+            reached.add(name)
+        if real is frame_at:
+            return real((arguments or [0])[0] + 1)
+        return real(*arguments, **named)
+    return mock.patch.object(owner, name, spy)
+
+with spy_on(time, "time"):
     import torch, torch._inductor.config
-early.reset_mock()
 x = torch.ones(4)
 stop = threading.Event()
 threading.Thread(target=stop.wait).start()
-NAMES = {
-    "builtins": "open",
-    "ctypes": "CDLL",
-    "time": "time monotonic perf_counter thread_time",
-    "os": "open read pread write close stat remove access getcwd getpid urandom listdir statvfs",
-    "os.path": "exists isfile isdir abspath getsize join dirname",
-    "shutil": "copyfile copy disk_usage",
-    "json": "dumps dump",
-    "threading": "enumerate get_ident current_thread",
-    "traceback": "walk_stack",
-    "torch.distributed": "is_available is_initialized get_rank",
-    "torch.cuda": "is_initialized device_count",
-}
+spies = [spy_on(os.environ, "get"), spy_on(torch._C, "_get_privateuse1_backend_name")]
+spies += [spy_on(builtins, name) for name in "open print sorted sum max min any".split()]
+for module in map(importlib.import_module, MODULES.split()):
+    functions = [name for name, each in vars(module).items() if inspect.isroutine(each)]
+    spies += [spy_on(module, name) for name in functions if name[0] != "_" or name == "_getframe"]
+
+def fail(prof):
+    try:
+        {}["key"]
+    except KeyError as error:
+        raise ValueError("odd") from error
+
 with contextlib.ExitStack() as stack:
-    spies = {"early": early}
-    for module, names in NAMES.items():
-        for name in names.split():
-            real = getattr(eval(module), name)
-            spies[f"{module}.{name}"] = mock.Mock(wraps=real)
-            stack.enter_context(mock.patch.object(eval(module), name, spies[f"{module}.{name}"]))
+    for spy in spies:
+        stack.enter_context(spy)
+    exec(compile("os.fspath('')", "<control profdoctor>", "exec"))
+    print(reached)
+    reached.clear()
     plan = torch.profiler.schedule(wait=0, warmup=1, active=1)
-    save = lambda p: p.export_chrome_trace(f"{n}-{p.step_num}.json")
+    save = lambda p: p.export_chrome_trace(f"./{n}-{p.step_num}.json")
     for n in range(12):
         with torch.profiler.profile(schedule=plan, on_trace_ready=save) as prof:
             for _ in range(4):
                 x + x
                 prof.step()
-    counts = {name: spy.call_count for name, spy in spies.items()}
+    with contextlib.suppress(ValueError), torch.profiler.profile(on_trace_ready=fail):
+        x + x
+    handler = mock.MagicMock()
+    with torch.profiler.profile(on_trace_ready=handler) as prof:
+        x + x
+    prof.key_averages()
 stop.set()
-print(counts)
+print(reached, [name for name, *_ in handler.mock_calls])
 """
 USES_UP_ITS_CLOCK = """
 import time, torch
@@ -62,11 +87,16 @@ prof.export_chrome_trace("trace.json")
 
 
 def test_no_mock_gets_a_call_from_the_watcher(doctor):
-    command = [sys.executable, "-c", SPIES]
+    (doctor.cwd / "spies.py").write_text(SPIES)
+    command = [sys.executable, "spies.py"]
     bare = subprocess.run(command, env=doctor.environment, cwd=doctor.cwd, capture_output=True)
-    watched = doctor.run(*command, options=["--strict"])
+    watched = doctor.run(*command, options=["--no-trial"])
     assert (watched.code, watched.out) == (0, bare.stdout.decode()), watched.err
-    assert "'os.stat'" in watched.out and watched.report["verdict"] == "works"
+    assert watched.out.startswith("{'fspath'}\nset() ")
+    assert watched.faults == ["profile.handler-failed"]
+    profiles = watched.report["snapshot"]["program"]["profiles"]
+    (text,) = [error["text"] for profile in profiles for error in profile.get("errors", [])]
+    assert re.search(r"""{}\["key"]\nKeyError: 'key'\n.*direct cause.*: odd\n$""", text, re.DOTALL)
 
 
 def test_a_mocked_clock_is_not_used_up(doctor):

@@ -1,6 +1,7 @@
 """Runs when each Python starts. It imports nothing new until the program imports torch."""
 
 import atexit
+import builtins
 import os
 import sys
 import time
@@ -25,10 +26,13 @@ class Original:
     open, read, write, close, remove = os.open, os.read, os.write, os.close, os.remove
     lseek, stat, access, getcwd, listdir = os.lseek, os.stat, os.access, os.getcwd, os.listdir
     getpid, getppid, urandom = os.getpid, os.getppid, os.urandom
+    fspath, environ, variable = os.fspath, os.environ, os.environ.get
+    frame, platform, builtins = sys._getframe, sys.platform, dict(vars(builtins))
     monotonic, thread_time_ns, now = time.monotonic, time.thread_time_ns, time.time
     # Windows does not have these.
     statvfs = getattr(os, "statvfs", None)
     clock_gettime_ns = getattr(time, "clock_gettime_ns", None)
+    full_path = getattr(sys.modules.get("nt"), "_getfullpathname", None)  # only Windows has it
 
 
 class Watch:
@@ -65,7 +69,7 @@ class Watch:
             self._imports.add(name)
             self.note(name)
             if name == "torch":
-                self.environment_before_torch = dict(os.environ)
+                self.environment_before_torch = dict(Original.environ)
         # Another finder may also ask all finders, which would call this method again.
         if name in self._being_found or not (name in FIRST_HOOKED or name in self._hooks):
             return None
@@ -109,6 +113,10 @@ class Watch:
         class Loader(SourceFileLoader):
             def get_code(self, fullname: str) -> "CodeType":
                 return compile(self.get_data(self.path), hidden_name, "exec", dont_inherit=True)
+
+            def exec_module(self, module: "ModuleType") -> None:
+                vars(module)["__builtins__"] = Original.builtins
+                super().exec_module(module)
 
         module = name.partition(".")[2] or "__init__"
         file = os.path.join(self.folder, "watcher", module + ".py")

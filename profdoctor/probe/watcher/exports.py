@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from os.path import dirname
 from stat import S_ISDIR, S_ISREG
 from typing import Any, NamedTuple
 
@@ -29,7 +28,7 @@ class Export:
 
     def lacks_its_folder(self) -> bool:
         return bool(self.path) and not (
-            self.target.stamp or system.can_write_in(dirname(self.path))
+            self.target.stamp or system.can_write_in(system.folder_of(self.path))
         )
 
     def went_to_a_file(self) -> bool:

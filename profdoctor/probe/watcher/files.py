@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from contextlib import suppress
 from json import JSONEncoder
-from os.path import dirname, join
-from traceback import extract_tb, format_exception
+from os import O_APPEND, sep
 
 from . import system
 from .boot import Original, Watch
-from .measures import user_line_of
+from .errors import LONGEST_MESSAGE
 from .records import (
     CALL_BYTES,
     COPIES_SUFFIX,
@@ -21,11 +19,8 @@ from .records import (
     SIZE_BYTES,
     ProcessRecord,
     ProfileRecord,
-    RaisedRecord,
 )
 
-LONGEST_MESSAGE = 1000
-LONGEST_TRACEBACK = 4000
 MOST_FAULTS = 4
 LARGEST_JOURNAL = 128 << 20
 ROOM_FOR_COPIES = 64 << 20
@@ -39,7 +34,7 @@ class Files:
         self._watch = watch
         # A process id can be reused, in a long job or in a container.
         name = f"{Original.getpid()}-{Original.urandom(4).hex()}"
-        self._prefix = join(watch.folder, "records", name)
+        self._prefix = f"{watch.folder}/records/{name}"
         self._sizes: dict[str, int] = {}
 
     def save_process(self) -> None:
@@ -88,7 +83,7 @@ class Files:
         if place + len(data) > largest:
             return None
         self._sizes[suffix] = place + len(data)
-        system.write(self._prefix + suffix, data, os.O_APPEND)
+        system.write(self._prefix + suffix, data, O_APPEND)
         return place
 
     def add_fault(self, error: Exception) -> None:
@@ -115,27 +110,8 @@ def _describe_process(watch: Watch) -> ProcessRecord:
         executable=sys.executable or "",
         python_version=".".join(map(str, sys.version_info[:3])),
         torch_version=str(getattr(sys.modules.get("torch.version"), "__version__", "")),
-        torch_folder=dirname(torch_file),
-        environment=dict(os.environ),
+        torch_folder=torch_file.rpartition(sep)[0],
+        environment=dict(Original.environ),
         first_environment=watch.first_environment,
         started_s=Original.now(),
-    )
-
-
-def describe_error(error: BaseException, call: str = "") -> RaisedRecord:
-    watcher_file = describe_error.__code__.co_filename
-    frames = [f for f in extract_tb(error.__traceback__) if f.filename != watcher_file]
-    parts = format_exception(type(error), error, error.__traceback__)
-    text = "".join(part[:LONGEST_MESSAGE] for part in parts if watcher_file not in part)
-    try:
-        message = str(error).strip()
-    except Exception:
-        message = ""
-    return RaisedRecord(
-        type=type(error).__name__,
-        message=message[:LONGEST_MESSAGE],
-        where=f"{frames[-1].filename}:{frames[-1].lineno}" if frames else "",
-        text=text if len(text) <= LONGEST_TRACEBACK else "…" + text[-LONGEST_TRACEBACK:],
-        call=call,
-        place=user_line_of(error),
     )

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import sys
-import weakref
 from stat import S_ISREG
 from threading import Thread, get_ident
 from typing import Any
+from weakref import ref
 
-from . import measures, system, workers
+from . import devices, measures, system, workers
 from .boot import Original
+from .errors import describe_error
 from .events import count_events
 from .exports import Export, TraceFile
-from .files import Files, describe_error
+from .files import Files
 from .records import CycleRecord, ProfileRecord
 from .threads import OtherThreads
 
@@ -36,7 +37,7 @@ class Follower:
         """If `files` is None, nothing is written. `last_exports` has the trace of each line."""
         self.record = record
         self.files = files
-        self.owner = weakref.ref(profiler)  # some profilers stop when they are deleted
+        self.owner = ref(profiler)  # some profilers stop when they are deleted
         self.owner_id = id(profiler)
         self.uses_the_profiler = False  # from warm-up to the end of a cycle
         self._saved_call: str | None = None
@@ -52,7 +53,7 @@ class Follower:
         self._thread = 0
         self._other_threads: OtherThreads | None = None
         self._workers: dict[int, int] = {}
-        self._devices: dict[str, measures.DeviceUse] = {}
+        self._devices: dict[str, devices.DeviceUse] = {}
         self._resident_mb = 0
 
     @property
@@ -126,7 +127,7 @@ class Follower:
     def opening(self) -> None:
         self._thread = get_ident()
         if not self.skips_measuring:
-            self._devices, self._workers = measures.device_use(), workers.run_times()
+            self._devices, self._workers = devices.in_use(), workers.run_times()
         if "profile_all_threads" not in self.record.options:
             self._other_threads = OtherThreads(self.record)
 
@@ -171,7 +172,7 @@ class Follower:
         growth_mb = measures.resident_mb() - self._resident_mb
         record.stop_growth_mb = max(record.stop_growth_mb, growth_mb)
         record.has_busy_workers |= workers.has_any_run_since(self._workers)
-        for name, use in measures.device_use().items():
+        for name, use in devices.in_use().items():
             allocations_before = before[name].allocations if name in before else 0
             if use.allocations > allocations_before and name not in record.busy_devices:
                 record.busy_devices.append(name)

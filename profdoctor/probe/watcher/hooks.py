@@ -8,16 +8,15 @@ import inspect
 import os
 import sys
 import threading
-from inspect import getclosurevars, isfunction
 from multiprocessing.process import BaseProcess
 from threading import current_thread
 from traceback import walk_stack, walk_tb
+from types import FunctionType
 from typing import Any, Callable
 
-from . import threads, workers
+from . import devices, threads, torch_state, workers
 from .boot import Original, Watch
-from .files import describe_error
-from .measures import find_devices
+from .errors import describe_error
 from .registry import Registry
 from .wrapping import Call, Step, Wrapper
 
@@ -65,7 +64,7 @@ class Hooks(Wrapper):
 
     def follow_handler(self, cls: type, after: Step | None = None) -> None:
         def note_handler(call: Call) -> None:
-            if call.profiler.on_trace_ready:
+            if call.profiler.on_trace_ready is not None:
                 call.follower.calling_handler()
 
         self.follow(cls, "_trace_ready", "handler", note_handler, after)
@@ -104,6 +103,11 @@ class Hooks(Wrapper):
         action = getattr(profiler, "current_action", None)
         if record.schedule is not None and not isinstance(action, actions):
             record.foreign_action = f"{type(action).__module__}.{type(action).__name__}"
+
+    def hook_torch(self, module: Any) -> None:
+        """Take what is needed from torch now, before the program can mock it."""
+        devices.find()
+        torch_state.find_library(module)
 
     def hook_autograd(self, module: Any) -> None:
         """Hook the autograd profile.
@@ -221,7 +225,9 @@ def _if_direct(step: Step) -> Step:
 
 
 def _is_on(option: str, call: Call) -> bool:
-    return bool(getattr(call.profiler, option, None) or call.arguments.get(option))
+    """A handler is not asked for its truth, because a mock would record that call."""
+    values = getattr(call.profiler, option, None), call.arguments.get(option)
+    return any(callable(value) or value for value in values)
 
 
 def _filtered_out(filters: dict[Any, Any]) -> list[str]:
@@ -245,7 +251,7 @@ def _is_configured(option: str, config: Any) -> bool:
 
 def _preparing_profile() -> Any:
     """Return the torch.profiler profile whose `prepare_trace` called the running constructor."""
-    for frame, _ in walk_stack(sys._getframe()):
+    for frame, _ in walk_stack(Original.frame()):
         is_in_torch = frame.f_globals.get("__name__") == "torch.profiler.profiler"
         if is_in_torch and frame.f_code.co_name == "prepare_trace":
             return frame.f_locals["self"]
@@ -278,7 +284,10 @@ def schedule_of(profiler: Any) -> dict[str, int] | None:
         return None
     if not str(getattr(schedule, "__module__", "")).startswith("torch"):
         return {}
-    values = getclosurevars(schedule).nonlocals if isfunction(schedule) else vars(schedule)
+    values = vars(schedule)
+    if isinstance(schedule, FunctionType):
+        cells = zip(schedule.__code__.co_freevars, schedule.__closure__ or ())
+        values = {name: cell.cell_contents for name, cell in cells}
     return {name: int(values[name]) for name in SCHEDULE if name in values}
 
 
@@ -291,7 +300,7 @@ def start(watch: Watch) -> dict[str, Callable[[Any], None]]:
     """Return the function to call on each module after it is loaded, by the module's name."""
     hooks = _hooks_of(watch)
     by_module: dict[str, Callable[[Hooks, Any], None]] = {
-        "torch": lambda hooks, module: find_devices(),
+        "torch": Hooks.hook_torch,
         "torch.autograd.profiler": Hooks.hook_autograd,
         "torch.profiler.profiler": Hooks.hook_profiler,
     }

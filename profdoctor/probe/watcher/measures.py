@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import re
 import sys
-from contextlib import suppress
 from mmap import PAGESIZE
 from traceback import walk_tb
-from typing import Any, Callable, NamedTuple
+from typing import Any, NamedTuple
 
 from . import system
+from .boot import Original
 
 # A frame in these packages is never the user's line, even if the package runs from a source tree.
 PROFILER_PACKAGES = ("torch", "contextlib")
 FRAMEWORKS = ("lightning", "pytorch_lightning", "lightning_fabric", "accelerate")
 TEST_RUNNERS = ("_pytest.runner", "unittest.case")
+IPYTHON = "IPython.core.interactiveshell"
 INSTALLED = re.compile(r"[/\\](site|dist)-packages[/\\]|^<frozen ")
 OF_PYTHON = (os.path.dirname(os.__file__) + os.sep, os.path.join(sys.prefix, "bin", ""))
 
@@ -43,7 +44,7 @@ def place_of(profiler: object, package: str) -> Place:
     """Return the line of the user's code that led to the running constructor."""
     callers: list[_Caller] = []
     is_internal = False
-    frame: Any = sys._getframe()
+    frame: Any = Original.frame()
     while frame:
         module, code = str(frame.f_globals.get("__name__", "")), frame.f_code
         top = module.partition(".")[0]
@@ -76,7 +77,8 @@ def user_line_of(error: BaseException) -> str:
 
 def _name_of(file: str) -> str:
     """IPython makes up a file name for each cell, and knows the cell's number."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    shell_class = getattr(sys.modules.get(IPYTHON), "InteractiveShell", None)
+    shell = getattr(shell_class, "_instance", None)
     cells = getattr(getattr(shell, "compile", None), "_filename_map", {})
     if file in cells:
         return f"Cell In[{cells[file]}]"
@@ -91,58 +93,11 @@ def distributed_rank() -> str:
     """The group is asked directly, because tests often mock `get_rank`."""
     module = sys.modules.get("torch.distributed.distributed_c10d")
     group = getattr(getattr(module, "GroupMember", None), "WORLD", None)
-    return os.environ.get("RANK", "") if group is None else str(group.rank())
-
-
-class DeviceUse(NamedTuple):
-    allocations: int  # so far, on all devices of the type
-    was_used: bool
-    current_index: int
-
-
-class _Device(NamedTuple):
-    """The functions of a module such as `torch.DEVICE`."""
-
-    is_initialized: Callable[[], bool]
-    device_count: Callable[[], int]
-    current_device: Callable[[], int]
-    memory_stats_as_nested_dict: Callable[[int], Any]
-
-
-_devices: dict[str, _Device] = {}
-
-
-def find_devices() -> None:
-    """Keep the functions of each new type of device, before the program can mock them."""
-    torch: Any = sys.modules["torch"]
-    types = [name.lower() for name in torch.autograd.ProfilerActivity.__members__]
-    with suppress(AttributeError):
-        types.append(torch._C._get_privateuse1_backend_name())
-    for name in types:
-        module = vars(torch).get(name)
-        if name != "cpu" and name not in _devices and hasattr(module, "is_initialized"):
-            functions: list[Any] = [getattr(module, each, None) for each in _Device._fields]
-            _devices[name] = _Device(*functions)
-
-
-def device_use() -> dict[str, DeviceUse]:
-    """Return the use of each device type that the program has started."""
-    find_devices()
-    return {name: _use_of(device) for name, device in _devices.items() if device.is_initialized()}
-
-
-def _use_of(device: _Device) -> DeviceUse:
-    try:
-        each = [device.memory_stats_as_nested_dict(n) for n in range(device.device_count())]
-        allocations = sum(s.get("allocation", {}).get("all", {}).get("allocated", 0) for s in each)
-        peaks = [stats["allocated_bytes"]["all"]["peak"] for stats in each]
-        return DeviceUse(allocations, any(peaks), device.current_device())
-    except Exception:  # some allocators keep no statistics
-        return DeviceUse(0, True, 0)
+    return Original.variable("RANK", "") if group is None else str(group.rank())
 
 
 def resident_mb() -> int:
-    if sys.platform != "linux":
+    if Original.platform != "linux":
         return 0
     try:
         pages = int(system.read("/proc/self/statm", 256).split()[1])

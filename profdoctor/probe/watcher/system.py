@@ -1,7 +1,7 @@
 """Ask the operating system, with functions that the program cannot have replaced.
 
-The helpers of `os.path` and `shutil` are not used, because they look up `os.stat` and `open` at
-each call, and so would call the program's mocks.
+The helpers of `os.path` and `shutil` are not used, because they look up `os.fspath`, `os.stat` and
+`open` at each call, and so would call the program's mocks.
 """
 
 from __future__ import annotations
@@ -9,12 +9,13 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import suppress
-from os import O_CREAT, O_RDONLY, O_WRONLY, W_OK, PathLike, fsdecode, stat_result
-from os.path import isabs, join, normpath
+from os import O_CREAT, O_RDONLY, O_WRONLY, SEEK_SET, W_OK, PathLike, sep, stat_result
+from stat import S_ISREG
 from typing import Any
 
 from .boot import Original
 
+ENCODING = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 BINARY = getattr(os, "O_BINARY", 0)
 CLOCK_OF_A_PROCESS, CLOCK_OF_A_THREAD = 2, 6  # the low bits of the id of a clock, in Linux
 
@@ -22,7 +23,7 @@ CLOCK_OF_A_PROCESS, CLOCK_OF_A_THREAD = 2, 6  # the low bits of the id of a cloc
 def read(path: str, size: int, offset: int = 0) -> bytes:
     descriptor = Original.open(path, O_RDONLY | BINARY)
     try:
-        Original.lseek(descriptor, offset, os.SEEK_SET)
+        Original.lseek(descriptor, offset, SEEK_SET)
         return Original.read(descriptor, size)
     finally:
         Original.close(descriptor)
@@ -45,6 +46,11 @@ def status_of(path: str) -> stat_result | None:
         return None
 
 
+def is_a_file(path: str) -> bool:
+    status = status_of(path)
+    return bool(status and S_ISREG(status.st_mode))
+
+
 def can_write_in(folder: str) -> bool:
     return Original.access(folder, W_OK)
 
@@ -58,7 +64,7 @@ def has_room(folder: str, size: int) -> bool:
 
 def run_time_ns(id: int | None, is_a_thread: bool) -> int:
     """The processor time of a thread or a process. It is 0 after its end, or outside Linux."""
-    if sys.platform == "linux" and Original.clock_gettime_ns and id:
+    if Original.platform == "linux" and Original.clock_gettime_ns and id:
         kind = CLOCK_OF_A_THREAD if is_a_thread else CLOCK_OF_A_PROCESS
         with suppress(OSError):
             return int(Original.clock_gettime_ns(~id << 3 | kind))
@@ -69,5 +75,19 @@ def absolute(path: Any) -> str:
     """Return "" if the value is not a path. torch reports that mistake itself."""
     if not isinstance(path, (str, PathLike)):
         return ""
-    name = fsdecode(path)
-    return normpath(name if isabs(name) else join(Original.getcwd(), name))
+    given = Original.fspath(path)
+    name = given.decode(*ENCODING) if isinstance(given, bytes) else str(given)
+    if Original.full_path:
+        return str(Original.full_path(name or "."))
+    parts: list[str] = []
+    for part in (name if name.startswith("/") else f"{Original.getcwd()}/{name}").split("/"):
+        if part == "..":
+            parts = parts[:-1]
+        elif part not in ("", "."):
+            parts.append(part)
+    return "/" + "/".join(parts)
+
+
+def folder_of(path: str) -> str:
+    """The path is absolute. The result ends with a separator."""
+    return path[: path.rfind(sep) + 1]

@@ -7,7 +7,6 @@ through /proc/self/mem, where a wrong address gives an error and cannot crash th
 
 from __future__ import annotations
 
-import functools
 import os
 import struct
 import sys
@@ -15,7 +14,7 @@ from contextlib import suppress
 from ctypes import CDLL, byref, c_size_t, c_void_p
 from os.path import dirname, join
 from threading import get_ident
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import system
 
@@ -25,6 +24,7 @@ PROGRAM_HEADER = struct.Struct("I36xQ8x")  # of a 64-bit ELF file: its type, and
 WORD, TABLE_ROW = 8, 16
 LARGEST_THREAD_RECORD = 4096
 INT_MAX = 2**31 - 1
+INT_MAX_BYTES, THREE_INTS = struct.pack("i", INT_MAX), struct.Struct("3i")
 
 
 class Layout(NamedTuple):
@@ -35,16 +35,18 @@ class Layout(NamedTuple):
     size: int  # of its storage
 
 
+_layout: Layout | None = None
+
+
 def state_of(thread_id: int) -> bytes | None:
     """Return b"" if the thread has never used torch, and None if this system does not tell."""
-    layout = _layout()
-    if layout is None:
+    if _layout is None:
         return None
-    return _memory_at(_storage_of(thread_id, layout), layout.size)
+    return _memory_at(_storage_of(thread_id, _layout), _layout.size)
 
 
 def has_run_operators(state: bytes) -> bool:
-    return struct.pack("i", INT_MAX) in state
+    return INT_MAX_BYTES in state
 
 
 def operators_in(state: bytes) -> int:
@@ -52,10 +54,10 @@ def operators_in(state: bytes) -> int:
 
     RecordFunction counts them down from INT_MAX, and keeps INT_MAX itself in the next number.
     """
-    place = state.find(struct.pack("i", INT_MAX))
+    place = state.find(INT_MAX_BYTES)
     if place < 4:
         return 0
-    before, _, after = struct.unpack_from("3i", state + bytes(4), place - 4)
+    before, _, after = THREE_INTS.unpack_from(state + bytes(4), place - 4)
     return int(INT_MAX - before) if after != INT_MAX and before > INT_MAX // 2 else 0
 
 
@@ -65,19 +67,19 @@ def _storage_of(thread_id: int, layout: Layout) -> int:
     return _word_at(table + TABLE_ROW * layout.row) if layout.row <= rows else 0
 
 
-@functools.lru_cache(maxsize=None)
-def _layout() -> Layout | None:
-    """The table's place depends on the processor, so find it from this thread's own storage."""
+def find_library(torch: Any) -> None:
+    """Call this on the thread that has imported torch."""
+    global _layout
     if sys.platform != "linux":
-        return None
-    library = join(dirname(sys.modules["torch"].__file__ or ""), "lib", "libtorch_cpu.so")
+        return
+    library = join(dirname(torch.__file__ or ""), "lib", "libtorch_cpu.so")
     with suppress(OSError, AttributeError, StopIteration, struct.error):
         handle = CDLL(library, os.RTLD_NOLOAD)._handle
         row, own = _ask_loader(handle, RTLD_DI_TLS_MODID), _ask_loader(handle, RTLD_DI_TLS_DATA)
         size = _storage_size(library)
+        # The table's place depends on the processor, so find it from this thread's own storage.
         layouts = (Layout(place, row, size) for place in range(0, LARGEST_THREAD_RECORD, WORD))
-        return next(each for each in layouts if own and _storage_of(get_ident(), each) == own)
-    return None
+        _layout = next(each for each in layouts if own and _storage_of(get_ident(), each) == own)
 
 
 def _ask_loader(handle: int, request: int) -> int:
