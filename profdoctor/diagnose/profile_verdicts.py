@@ -33,7 +33,8 @@ def _verdict_of(profile: Profile, found: Sequence[Finding]) -> Verdict:
     from_warnings: list[Verdict] = [f.leaves for f in found if f.leaves and f.severity == "warning"]
     if profile.events == 0 and not from_warnings:
         return "broken" if profile.wants_kernels else "unknown"
-    if any(cycle.is_unread for cycle in profile.cycles) and not from_warnings:
+    is_unread = any(cycle.is_unread for cycle in profile.cycles)
+    if (is_unread or any(f.leaves == "unknown" for f in found)) and not from_warnings:
         return "unknown"
     return worst(["works", *from_warnings])
 

@@ -113,6 +113,7 @@ class Profile(Record, frozen=True):
     other_threads_train: bool = False  # they run backward passes, which hide that number
     other_threads_us: int = 0  # their processor time
     own_thread_us: int = 0  # that of its own thread
+    unseen_threads_us: int = 0  # how long its thread waited while threads ran that were not read
     child_processes: int = 0  # those that imported torch
     has_busy_workers: bool = False  # a process of `multiprocessing` ran while it recorded
     busy_devices: list[str] = []  # the types on which memory was allocated while it recorded

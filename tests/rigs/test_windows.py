@@ -97,6 +97,31 @@ def test_run_finds_the_mistake_with_the_python_on_path(windows):
     assert report["profiles"][0]["file"].endswith("train.py")
 
 
+THREADS = """\
+import _thread, time, torch
+from concurrent.futures import ThreadPoolExecutor
+from torch.profiler import profile
+x, pool = torch.ones(8, 8), ThreadPoolExecutor(1)
+model = lambda: [x @ x for _ in range(20)]
+pool.submit(model).result()
+with profile() as a: x + x, pool.submit(model).result()
+with profile() as b: x + x, _thread.start_new_thread(model, ()), time.sleep(0.5)
+with profile() as c: x + x, pool.submit(sum, range(9999999)).result()
+with profile() as d: x + x, ThreadPoolExecutor(1).submit(sum, range(9999999)).result()
+[prof.key_averages() for prof in (a, b, c, d)]
+"""
+
+
+def test_run_tells_a_thread_with_operators_from_a_busy_thread(windows):
+    (windows.cwd / "train.py").write_text(THREADS)
+    windows(
+        "run", "-o", "run.json", "--", "python", "train.py", env={"WINEPATH": r"C:\cpu\Scripts"}
+    )
+    report = json.loads((windows.cwd / "run.json").read_text())
+    assert {finding["id"] for finding in report["findings"]} == {"profile.work-in-another-thread"}
+    assert [each["verdict"] for each in report["profiles"]] == ["degraded"] * 2 + ["works"] * 2
+
+
 @pytest.mark.parametrize("status", [7, 0xC0000005])
 def test_run_exits_as_the_program_did(windows, status):
     program = f"import ctypes; ctypes.windll.kernel32.ExitProcess(ctypes.c_uint({status}))"

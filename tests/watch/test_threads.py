@@ -7,7 +7,7 @@ import pytest
 from .programs import WORKS, Answers
 
 TEMPLATE = """
-import asyncio, json, queue, threading, time
+import _thread, asyncio, ctypes, json, logging.handlers, queue, threading, time
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.pool import Pool, ThreadPool
 model = torch.nn.Sequential(*[torch.nn.Linear(8, 8) for _ in range(10)])
@@ -21,6 +21,18 @@ def in_background(work):
 def train():
     for _ in range(100):
         model(x).sum().backward()
+def in_c_thread(work):
+    # Like a thread of gRPC or Qt.
+    libc, thread = ctypes.CDLL(None), ctypes.c_void_p()
+    callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: work())
+    libc.pthread_create(ctypes.byref(thread), None, callback, None)
+    return lambda: (libc.pthread_join(thread, None), callback)
+requests, answers = queue.SimpleQueue(), queue.SimpleQueue()
+def serve():
+    while True:
+        answers.put(requests.get()())
+def ask(work):
+    return requests.put(work), answers.get()
 {before}
 with profile(**options) as prof:
     batch = torch.ones(8, 8)
@@ -28,8 +40,8 @@ with profile(**options) as prof:
 prof.export_chrome_trace("trace.json")
 """
 POOL = "[pool.submit(model, batch).result() for _ in range(20)]"
+ASK = "[ask(lambda: model(batch)) for _ in range(20)]"
 ENGINE = """
-requests, answers = queue.SimpleQueue(), queue.SimpleQueue()
 def engine():
     with torch.inference_mode():
         while True:
@@ -47,8 +59,34 @@ MISSING = {
         "[batch + 1 for _ in range(99)]; pool.submit(train).result()",
     ),
     "half": ("t = threading.Thread(target=train)", "t.start(); train(); t.join()"),
+    "raw": ("_thread.start_new_thread(serve, ())", ASK),
+    "short_raw": ("", "_thread.start_new_thread(model, (x,)); time.sleep(0.2)"),
+    "of_c_code": ("join = in_c_thread(serve); ask(threading.current_thread)", ASK),
+    "trains_in_c_code": ("join = in_c_thread(serve); ask(train)", "ask(train)"),
 }
 HEALTHY = {
+    "idle_c_code": ("join = in_c_thread(serve); ask(train)", "ask(lambda: sum(range(999999)))"),
+    "short_thread": (
+        "t = threading.Thread(target=sum, args=[range(999999)])",
+        "t.start(); t.join()",
+    ),
+    "intra_op": ("torch.set_num_threads(4); big = torch.ones(999, 999)", "[big.exp() for _ in x]"),
+    # OpenMP's threads run operators of their own here.
+    "nested_operators": (
+        "torch.set_num_threads(4); big = torch.ones(64, 1, 64, 64).double()",
+        "torch.nn.functional.conv2d(big.requires_grad_(), big[:2, :, :3, :3]).sum().backward()",
+    ),
+    "inter_op": (
+        "def double(x): return x + x\n"
+        "@torch.jit.script\n"
+        "def fork(x): return torch.jit.wait(torch.jit.fork(double, x))",
+        "[fork(x) for _ in range(50)]",
+    ),
+    "gloo": (
+        "os.environ['GLOO_SOCKET_IFNAME'] = 'lo'; dist = torch.distributed\n"
+        "dist.init_process_group('gloo', store=dist.HashStore(), rank=0, world_size=1)",
+        "[dist.all_gather([x.clone()], x) for _ in range(50)]",
+    ),
     "busy_python": ("in_background(lambda: json.dumps(list(range(9999))))", "train()"),
     "numpy": ("import numpy; in_background(lambda: numpy.ones(99999).sum())", "train()"),
     "used_earlier": (
@@ -98,12 +136,18 @@ def program(before, inside):
     return TEMPLATE.format(before=before, inside=textwrap.indent(inside, "    "))
 
 
+UNSEEN = {
+    "short_c_code": program("", "in_c_thread(train)()"),
+    "half_in_short_c_code": program("", "in_c_thread(train)(); model(x)"),
+}
+
+
 @pytest.mark.rig
 @pytest.mark.parametrize("target", ["cpu", "torch-2.5.1"])
 def test_only_threads_that_run_operators_are_named(doctor, rig, target):
     cases = MISSING | HEALTHY | ({"all_threads": ALL_THREADS} if target == "cpu" else {})
     programs = {name: program(*case) for name, case in cases.items()}
-    answers = Answers(doctor, rig, target, programs | {"idle": IDLE} | IN_A_WORKER)
+    answers = Answers(doctor, rig, target, programs | {"idle": IDLE} | IN_A_WORKER | UNSEEN)
     warned = ["degraded"], ["warning profile.work-in-another-thread"]
     wanted = {name: warned if name in MISSING else WORKS for name in cases}
     assert {name: answers.of(name) for name in cases} == wanted
@@ -111,6 +155,11 @@ def test_only_threads_that_run_operators_are_named(doctor, rig, target):
     for name in IN_A_WORKER:
         assert answers.of(name) == (["degraded"], ["warning profile.work-in-another-process"]), name
     assert answers.of("idle") == (["broken"], ["error profile.no-work"])
+    assert answers.of("short_c_code") == (["unknown"], [])
+    assert answers.of("half_in_short_c_code") == WORKS
+    for name in UNSEEN:
+        assert "while other threads ran" in answers.evidence(name)
+    assert not [name for name in HEALTHY if "waited" in str(answers.findings(name, True))]
 
 
 CELLS = """

@@ -23,6 +23,7 @@ from .common import (
 
 LARGE_SHARE = 0.25
 OPERATOR_US = 10  # about what a small operator takes
+LEAST_UNSEEN_US = 1000
 OPT_IN = "enable_profiler_in_child_thread"
 
 
@@ -46,6 +47,10 @@ def work_in_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
 
     Operators are recorded only on the thread that started the profile.
     """
+    # With kernels, those are most likely the threads on which torch runs a device's backward pass.
+    if _has_a_model(profile) and _has_waited_for_unseen_threads(profile) and not profile.kernels:
+        title = "Other threads worked too, and profdoctor could not see whether they ran operators"
+        return note([_how_it_waited(profile)], title=title, subject=f"{profile.place} unseen")
     if not profile.busy_threads:
         return None
     if has_no_operator(profile):
@@ -53,10 +58,11 @@ def work_in_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
     is_disturbed = profile.inner_profile or profile.outer_profile
     if not (profile.operators and profile.other_threads_us) or is_disturbed:
         return None
+    time_ms = round(profile.other_threads_us / 1000, 1)
+    how_long = f" in {time_ms:,} ms" if time_ms else ""
     text = (
         f"recorded {count_of(profile.operators, 'operator')} of its own thread, and none of those "
-        f"that these threads ran in {profile.other_threads_us / 1000:,.1f} ms: "
-        + ", ".join(profile.busy_threads)
+        f"that these threads ran{how_long}: {', '.join(profile.busy_threads)}"
     )
     if not _other_threads_matter(profile):
         title = "Another thread ran a few operators, which are not in the profile"
@@ -90,6 +96,33 @@ def _all_is_missing(profile: Profile) -> Finding | None:
     if not (profile.busy_devices or is_certain):
         return None  # a replayed graph has kernels and no operator, and allocates nothing
     return warning([evidence], _record_all_threads(profile), title=title, subject=profile.place)
+
+
+@profile_check("profile.threads-not-seen", leaves="unknown")
+def threads_not_seen(seen: Snapshot, profile: Profile) -> Finding | None:
+    """The model may have run on a thread that profdoctor could not look into.
+
+    The profile has no matrix product or convolution, and its thread waited while others worked.
+    Operators are recorded only on the thread that started the profile. profdoctor cannot look into
+    a thread of C code that has ended, or that runs on Windows. With musl and on macOS, it can look
+    into no thread.
+    """
+    if _has_a_model(profile) or not _has_waited_for_unseen_threads(profile):
+        return None
+    return note([_how_it_waited(profile)], _record_all_threads(profile), subject=profile.place)
+
+
+def _has_waited_for_unseen_threads(profile: Profile) -> bool:
+    enough_us = max(LARGE_SHARE * profile.own_thread_us, LEAST_UNSEEN_US)
+    is_explained = profile.other_threads_us and _other_threads_matter(profile)
+    return bool(profile.operators and profile.unseen_threads_us >= enough_us and not is_explained)
+
+
+def _how_it_waited(profile: Profile) -> str:
+    return (
+        f"{profile.place} recorded {count_of(profile.operators, 'operator')} of its own thread, "
+        f"and waited for {profile.unseen_threads_us / 1000:,.1f} ms while other threads ran"
+    )
 
 
 @profile_check("profile.work-in-another-process", leaves="degraded")

@@ -1,5 +1,6 @@
 """Runs when each Python starts. It imports nothing new until the program imports torch."""
 
+import _thread
 import atexit
 import builtins
 import os
@@ -29,6 +30,8 @@ class Original:
     fspath, environ, variable = os.fspath, os.environ, os.environ.get
     frame, platform, builtins = sys._getframe, sys.platform, dict(vars(builtins))
     monotonic, thread_time_ns, now = time.monotonic, time.thread_time_ns, time.time
+    process_time_ns, perf_counter = time.process_time_ns, time.perf_counter
+    thread_id, native_id = _thread.get_ident, _thread.get_native_id
     # Windows does not have these.
     statvfs = getattr(os, "statvfs", None)
     clock_gettime_ns = getattr(time, "clock_gettime_ns", None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from stat import S_ISREG
-from threading import Thread, get_ident
+from threading import get_ident
 from typing import Any
 from weakref import ref
 
@@ -15,7 +15,7 @@ from .events import count_events
 from .exports import Export, TraceFile
 from .files import Files
 from .records import CycleRecord, ProfileRecord
-from .threads import OtherThreads
+from .threads import AnyThread, OtherThreads
 
 MOST_ERRORS = 3
 # If there are many quick cycles, memory is measured in only some, and the record is saved less
@@ -129,7 +129,7 @@ class Follower:
         if not self.skips_measuring:
             self._devices, self._workers = devices.in_use(), workers.run_times()
         if "profile_all_threads" not in self.record.options:
-            self._other_threads = OtherThreads(self.record)
+            self._other_threads = OtherThreads(self.record, self.skips_measuring)
 
     def opened(self) -> None:
         if self._action not in RECORDING:
@@ -147,7 +147,7 @@ class Follower:
         if self._is_paused and self._cycle and self.record.state == "recording":
             self._cycle.was_paused = True
 
-    def thread_ends(self, thread: Thread) -> None:
+    def thread_ends(self, thread: AnyThread) -> None:
         if self._other_threads:
             self._other_threads.compare(thread)
 

@@ -14,7 +14,7 @@ from traceback import walk_stack, walk_tb
 from types import FunctionType
 from typing import Any, Callable
 
-from . import devices, threads, torch_state, workers
+from . import devices, native_threads, threads, torch_state, workers
 from .boot import Original, Watch
 from .errors import describe_error
 from .registry import Registry
@@ -153,12 +153,11 @@ class Hooks(Wrapper):
         for markers in (module.emit_nvtx, module.emit_itt):
             self.call_before(markers, "__enter__", self._note_markers)
         self.call_before(BaseProcess, "start", self._process_starts)
+        # This method runs in the new thread, from its start to its end.
         self.call_around(
-            threading.Thread,
-            "_bootstrap_inner",  # it runs in the new thread, from its start to its end
-            lambda thread: threads.may_work(thread) and thread,
-            self._thread_ends,
+            threading.Thread, "_bootstrap_inner", threads.note_start, self._thread_ends
         )
+        native_threads.follow_raw_threads(functools.partial(self.call_safely, self._thread_ends))
 
     def hook_profiler(self, module: Any) -> None:
         base, full = module._KinetoProfile, module.profile
@@ -192,7 +191,8 @@ class Hooks(Wrapper):
                 if follower.record.state == "recording":
                     follower.record.has_busy_workers = True
 
-    def _thread_ends(self, thread: threading.Thread) -> None:
+    def _thread_ends(self, thread: threads.AnyThread) -> None:
+        native_threads.note_the_end()
         for follower in self.registry.followers():
             if follower.record.state == "recording":
                 follower.thread_ends(thread)
@@ -200,7 +200,7 @@ class Hooks(Wrapper):
     def follow_thread_opt_in(self, cls: type, name: str) -> None:
         """A thread that calls this class method is recorded too."""
         if name in vars(cls):
-            self.call_before(cls, name, lambda _: threads.followed.add(current_thread()))
+            self.call_before(cls, name, lambda _: threads.excused.add(current_thread()))
 
 
 def _first_argument(call: Call) -> Any:

@@ -105,6 +105,7 @@ class ProfileRecord:
     other_threads_train: bool = False
     other_threads_us: int = 0
     own_thread_us: int = 0
+    unseen_threads_us: int = 0
     busy_devices: List[str] = field(default_factory=list)
     used_devices: List[str] = field(default_factory=list)
     stop_growth_mb: int = 0

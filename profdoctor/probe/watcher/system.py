@@ -15,6 +15,10 @@ from typing import Any
 
 from .boot import Original
 
+IS_WINDOWS = Original.platform == "win32"
+if IS_WINDOWS:
+    from . import windows
+
 ENCODING = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
 BINARY = getattr(os, "O_BINARY", 0)
 CLOCK_OF_A_PROCESS, CLOCK_OF_A_THREAD = 2, 6  # the low bits of the id of a clock, in Linux
@@ -63,7 +67,9 @@ def has_room(folder: str, size: int) -> bool:
 
 
 def run_time_ns(id: int | None, is_a_thread: bool) -> int:
-    """The processor time of a thread or a process. It is 0 after its end, or outside Linux."""
+    """The processor time of a thread or a process. It is 0 after its end, and on macOS."""
+    if IS_WINDOWS and id:
+        return int(windows.run_time_ns(id, is_a_thread))
     if Original.platform == "linux" and Original.clock_gettime_ns and id:
         kind = CLOCK_OF_A_THREAD if is_a_thread else CLOCK_OF_A_PROCESS
         with suppress(OSError):

@@ -2,81 +2,107 @@
 
 from __future__ import annotations
 
-import weakref
 from threading import Thread, get_ident
 from threading import enumerate as all_threads
 from types import FunctionType, MethodType
-from typing import NamedTuple
+from typing import NamedTuple, Union
+from weakref import WeakKeyDictionary, WeakSet
 
-from . import system
+from . import native_threads, system
 from .boot import Original
+from .native_threads import NativeThread
 from .records import ProfileRecord
-from .torch_state import has_run_operators, operators_in, state_of
+from .torch_state import operators_in, state_of
 
 MOST_NAMES = 4
-# Their threads only move data between processes, which nobody expects in a profile.
+NOISE_NS = 50_000_000 if system.IS_WINDOWS else 500_000  # Windows' clocks have steps of 16 ms
+DUMMY = "threading._DummyThread"  # it stands for a native thread
+# Their threads only move data or write messages, which nobody expects in a profile.
 MOVERS_OF_DATA = (
     "torch.utils.data.",
     "multiprocessing.queues",
     "multiprocessing.resource_sharer",
     "multiprocessing.pool.Pool._handle",
     "concurrent.futures.process._ExecutorManagerThread",
+    "logging.handlers.",
+    "tqdm.",
 )
-
-# The threads that a device's own profiler was told to record too.
-followed: weakref.WeakSet[Thread] = weakref.WeakSet()
+AnyThread = Union[Thread, NativeThread]
 
 
 class _Reading(NamedTuple):
-    torch_state: bytes | None
-    run_time_ns: int
+    torch_state: bytes | None = b""
+    run_time_ns: int = 0
+
+
+class _Clocks(NamedTuple):
+    wall_ns: int
+    process_ns: int
+    thread_ns: int
+
+
+# The movers of data, and the threads that a device's own profiler was told to record too.
+excused: WeakSet[AnyThread] = WeakSet()
+_last_readings: WeakKeyDictionary[AnyThread, _Reading] = WeakKeyDictionary()
 
 
 class OtherThreads:
     """It lasts for one cycle. Make it on the thread that starts the recording."""
 
-    def __init__(self, record: ProfileRecord) -> None:
+    def __init__(self, record: ProfileRecord, is_quick: bool) -> None:
+        """In a quick cycle, only Python's threads are looked at, until one has shown work."""
         self._record = record
-        self._own_id, self._own_time_ns = get_ident(), Original.thread_time_ns()
+        self._is_thorough = not is_quick or bool(record.busy_threads or record.unseen_threads_us)
+        self._own_id = get_ident()
+        self._seen_ns = 0  # the time of the threads for which it is known what they did
         self._before = {thread: _read(thread) for thread in self._others()}
+        self._clocks = _clocks()
 
-    def compare(self, thread: Thread) -> None:
+    def compare(self, thread: AnyThread) -> None:
         """Call this before the thread is gone."""
-        if thread.ident == self._own_id or thread in followed:
+        if thread.ident == self._own_id:
             return
-        before, now = self._before.get(thread, _Reading(b"", 0)), _read(thread)
-        run_time_ns = now.run_time_ns - before.run_time_ns
+        is_new = thread not in self._before
+        before, now = self._before.get(thread, _Reading()), _read(thread)
+        self._before[thread] = now
+        run_time_ns = max(0, now.run_time_ns - before.run_time_ns)
         if now.torch_state is None:  # all that is known is whether the thread ran
-            if run_time_ns or thread not in self._before:
+            if run_time_ns or is_new:
                 self._name(thread)
-        elif now.torch_state and now.torch_state != before.torch_state:
+            return
+        self._seen_ns += run_time_ns
+        if now.torch_state and now.torch_state != before.torch_state:
             self._name(thread)
-            self._record.other_threads_us += run_time_ns // 1000
+            self._record.other_threads_us += max(1, run_time_ns // 1000)
             earlier, total = operators_in(before.torch_state or b""), operators_in(now.torch_state)
             self._record.other_operators += total - earlier if total >= earlier else total
             # The state has changed and the count has not grown: a backward pass has reset it.
-            self._record.other_threads_train |= total <= earlier and has_run_operators(
-                now.torch_state
-            )
+            self._record.other_threads_train |= total <= earlier
 
     def compare_all(self) -> None:
+        now = _clocks()  # the threads are read outside the two clocks, so no time is invented
         for thread in self._others():
             self.compare(thread)
-        if get_ident() == self._own_id:
-            self._record.own_thread_us += (Original.thread_time_ns() - self._own_time_ns) // 1000
+        if get_ident() != self._own_id:
+            return
+        wall_ns, process_ns, own_ns = (end - start for start, end in zip(self._clocks, now))
+        self._record.own_thread_us += own_ns // 1000
+        # A thread that only helps the profile's own thread does not make it wait.
+        unseen_ns = min(process_ns - own_ns - self._seen_ns, wall_ns - own_ns)
+        if self._is_thorough and unseen_ns > NOISE_NS:
+            self._record.unseen_threads_us += unseen_ns // 1000
 
-    def _others(self) -> list[Thread]:
-        return [each for each in all_threads() if each.ident != self._own_id and may_work(each)]
+    def _others(self) -> list[AnyThread]:
+        threads: list[AnyThread] = [each for each in all_threads() if work_of(each) != DUMMY]
+        threads += native_threads.raw()
+        if self._is_thorough:
+            threads += native_threads.of_c_code({thread.ident for thread in threads})
+        return [thread for thread in threads if thread.ident != self._own_id]
 
-    def _name(self, thread: Thread) -> None:
+    def _name(self, thread: AnyThread) -> None:
         names = self._record.busy_threads
         if thread.name not in names and len(names) < MOST_NAMES:
             names.append(thread.name)
-
-
-def may_work(thread: Thread) -> bool:
-    """A dummy stands for a thread that Python did not start. torch's own follow the profile."""
-    return not work_of(thread).startswith(("threading._DummyThread", *MOVERS_OF_DATA))
 
 
 def work_of(worker: object) -> str:
@@ -87,7 +113,32 @@ def work_of(worker: object) -> str:
     return f"{work.__module__}.{getattr(work, '__qualname__', '')}"
 
 
-def _read(thread: Thread) -> _Reading:
-    return _Reading(
-        state_of(thread.ident or 0), system.run_time_ns(thread.native_id, is_a_thread=True)
-    )
+def note_start(thread: Thread) -> Thread:
+    """A thread forgets its function when that has returned, so look at it now."""
+    if work_of(thread).startswith(MOVERS_OF_DATA):
+        excused.add(thread)
+    return thread
+
+
+def _clocks() -> _Clocks:
+    wall_ns = int(Original.perf_counter() * 1e9)
+    return _Clocks(wall_ns, Original.process_time_ns(), Original.thread_time_ns())
+
+
+def _read(thread: AnyThread) -> _Reading:
+    run_time_ns = system.run_time_ns(thread.native_id, is_a_thread=True)
+    last = _last_readings.get(thread)
+    has_an_exact_clock = run_time_ns and not system.IS_WINDOWS
+    if not (last and has_an_exact_clock and last.run_time_ns == run_time_ns):
+        last = _last_readings[thread] = _Reading(_state_of(thread), run_time_ns)
+    return last
+
+
+def _state_of(thread: AnyThread) -> bytes | None:
+    """It is empty for a thread whose operators are not missed."""
+    if isinstance(thread, NativeThread):
+        state = b"" if thread.is_of_torch else state_of(thread.ident)
+        return b"" if state and thread.is_a_helper() else state
+    if thread in excused or work_of(thread).startswith(MOVERS_OF_DATA):
+        return b""
+    return state_of(thread.ident) if thread.ident else b""

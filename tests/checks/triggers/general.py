@@ -50,6 +50,9 @@ SNAPSHOTS = {
     "profile.trace-not-written": on_cuda(Cycle(path="t.json", is_unwritten=True)),
     "profile.kernels-lost": on_cuda(Cycle(operators=5, kernels=2, launches=5, lost=3)),
     "profile.collection-off": on_cuda(Cycle(operators=5, was_paused=True), busy_devices=["cuda"]),
+    "profile.threads-not-seen": program(
+        {"cycles": [Cycle(operators=2)], "unseen_threads_us": 5000}
+    ),
     "profile.stopped-twice": program({"stopped_twice": True, "call": "export"}),
     "profile.stopped-before-start": program(
         {"state": "made", "errors": [Raised("AssertionError", call="stop")]}
