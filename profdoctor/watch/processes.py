@@ -3,10 +3,12 @@
 import contextlib
 import os
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
+from ..probe.watcher.boot import HAS_TORCH
+
 THIS_HOST = os.uname().nodename if hasattr(os, "uname") else "local"
-HAS_TORCH = "torch._C"
 
 
 class Processes:
@@ -18,26 +20,24 @@ class Processes:
                 with contextlib.suppress(ValueError):  # a full disk can cut a line short
                     self._add(*line.split())
 
-    def _add(self, what: str = "", pid: str = "", parent: str = "", *rest: str) -> None:
-        self._parents.setdefault(int(pid), int(parent))
+    def _add(self, what: str = "", pid: str = "", *ancestors: str) -> None:
+        for child, parent in pairwise([pid, *ancestors]):
+            self._parents.setdefault(int(child), int(parent))
         self._noted.setdefault(what, set()).add(int(pid))
-        if what == "fork" and int(parent) in self.that_noted(HAS_TORCH):
-            self._noted[HAS_TORCH].add(int(pid))
 
     def __contains__(self, pid: int) -> bool:
-        return pid in self._parents
+        return any(pid in pids for pids in self._noted.values())
 
     def that_noted(self, what: str) -> set[int]:
         return self._noted.get(what, set())
 
     def descendants_with_torch(self) -> Counter[int]:
         """For each process id, count the descendants that have loaded torch."""
-        counts: Counter[int] = Counter()
-        for pid in self.that_noted(HAS_TORCH):
-            ancestors: set[int] = set()
-            parent = self._parents.get(pid)
-            while parent and parent not in ancestors:
-                ancestors.add(parent)
-                parent = self._parents.get(parent)
-            counts.update(ancestors)
-        return counts
+        with_torch = self.that_noted(HAS_TORCH)
+        return Counter(ancestor for pid in with_torch for ancestor in self.ancestors_of(pid))
+
+    def ancestors_of(self, pid: int) -> set[int]:
+        ancestors: set[int] = set()
+        while (pid := self._parents.get(pid, 0)) and pid not in ancestors:
+            ancestors.add(pid)
+        return ancestors

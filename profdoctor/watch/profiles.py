@@ -13,9 +13,10 @@ from ..model.program import Cycle, Profile, Raised
 from ..model.trace import Trace
 from ..observe.cluster.launcher import describe_task
 from ..observe.process.child import WINDOWS_CRASHES, ending_signal, proc_matches_pid_namespace
+from ..probe.watcher.boot import IS_A_HELPER
 from ..probe.watcher.records import CycleRecord, ProcessRecord, RaisedRecord
 from .alike import grouped_cycles, shape_of
-from .processes import THIS_HOST
+from .processes import THIS_HOST, Processes
 from .recording import Recording, Watched
 from .supervisor import Ending
 
@@ -30,6 +31,7 @@ def profiles_of(
     """Profiles of one line and rank that behaved in the same way are merged, with a count."""
     writers = _writers_of_shared_files(recording.profiles)
     children = {host: each.descendants_with_torch() for host, each in recording.hosts.items()}
+    profiled = {(w.process.host, w.process.pid) for w in recording.profiles if w.profile.cycles}
     merged: dict[object, tuple[Profile, ProcessRecord]] = {}
     for watched in recording.profiles:
         record, process = watched.profile, watched.process
@@ -51,12 +53,21 @@ def profiles_of(
             child_processes=children[process.host][process.pid] if host else 0,
             is_doubtful=bool(host and process.pid in host.that_noted("fault")),
         )
+        if host:
+            busy = {pid for pid in record.busy_processes if (process.host, pid) not in profiled}
+            profile = _with_busy_processes(profile, process.pid, busy, host)
         key = profile.place, profile.rank, shape_of(profile)
         if key in merged:
             earlier, _ = merged[key]
             profile = replace(earlier, count=earlier.count + profile.count)
         merged[key] = profile, process
     return sorted(merged.values(), key=lambda pair: _order_of(pair[0]))
+
+
+def _with_busy_processes(profile: Profile, pid: int, busy: set[int], host: Processes) -> Profile:
+    others = busy - host.that_noted(IS_A_HELPER) - host.ancestors_of(pid)
+    workers = {other for other in others if pid in host.ancestors_of(other)}
+    return replace(profile, has_busy_workers=bool(workers), has_busy_neighbours=others != workers)
 
 
 def _order_of(profile: Profile) -> tuple[str, int, int, str]:

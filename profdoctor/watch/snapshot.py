@@ -16,11 +16,12 @@ from ..model.trace import Trace
 from ..observe.inventory.host import describe_host
 from ..observe.process.child import ending_signal
 from ..observe.process.environment import for_report
+from ..probe.watcher.boot import HAS_TORCH
 from ..probe.watcher.records import ProcessRecord
 from ..version import __version__
 from .escapes import EscapeFinder
 from .folder import without_watcher
-from .processes import HAS_TORCH, THIS_HOST
+from .processes import THIS_HOST
 from .profiles import profiles_of, raised
 from .recording import Recording
 from .supervisor import Ending

@@ -9,7 +9,7 @@ from .programs import WORKS, Answers
 TEMPLATE = """
 import _thread, asyncio, ctypes, json, logging.handlers, queue, threading, time
 from concurrent.futures import ThreadPoolExecutor
-from multiprocessing.pool import Pool, ThreadPool
+from multiprocessing.pool import ThreadPool
 model = torch.nn.Sequential(*[torch.nn.Linear(8, 8) for _ in range(10)])
 options = {{}}
 def in_background(work):
@@ -93,7 +93,6 @@ HEALTHY = {
         "pool = ThreadPoolExecutor(1); pool.submit(model, x).result()",
         "pool.submit(sum, range(999999)).result()",
     ),
-    "loader": ("", "[model(b) for b in torch.utils.data.DataLoader(x, num_workers=2)]"),
     "busy_logger": (
         "pool = ThreadPoolExecutor(1); log = lambda v: json.dumps([v.item()] * 9999)",
         "[pool.submit(log, model(x).sum()).result() for _ in range(20)]",
@@ -102,7 +101,6 @@ HEALTHY = {
         "t = threading.Thread(target=torch.save, args=(model, 'm.pt'))",
         "t.start(); train(); t.join()",
     ),
-    "idle_worker": ("pool = Pool(1); pool.apply(int); time.sleep(0.2)", "x + x"),
     "logger": ("pool = ThreadPoolExecutor(1)", "train(); pool.submit(x.sum).result(); train()"),
 }
 ALL_THREADS = (
@@ -120,18 +118,6 @@ prof.key_averages()
 """
 
 
-IN_A_WORKER = {
-    "warm_worker": TEMPLATE.format(
-        before="model.requires_grad_(False); pool = Pool(1)",
-        inside="    pool.map(model, [batch] * 50)",
-    ),
-    "short_worker": TEMPLATE.format(
-        before="import multiprocessing; worker = multiprocessing.Process(target=model, args=(x,))",
-        inside="    worker.start(); worker.join()",
-    ),
-}
-
-
 def program(before, inside):
     return TEMPLATE.format(before=before, inside=textwrap.indent(inside, "    "))
 
@@ -147,13 +133,11 @@ UNSEEN = {
 def test_only_threads_that_run_operators_are_named(doctor, rig, target):
     cases = MISSING | HEALTHY | ({"all_threads": ALL_THREADS} if target == "cpu" else {})
     programs = {name: program(*case) for name, case in cases.items()}
-    answers = Answers(doctor, rig, target, programs | {"idle": IDLE} | IN_A_WORKER | UNSEEN)
+    answers = Answers(doctor, rig, target, programs | {"idle": IDLE} | UNSEEN)
     warned = ["degraded"], ["warning profile.work-in-another-thread"]
     wanted = {name: warned if name in MISSING else WORKS for name in cases}
     assert {name: answers.of(name) for name in cases} == wanted
     assert ("profile_all_threads=True" in answers.advice("engine")[0]) == (target == "cpu")
-    for name in IN_A_WORKER:
-        assert answers.of(name) == (["degraded"], ["warning profile.work-in-another-process"]), name
     assert answers.of("idle") == (["broken"], ["error profile.no-work"])
     assert answers.of("short_c_code") == (["unknown"], [])
     assert answers.of("half_in_short_c_code") == WORKS

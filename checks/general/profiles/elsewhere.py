@@ -131,21 +131,33 @@ def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
 
     A profile records only its own process. It does not record the workers that the process starts.
     """
-    if not profile.child_processes or profile.is_around_no_work or profile.other_threads_us:
-        return None
     remedy = change_code(
         "Move the profile into the function that the worker runs. For a server such as vLLM or "
         "SGLang, use the server's profiling option, which profiles the workers."
     )
-    if profile.operators and profile.has_busy_workers and not _has_a_model(profile):
-        text = (
-            f"{profile.place} recorded {count_of(profile.operators, 'operator')}, with no matrix "
-            "product or convolution, while a worker process ran"
-        )
-        return warning([text], [remedy], subject=profile.place)
+    if profile.operators:
+        return _beside_busy_processes(profile, remedy)
+    if not profile.child_processes or profile.is_around_no_work or profile.other_threads_us:
+        return None
     if profile.kernels or not has_no_operator(profile):
         return None
     children = f"{profile.child_processes} of its child processes had loaded torch"
     evidence = evidence_at(profile, f"recorded no operator, and {children}")
     others = _record_all_threads(profile)[:1] if profile.busy_threads else []
     return error([evidence], [remedy, *others], subject=profile.place)
+
+
+def _beside_busy_processes(profile: Profile, remedy: Remedy) -> Finding | None:
+    if profile.other_threads_us and _other_threads_matter(profile):
+        return None
+    recorded = f"{profile.place} recorded {count_of(profile.operators, 'operator')}"
+    if profile.has_busy_workers and not _has_a_model(profile):
+        text = f"{recorded}, with no matrix product or convolution, while a worker process ran"
+        return warning([text], [remedy], subject=profile.place)
+    # Ranks and parallel tests run beside each other, and do their own work.
+    may_be_a_client = not (_has_a_model(profile) or profile.rank or profile.test)
+    if not (profile.has_busy_workers or (profile.has_busy_neighbours and may_be_a_client)):
+        return None
+    title = "Another process with torch ran too, and its work is not in the profile"
+    text = f"{recorded} of its own process"
+    return note([text], title=title, subject=f"{profile.place} beside")

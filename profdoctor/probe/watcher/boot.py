@@ -11,11 +11,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import CodeType, ModuleType
-    from typing import Any, Callable
+    from typing import Any, Callable, Sequence
 
 FIRST_HOOKED = ("torch", "torch.autograd.profiler")
-NOTED_IMPORTS = ("torch", "torch._C", "ray")
+HAS_TORCH, IS_A_HELPER = "torch._C", "helper"
+NOTED_IMPORTS = ("torch", HAS_TORCH, "ray")
 LARGEST_LIST = 1 << 20
+MOST_ANCESTORS = 8
 
 
 class Original:
@@ -46,17 +48,18 @@ class Watch:
         self._boot = boot
         self.host = os.uname().nodename if hasattr(os, "uname") else "local"
         self.first_environment = self.environment_before_torch = dict(os.environ)
-        self._list = os.path.join(folder, "hosts", self.host)
+        self.list = os.path.join(folder, "hosts", self.host)
         self._package = "_" + os.path.basename(folder).replace("-", "_")
         self._hooks: "dict[str, Callable[[ModuleType], None]]" = {}
         self._imports: "set[str]" = set()
         self._being_found: "set[str]" = set()
 
-    def note(self, what: str) -> None:
-        """Add a line to this host's list of processes."""
-        line = f"{what} {Original.getpid()} {Original.getppid()}\n".encode()
+    def note(self, what: str, lineage: "Sequence[int]" = ()) -> None:
+        """Add a line to this host's list of processes. `lineage` is a process and its ancestors."""
+        ids = lineage or (Original.getpid(), Original.getppid())
+        line = f"{what} {' '.join(map(str, ids))}\n".encode()
         try:
-            descriptor = Original.open(self._list, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            descriptor = Original.open(self.list, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
             try:
                 if what == "fault" or Original.stat(descriptor).st_size < LARGEST_LIST:
                     Original.write(descriptor, line)
@@ -65,12 +68,17 @@ class Watch:
         except OSError:
             pass  # the report is already written, and the folder is gone
 
+    def note_fork(self) -> None:
+        caller = Original.frame().f_back
+        runs_another_program = caller and caller.f_globals.get("__name__") == "subprocess"
+        self.note(HAS_TORCH if HAS_TORCH in self._imports and not runs_another_program else "fork")
+
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
         if name.partition(".")[0] == self._package:
             return self._watcher_spec(name)
         if name in NOTED_IMPORTS and name not in self._imports:
             self._imports.add(name)
-            self.note(name)
+            self.note(name, _lineage() if name == HAS_TORCH else ())
             if name == "torch":
                 self.environment_before_torch = dict(Original.environ)
         # Another finder may also ask all finders, which would call this method again.
@@ -146,6 +154,21 @@ def hide_newest_frame(error: BaseException) -> None:
         error.__traceback__ = error.__traceback__.tb_next
 
 
+def _lineage() -> "list[int]":
+    """A shell may stand between two Pythons. Only Linux tells more than the parent."""
+    ids = [Original.getpid(), Original.getppid()]
+    try:
+        while ids[-1] > 1 and len(ids) < MOST_ANCESTORS:
+            descriptor = Original.open(f"/proc/{ids[-1]}/stat", os.O_RDONLY)
+            try:
+                ids.append(int(Original.read(descriptor, 256).rpartition(b")")[2].split()[1]))
+            finally:
+                Original.close(descriptor)
+    except (OSError, ValueError, IndexError):
+        pass
+    return ids
+
+
 def _ask_finders(name: str, path: "Any", target: "Any") -> "ModuleSpec | None":
     for finder in list(sys.meta_path):
         if hasattr(finder, "find_spec"):
@@ -161,4 +184,4 @@ def start(folder: str, this_module: "ModuleType") -> None:
     sys.meta_path.insert(0, watch)
     atexit.register(watch.at_exit)  # the first to be registered runs last
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: watch.note("fork"))
+        os.register_at_fork(after_in_child=watch.note_fork)

@@ -8,7 +8,7 @@ from threading import get_ident
 from typing import Any
 from weakref import ref
 
-from . import devices, measures, system, workers
+from . import devices, measures, system
 from .boot import Original
 from .errors import describe_error
 from .events import count_events
@@ -16,8 +16,10 @@ from .exports import Export, TraceFile
 from .files import Files
 from .records import CycleRecord, ProfileRecord
 from .threads import AnyThread, OtherThreads
+from .workers import Workers
 
 MOST_ERRORS = 3
+MOST_PROCESSES = 64
 # If there are many quick cycles, memory is measured in only some, and the record is saved less
 # often. Otherwise the cycles would take twice as long.
 ALWAYS_MEASURED_CYCLES = 16
@@ -33,6 +35,7 @@ class Follower:
         record: ProfileRecord,
         files: Files | None,
         last_exports: dict[str, TraceFile],
+        workers: Workers,
     ) -> None:
         """If `files` is None, nothing is written. `last_exports` has the trace of each line."""
         self.record = record
@@ -52,7 +55,8 @@ class Follower:
         self._export: Export | None = None
         self._thread = 0
         self._other_threads: OtherThreads | None = None
-        self._workers: dict[int, int] = {}
+        self._workers = workers
+        self._run_times: dict[int, int] = {}
         self._devices: dict[str, devices.DeviceUse] = {}
         self._resident_mb = 0
 
@@ -127,7 +131,7 @@ class Follower:
     def opening(self) -> None:
         self._thread = get_ident()
         if not self.skips_measuring:
-            self._devices, self._workers = devices.in_use(), workers.run_times()
+            self._devices, self._run_times = devices.in_use(), self._workers.run_times()
         if "profile_all_threads" not in self.record.options:
             self._other_threads = OtherThreads(self.record, self.skips_measuring)
 
@@ -171,7 +175,8 @@ class Follower:
         record, before = self.record, self._devices
         growth_mb = measures.resident_mb() - self._resident_mb
         record.stop_growth_mb = max(record.stop_growth_mb, growth_mb)
-        record.has_busy_workers |= workers.has_any_run_since(self._workers)
+        busy = {*record.busy_processes, *self._workers.that_ran_since(self._run_times)}
+        record.busy_processes = sorted(busy)[-MOST_PROCESSES:]
         for name, use in devices.in_use().items():
             allocations_before = before[name].allocations if name in before else 0
             if use.allocations > allocations_before and name not in record.busy_devices:

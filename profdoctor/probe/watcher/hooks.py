@@ -152,7 +152,12 @@ class Hooks(Wrapper):
         self.follow_toggle(cls)
         for markers in (module.emit_nvtx, module.emit_itt):
             self.call_before(markers, "__enter__", self._note_markers)
-        self.call_before(BaseProcess, "start", self._process_starts)
+        self.call_around(
+            BaseProcess,
+            "start",
+            lambda process: workers.is_a_helper(process) and process,
+            self.registry.workers.note_helper,
+        )
         # This method runs in the new thread, from its start to its end.
         self.call_around(
             threading.Thread, "_bootstrap_inner", threads.note_start, self._thread_ends
@@ -184,12 +189,6 @@ class Hooks(Wrapper):
         if markers.enabled and not self.registry.files.process.uses_markers:
             self.registry.files.process.uses_markers = True
             self.registry.files.save_process()
-
-    def _process_starts(self, process: BaseProcess) -> None:
-        if workers.note_worker(process):
-            for follower in self.registry.followers():
-                if follower.record.state == "recording":
-                    follower.record.has_busy_workers = True
 
     def _thread_ends(self, thread: threads.AnyThread) -> None:
         native_threads.note_the_end()

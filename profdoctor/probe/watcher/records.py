@@ -1,6 +1,7 @@
 """The records that the watcher writes, and that profdoctor reads afterwards.
 
-In the watch folder, `hosts/HOST` has a line for each process that starts or imports torch.
+In the watch folder, `hosts/HOST` has a line for each process that starts or imports torch:
+what happened, the process id, and the ids of its ancestors.
 In `records/`, a process that made a profile has these files:
 
 - `.process`: its ProcessRecord.
@@ -100,7 +101,7 @@ class ProfileRecord:
     stopped_twice: bool = False
     stopped_on_another_thread: bool = False
     busy_threads: List[str] = field(default_factory=list)
-    has_busy_workers: bool = False
+    busy_processes: List[int] = field(default_factory=list)  # others with torch, by their ids
     other_operators: int = 0
     other_threads_train: bool = False
     other_threads_us: int = 0

@@ -10,6 +10,7 @@ from .files import Files
 from .follower import Follower
 from .measures import distributed_rank, place_of
 from .records import ProfileRecord
+from .workers import Workers
 
 LATEST = 8  # so many profiles have a file of their own, beside those that are running
 FORGET_EVERY = 256
@@ -19,6 +20,7 @@ class Registry:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._files: Files | None = None
+        self.workers = Workers(watch)
         # The key is an id, because a weak reference is already dead when `__del__` stops a
         # profiler.
         self._by_id: dict[int, Follower] = {}
@@ -53,7 +55,9 @@ class Registry:
             self._profiles_made,
         )
         files = None if place.is_internal else self.files
-        self._by_id[id(profiler)] = Follower(profiler, record, files, self._last_exports)
+        self._by_id[id(profiler)] = Follower(
+            profiler, record, files, self._last_exports, self.workers
+        )
 
     def add_part(self, part: object, profile: object) -> None:
         """`part` does some of a profile's work, so record its calls for that profile."""
