@@ -146,6 +146,19 @@ def test_unusual_uses_of_torchs_profiler_are_no_faults(doctor, rig):
     assert answers.of("always_off") == (["unknown"], ["warning profile.collection-off"])
 
 
+CPU_ALONE = "with profile(activities=[A.CPU]) as prof:\n    {}\nprof.key_averages()"
+
+
+@pytest.mark.rig
+def test_a_profile_of_the_cpu_names_the_device_that_it_did_not_record(doctor, rig):
+    programs = {"in_place": CPU_ALONE.format("x.add_(1)"), "new": CPU_ALONE.format("x + 1")}
+    answers = Answers(doctor, rig, "cuda", programs)
+    assert answers.of("in_place") == WORKS
+    (note,) = answers.findings("in_place", with_notes=True)
+    assert "did not record cuda" in note["evidence"][0] and "Activity.CUDA" in str(note["remedies"])
+    assert [each["id"] for each in answers.findings("new", True)] == ["profile.device-left-out"]
+
+
 UNPARSED = """
 from torch_npu import profiler
 ready = profiler.tensorboard_trace_handler("out", analyse_flag=False)

@@ -76,23 +76,51 @@ def device_left_out(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding 
     is_timed_the_old_way = "use_device" in profile.options and profile.activities == ["CPU"]
     if profile.device in profile.busy_devices or is_timed_the_old_way:
         return None
-    backend = next((b for b in backends.values() if b.device == profile.busy_devices[0]), None)
-    if backend is None or backend.activity is None:
+    backend = _backend_of(profile.busy_devices, backends)
+    if backend is None:
         return None
     asked = " and ".join(profile.activities)
     evidence = evidence_at(
         profile, f"asked for {asked}, while the program worked on {backend.device}"
     )
+    remedy = _record_the_device(profile, backend)
+    severity: Severity = "error" if profile.wants_kernels else "warning"
+    return finding(severity, [evidence], [remedy], subject=profile.place)
+
+
+@check("profile.device-not-recorded", with_backends=True)
+def device_not_recorded(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | None:
+    """The profile is of the CPU alone, and the program also uses a device.
+
+    Nothing was allocated on that device while the profile recorded. Work in place and replayed
+    graphs allocate nothing, so profdoctor cannot tell whether the device worked.
+    """
+    profile = seen.profile
+    if not (profile and seen.source == "log" and profile.counted and profile.activities == ["CPU"]):
+        return None
+    if profile.kernels or profile.busy_devices or "use_device" in profile.options:
+        return None
+    backend = _backend_of(profile.used_devices, backends)
+    if backend is None:
+        return None
+    remedy = _record_the_device(profile, backend)
+    remedy = replace(remedy, text=f"{remedy.text} Do this only if that code uses the device.")
+    evidence = f"{profile.place} did not record {backend.device}, which the program has used"
+    return note([evidence], [remedy], subject=profile.place)
+
+
+def _backend_of(devices: list[str], backends: Mapping[str, Backend]) -> Backend | None:
+    return next((b for b in backends.values() if b.device in devices and b.activity), None)
+
+
+def _record_the_device(profile: Profile, backend: Backend) -> Remedy:
     if "torch_profiler" in backend.features and backend.build:
         own = replace(profile, package=backend.build.extension, library="")
         name = backend.device.upper()
         text = f"Use {own.package}.profiler, with its {name} activity."
-        remedy = change_code(text, with_activities(own, ["CPU", name]))
-    else:
-        text = f"Add the {backend.activity} activity."
-        remedy = change_code(text, with_activities(profile, ["CPU", backend.activity]))
-    severity: Severity = "error" if profile.wants_kernels else "warning"
-    return finding(severity, [evidence], [remedy], subject=profile.place)
+        return change_code(text, with_activities(own, ["CPU", name]))
+    text = f"Add the {backend.activity} activity."
+    return change_code(text, with_activities(profile, ["CPU", str(backend.activity)]))
 
 
 def _move_to_the_device(profile: Profile) -> Remedy:
