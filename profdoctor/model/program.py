@@ -98,7 +98,7 @@ class Profile(Record, frozen=True):
     was_misread_by_export: bool = False
     empty_stacks: str = ""  # the file that export_stacks left empty
     shared_path: str = ""  # a trace that other processes wrote too
-    writers: int = 0  # how many processes wrote it
+    writers: int = 0  # how many watched processes wrote it; 1 if the others were not watched
 
     # What happened around it. Other profiles are named as FILE:LINE.
     inner_profile: str = ""
@@ -120,6 +120,7 @@ class Profile(Record, frozen=True):
     busy_devices: list[str] = []  # the types on which memory was allocated while it recorded
     used_devices: list[str] = []  # those on which any had been allocated by its end
     stop_growth_mb: int = 0
+    rank_variable: str = ""  # the variable of its environment that has its rank
     is_doubtful: bool = False  # the watcher failed in its process, so nothing is judged
 
     # Filled in for the checks.

@@ -17,7 +17,7 @@ _FINDING = (
 )
 _PROFILE = (
     "package activities device options offers state call process signal misread errors.call "
-    "busy_devices used_devices filtered_out followed_by.call"
+    "busy_devices used_devices filtered_out followed_by.call rank_variable"
 )
 _IDENTIFIERS = {
     *_under("snapshot", "source request.named request.ignore task.launcher task.setup"),

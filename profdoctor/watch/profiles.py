@@ -3,7 +3,6 @@
 import dataclasses
 import os
 from collections.abc import Mapping
-from itertools import pairwise
 
 import msgspec
 import psutil
@@ -11,25 +10,21 @@ from msgspec.structs import replace
 
 from ..model.program import Cycle, Profile, Raised
 from ..model.trace import Trace
-from ..observe.cluster.launcher import describe_task
 from ..observe.process.child import WINDOWS_CRASHES, ending_signal, proc_matches_pid_namespace
 from ..probe.watcher.boot import IS_A_HELPER
 from ..probe.watcher.records import CycleRecord, ProcessRecord, RaisedRecord
 from .alike import grouped_cycles, shape_of
 from .processes import THIS_HOST, Processes
 from .recording import Recording, Watched
+from .shared_files import writers_of_shared_files
 from .supervisor import Ending
-
-LONGEST_RANK = 12
-
-Export = tuple[CycleRecord, Watched]
 
 
 def profiles_of(
     recording: Recording, traces: Mapping[int, Trace], ending: Ending
 ) -> list[tuple[Profile, ProcessRecord]]:
     """Profiles of one line and rank that behaved in the same way are merged, with a count."""
-    writers = _writers_of_shared_files(recording.profiles)
+    writers = writers_of_shared_files(recording.profiles, ending.started_at_s)
     children = {host: each.descendants_with_torch() for host, each in recording.hosts.items()}
     profiled = {(w.process.host, w.process.pid) for w in recording.profiles if w.profile.cycles}
     merged: dict[object, tuple[Profile, ProcessRecord]] = {}
@@ -41,7 +36,8 @@ def profiles_of(
             _with_its_ending(watched, ending),
             file=_relative(record.file),
             test=_relative(record.test),
-            rank=_rank_of(watched),
+            rank=watched.rank,
+            rank_variable=watched.rank_variable,
             cycles=grouped_cycles([_cycle(c, traces.get(id(c))) for c in record.cycles]),
             followed_by=raised(record.followed_by) if record.followed_by else None,
             empty_stacks=_relative(record.empty_stacks),
@@ -85,11 +81,6 @@ def _relative(path: str) -> str:
 def raised(record: RaisedRecord) -> Raised:
     error = msgspec.convert(record, Raised, from_attributes=True)
     return replace(error, place=_relative(record.place))
-
-
-def _rank_of(watched: Watched) -> str:
-    rank = watched.profile.rank or describe_task(watched.process.environment, "").rank
-    return rank[:LONGEST_RANK]
 
 
 def _cycle(record: CycleRecord, trace: Trace | None) -> Cycle:
@@ -142,31 +133,3 @@ def _is_alive(process: ProcessRecord) -> bool:
         return is_the_same and found.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
-
-
-def _writers_of_shared_files(profiles: list[Watched]) -> dict[str, int]:
-    exports: dict[str, list[Export]] = {}
-    for watched in profiles:
-        for cycle in watched.profile.cycles:
-            # An export that left no file counts too, because another rank may have moved it.
-            if cycle.export_s and not cycle.lacks_its_folder:
-                exports.setdefault(cycle.path, []).append((cycle, watched))
-    writers = {}
-    for path, to_this_path in exports.items():
-        in_order = sorted(to_this_path, key=lambda export: export[0].export_s)
-        if any(_are_in_conflict(earlier, later) for earlier, later in pairwise(in_order)):
-            writers[path] = len({id(watched.process) for _, watched in in_order})
-    return writers
-
-
-def _are_in_conflict(earlier: Export, later: Export) -> bool:
-    """Whether two ranks wrote over each other's file.
-
-    They did not if the program moved the file between the exports, or ran twice on purpose.
-    """
-    (first, one), (second, other) = earlier, later
-    first_ended_s, second_began_s = first.export_s[1], second.export_s[0]
-    was_still_there = second.has_replaced_a_file or second_began_s < first_ended_s
-    ran_together = other.process.started_s < first_ended_s
-    are_ranks = ran_together or _rank_of(one) != _rank_of(other)
-    return one.process is not other.process and was_still_there and are_ranks

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from ..observe.cluster.launcher import LAUNCHERS
 from ..probe.watcher.records import (
     CALL_BYTES,
     COPIES_SUFFIX,
@@ -25,6 +26,7 @@ from ..probe.watcher.records import (
 from .processes import Processes
 
 FILE_CLOCK_LAG_S = 0.02
+LONGEST_RANK = 12
 
 Record = TypeVar("Record")
 
@@ -33,6 +35,17 @@ class Watched(NamedTuple):
     profile: ProfileRecord  # with all its cycles
     process: ProcessRecord
     copies: Path
+
+    @property
+    def rank(self) -> str:
+        rank = self.profile.rank or self.process.environment.get(self.rank_variable, "")
+        return rank[:LONGEST_RANK]
+
+    @property
+    def rank_variable(self) -> str:
+        environment = self.process.environment
+        of_launchers = [each.rank for each in LAUNCHERS.values() if each.marker in environment]
+        return next((name for name in ["RANK", *of_launchers] if environment.get(name)), "")
 
 
 @dataclass

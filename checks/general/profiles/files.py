@@ -85,12 +85,15 @@ def ranks_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
     """
     if not profile.shared_path:
         return None
-    rank = "os.environ['RANK']" if profile.rank else "os.getpid()"
+    variable = profile.rank_variable  # it may come from a saved report, and is printed as code
+    rank = f"os.environ['{variable}']" if variable.isidentifier() else "os.getpid()"
     remedy = change_code(
         "Give each rank a file name of its own.",
         f'prof.export_chrome_trace(f"trace_rank{{{rank}}}.json")',
     )
     text = f"was exported to {profile.shared_path} by {profile.writers} processes"
+    if profile.writers == 1:
+        text = f"was exported to {profile.shared_path}, which another process wrote too"
     if _unwritten(profile, has_folder=True):
         text += ", and no file was left"
     return error([f"{profile.place} {text}"], [remedy], subject=profile.place)

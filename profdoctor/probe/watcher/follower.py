@@ -238,7 +238,7 @@ class Follower:
         cycle.is_unwritten = not stamp
         if stamp:
             cycle.lacks_its_folder = False
-        cycle.has_replaced_a_file = any(old.stamp and old.path == path for old in export.before)
+        cycle.replaced = next(old.stamp for old in export.before if old.path == path)
         cycle.export_s = [export.started_s, Original.now()]
         if self.files and stamp and cycle.copy_at is None:
             cycle.copy_at = self.files.copy(path, stamp[0])

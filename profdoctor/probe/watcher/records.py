@@ -54,7 +54,7 @@ class CycleRecord:
     stamp: List[int] = field(default_factory=list)  # the written file's size and time
     copy_at: Optional[int] = None  # where the file's copy begins in `.copies`
     is_raw: bool = False  # its folder was not parsed when the profile ended
-    has_replaced_a_file: bool = False
+    replaced: List[int] = field(default_factory=list)  # the stamp of the file that was there
     export_s: List[float] = field(default_factory=list)  # when the export began and ended
 
 
