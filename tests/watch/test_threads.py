@@ -62,6 +62,7 @@ MISSING = {
     "raw": ("_thread.start_new_thread(serve, ())", ASK),
     "short_raw": ("", "_thread.start_new_thread(model, (x,)); time.sleep(0.2)"),
     "of_c_code": ("join = in_c_thread(serve); ask(threading.current_thread)", ASK),
+    "with_stack": ("join = in_c_thread(serve); options = dict(with_stack=True)", ASK),
     "trains_in_c_code": ("join = in_c_thread(serve); ask(train)", "ask(train)"),
 }
 HEALTHY = {

@@ -157,9 +157,10 @@ class Follower:
 
     def closing(self) -> None:
         self.uses_the_profiler = False
-        if self._other_threads and self.record.state == "recording":
-            self._other_threads.compare_all()
-        self._other_threads = None
+        if self.record.state != "recording":
+            self._other_threads = None
+        if self._other_threads:
+            self._other_threads.closing()
         if self.record.state == "stopped":
             self.record.stopped_twice = True
         self._resident_mb = 0 if self.skips_measuring else measures.resident_mb()
@@ -170,6 +171,9 @@ class Follower:
             self.record.state = "started"
 
     def closed(self) -> None:
+        if self._other_threads:
+            self._other_threads.closed()
+        self._other_threads = None
         if self.skips_measuring:
             return
         record, before = self.record, self._devices

@@ -53,10 +53,13 @@ class OtherThreads:
         """In a quick cycle, only Python's threads are looked at, until one has shown work."""
         self._record = record
         self._is_thorough = not is_quick or bool(record.busy_threads or record.unseen_threads_us)
+        self._records_python = "with_stack" in record.options
         self._own_id = get_ident()
         self._seen_ns = 0  # the time of the threads for which it is known what they did
-        self._before = {thread: _read(thread) for thread in self._others()}
-        self._clocks = _clocks()
+        others = [*self._of_python(), *self._of_c_code()]
+        self._before = {thread: _read(thread) for thread in others}
+        # The threads are read before the first and after the last, so that no time is invented.
+        self._first_clocks = self._last_clocks = _clocks()
 
     def compare(self, thread: AnyThread) -> None:
         """Call this before the thread is gone."""
@@ -79,25 +82,38 @@ class OtherThreads:
             # The state has changed and the count has not grown: a backward pass has reset it.
             self._record.other_threads_train |= total <= earlier
 
-    def compare_all(self) -> None:
-        now = _clocks()  # the threads are read outside the two clocks, so no time is invented
-        for thread in self._others():
+    def closing(self) -> None:
+        self._last_clocks = _clocks()
+        for thread in self._of_python():
+            self.compare(thread)
+        if not self._records_python:
+            self._compare_the_rest()
+
+    def closed(self) -> None:
+        """C code can have hundreds of threads. Reading them must not fill a profile of Python."""
+        if self._records_python:
+            self._compare_the_rest()
+
+    def _compare_the_rest(self) -> None:
+        for thread in self._of_c_code():
             self.compare(thread)
         if get_ident() != self._own_id:
             return
-        wall_ns, process_ns, own_ns = (end - start for start, end in zip(self._clocks, now))
+        clocks = zip(self._first_clocks, self._last_clocks)
+        wall_ns, process_ns, own_ns = (last - first for first, last in clocks)
         self._record.own_thread_us += own_ns // 1000
         # A thread that only helps the profile's own thread does not make it wait.
         unseen_ns = min(process_ns - own_ns - self._seen_ns, wall_ns - own_ns)
         if self._is_thorough and unseen_ns > NOISE_NS:
             self._record.unseen_threads_us += unseen_ns // 1000
 
-    def _others(self) -> list[AnyThread]:
-        threads: list[AnyThread] = [each for each in all_threads() if work_of(each) != DUMMY]
-        threads += native_threads.raw()
-        if self._is_thorough:
-            threads += native_threads.of_c_code({thread.ident for thread in threads})
-        return [thread for thread in threads if thread.ident != self._own_id]
+    def _of_python(self) -> list[AnyThread]:
+        return [thread for thread in _python_threads() if thread.ident != self._own_id]
+
+    def _of_c_code(self) -> list[NativeThread]:
+        if not self._is_thorough:
+            return []
+        return native_threads.of_c_code({self._own_id, *(each.ident for each in _python_threads())})
 
     def _name(self, thread: AnyThread) -> None:
         names = self._record.busy_threads
@@ -118,6 +134,10 @@ def note_start(thread: Thread) -> Thread:
     if work_of(thread).startswith(MOVERS_OF_DATA):
         excused.add(thread)
     return thread
+
+
+def _python_threads() -> list[AnyThread]:
+    return [*(each for each in all_threads() if work_of(each) != DUMMY), *native_threads.raw()]
 
 
 def _clocks() -> _Clocks:
