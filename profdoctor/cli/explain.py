@@ -48,13 +48,14 @@ def explain(
     Several inputs give one report. It needs no torch and no hardware.
     """
     from ..knowledge.loading import load_catalogue
-    from ..workflows.explain import explain_inputs
 
     files: list[str | int] = [STDIN if name == "-" else name for name in inputs]
     refuse_to_replace(output.file, [*files, *plugins])
     catalogue = load_catalogue(plugins)
     if len(inputs) == 1 and inputs[0] in catalogue.checks and not os.path.exists(inputs[0]):
         return _describe(catalogue.checks[inputs[0]], output)
+    from ..workflows.explain import explain_inputs  # an id needs no reader
+
     for name in inputs:
         if name and name != "-" and not _may_exist(name):
             raise InputError(_missing_input_message(name, list(catalogue.checks)))
