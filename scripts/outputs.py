@@ -76,8 +76,10 @@ def record(folder: Path, only: str) -> None:
         (folder / name).parent.mkdir(exist_ok=True)
         for suffix, options in FORMATS.items():
             output, ending = run_command([*arguments, *options], stdin)
+            if not output:  # or two trees that both fail would show no difference
+                sys.exit(f"{name} has no output: {ending}")
             (folder / f"{name}.{suffix}").write_bytes(output + ending.encode())
-            if suffix == "json" and arguments[0] == "explain" and output:
+            if suffix == "json" and arguments[0] == "explain":
                 shown.update(finding["id"] for finding in json.loads(output)["findings"])
     if only == "*":
         listed, _ = run_command(["list", "--json"], b"")
