@@ -1,13 +1,32 @@
-"""Find the packages; everything else is in setup.cfg."""
+"""Find the packages, and parse the entries; everything else is in setup.cfg."""
 
+import json
+import zlib
+from pathlib import Path
+
+import tomli
 from setuptools import find_namespace_packages, find_packages, setup
+from setuptools.command.build_py import build_py
 
 # A folder of checks needs no __init__.py.
 CHECKS = find_namespace_packages(include=["checks", "checks.*"], exclude=["*.__pycache__"])
+
+
+class BuildWithEntries(build_py):
+    """See profdoctor/knowledge/entry_files.py."""
+
+    def run(self):
+        super().run()
+        files = [path.read_bytes() for path in sorted(Path("checks").rglob("*.toml"))]
+        parsed = {zlib.crc32(data): tomli.loads(data.decode("utf-8-sig")) for data in files}
+        root = Path("." if self.editable_mode else self.build_lib)
+        (root / "profdoctor/knowledge/parsed_entries.json").write_text(json.dumps(parsed))
+
 
 setup(
     packages=[
         *find_packages(include=["profdoctor", "profdoctor.*"]),
         *(f"profdoctor.{name}" for name in CHECKS),
-    ]
+    ],
+    cmdclass={"build_py": BuildWithEntries},
 )

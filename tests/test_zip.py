@@ -21,7 +21,7 @@ def archive(tmp_path):
     with zipfile.ZipFile(tmp_path / "packages.zip", "w") as file:
         for folder, name in {"profdoctor": "profdoctor", "checks": "profdoctor/checks"}.items():
             for path in (ROOT / folder).rglob("*"):
-                if path.suffix in (".py", ".json"):
+                if path.suffix in (".py", ".json", ".toml"):
                     file.write(path, f"{name}/{path.relative_to(ROOT / folder)}")
     return tmp_path / "packages.zip"
 

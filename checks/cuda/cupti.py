@@ -123,42 +123,6 @@ def wsl(seen: Snapshot) -> Finding | None:
     return error(quotes or [f"this system is WSL: {seen.host.release}"], [allow_counters_for_wsl()])
 
 
-virtual_gpu = message_check(
-    "cuda.virtual-gpu",
-    "Profiling is not enabled for this virtual GPU",
-    "A vGPU can be profiled only where the host allows it for that virtual machine.",
-    messages=failed_with(33, 40),
-    supersedes=GUESSING_CHECKS,
-    remedies=[
-        Remedy(
-            "Ask the host's administrator to enable profiling for this machine.", needs_admin=True
-        )
-    ],
-    rules_out_variables=True,
-)
-
-confidential_computing = message_check(
-    "cuda.confidential-computing",
-    "The GPU is in confidential computing mode",
-    "That mode blocks all tracing.",
-    messages=failed_with(41),
-    supersedes=GUESSING_CHECKS,
-    remedies=[Remedy("Set the GPU's mode to devtools or off.", needs_admin=True)],
-    references=["https://github.com/NVIDIA/gpu-admin-tools"],
-    rules_out_variables=True,
-)
-
-mining_card = message_check(
-    "cuda.mining-card",
-    "CUPTI does not support CMP mining cards",
-    "No setting changes that.",
-    messages=failed_with(42),
-    supersedes=GUESSING_CHECKS,
-    remedies=["Profile on another GPU, or measure times with CUDA events."],
-    rules_out_variables=True,
-)
-
-
 def _pause_counter_user(seen: Snapshot) -> Remedy:
     if seen.host.system == "Windows":  # Windows has no DCGM
         return Remedy("Close other profilers and GPU monitors while you profile.")

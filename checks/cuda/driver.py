@@ -11,7 +11,6 @@ from profdoctor.extend import (
     error,
     finding,
     join_group,
-    message_check,
     prepend,
     release_of,
 )
@@ -225,13 +224,3 @@ def stub_driver(seen: Snapshot) -> Finding | None:
         [remedy or Remedy("Remove the stubs folder from the library path.")],
         explains=["cuda"],
     )
-
-
-no_driver_line = message_check(
-    "cuda.no-driver-line",
-    "A CUDA build found no usable driver, which does no harm to a CPU-only profile",
-    "Here, 35 is the CUDA runtime's code for a missing or old driver. It is not CUPTI's code 35. "
-    "If you expected a GPU, check the driver.",
-    messages=["gpuGetDeviceCount failed with code 35"],
-    severity="note",
-)

@@ -1,6 +1,6 @@
 """Mistakes in a script that names CUDA."""
 
-from profdoctor.extend import Finding, Remedy, Snapshot, check, error, message_check, run_check
+from profdoctor.extend import Finding, Remedy, Snapshot, check, error, run_check
 
 NO_CUDA = "CUDA is not available, disabling CUDA profiling"
 
@@ -18,12 +18,3 @@ def cuda_activity(seen: Snapshot) -> Finding | None:
     )
     quotes = seen.find(NO_CUDA) if seen.source == "log" else []
     return error(quotes, [own, run_check(seen, "cuda")]) if quotes else None
-
-
-use_cuda = message_check(
-    "script.use-cuda-removed",
-    "`use_cuda` was removed from torch.profiler.profile",
-    "torch 2.14 removed it.",
-    messages=["profile.__init__() got an unexpected keyword argument 'use_cuda'"],
-    remedies=["Pass activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]."],
-)

@@ -11,7 +11,6 @@ from profdoctor.extend import (
     drop,
     error,
     install_torch,
-    message_check,
     note,
     unset,
     warning,
@@ -140,26 +139,6 @@ def no_kineto(seen: Snapshot) -> Finding | None:
         quotes or ["torch.autograd.kineto_available() is False"], [remedy], explains=without_kineto
     )
 
-
-bad_config = message_check(
-    "torch.kineto-config-invalid",
-    "A line of Kineto's configuration file is not valid",
-    "Kineto skips the line and still profiles. It reads the file that KINETO_CONFIG names, or "
-    "/etc/libkineto.conf.",
-    messages=["] Invalid config line"],
-    remedies=["Correct or remove the line."],
-    severity="warning",
-)
-
-imported_twice = message_check(
-    "torch.imported-twice",
-    "torch was imported again after a failed import",
-    "A failed import leaves torch partly registered, so the second error does not show the cause.",
-    messages=["Only a single TORCH_LIBRARY can be used to register the namespace triton"],
-    remedies=["Restart Python, and read the error of the first import."],
-    severity="warning",
-    role="symptom",
-)
 
 DYNOLOG_FAILED = "to dyno: IPC sync_send fail"
 

@@ -5,10 +5,8 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     check,
-    message_check,
     noise_check,
     note,
-    run_program,
 )
 
 kineto_progress = noise_check(
@@ -47,15 +45,6 @@ profiler_advice = noise_check(
     id_if_last="log.ends-at-profiler-warning",
 )
 
-clears_events = message_check(
-    "script.only-the-last-cycle",
-    "A table that is printed after the profile contains only the last cycle",
-    "Each cycle clears the events of the previous cycle. If the loop ends in a warm-up, the table "
-    "is empty. Traces that on_trace_ready saves are complete.",
-    messages=["Profiler clears events at the end of each cycle"],
-    remedies=["To keep the events of all cycles, pass acc_events=True.", run_program],
-    severity="note",
-)
 
 operator_override = noise_check(
     "noise.operator-override",
@@ -67,15 +56,6 @@ operator_override = noise_check(
         )
     },
     id_if_last="log.ends-at-extension-import",
-)
-
-out_of_memory = message_check(
-    "noise.out-of-memory",
-    "The device ran out of memory, which is not a fault of the profiler",
-    "The job failed for a reason other than the profiler. This does not show whether profiling "
-    "works.",
-    messages=["out of memory. Tried to allocate"],
-    severity="note",
 )
 
 

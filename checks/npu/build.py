@@ -8,7 +8,6 @@ from profdoctor.extend import (
     error,
     finding,
     install,
-    message_check,
     next_step,
     note,
     unset,
@@ -265,22 +264,3 @@ def yaml_missing(seen: Snapshot) -> Finding | None:
     """
     quotes = seen.find(NO_YAML if failed_imports(seen) else YAML_FOR_NPU)
     return error(quotes, [install(seen, "Install PyYAML.", "pyyaml")]) if quotes else None
-
-
-source_tree = message_check(
-    "npu.imported-from-source-tree",
-    "torch_npu was imported from its source folder",
-    "That folder has no compiled module, and Python imports it instead of the installed package.",
-    messages=["No module named 'torch_npu._C'"],
-    remedies=["Run from another folder."],
-    references=[f"{HOME_PAGE}/issues/24"],
-)
-
-unresolvable = message_check(
-    "npu.cpu-torch-not-on-pypi",
-    "pip cannot find the torch that this torch_npu requires",
-    "torch_npu 2.11 and older require torch's +cpu build, which is available only from PyTorch's "
-    "package index.",
-    messages=["Cannot install torch-npu==...conflicting dependencies"],
-    remedies=["Install that torch first, with --index-url https://download.pytorch.org/whl/cpu"],
-)

@@ -7,7 +7,6 @@ from profdoctor.extend import (
     check,
     error,
     finding,
-    message_check,
     source,
     uninstall,
     warning,
@@ -196,16 +195,3 @@ def nnal_missing(seen: Snapshot) -> Finding | None:
         source(script) if script else Remedy("Install NNAL, and source its nnal/atb/set_env.sh.")
     )
     return error(quotes, [remedy]) if quotes else None
-
-
-mspti_missing = message_check(
-    "npu.mspti-missing",
-    "torch.profiler needs msPTI, which this CANN lacks",
-    "With this torch_npu, even a profile with the default activities raises an exception when it "
-    "stops. A CPU-only profile works.",
-    messages=["libmspti.so: cannot open shared object file"],
-    remedies=[
-        "Use torch_npu.profiler, which does not need msPTI.",
-        "Install a CANN that has lib64/libmspti.so.",
-    ],
-)

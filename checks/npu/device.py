@@ -12,7 +12,6 @@ from profdoctor.extend import (
     error,
     finding,
     join_group,
-    message_check,
     prepend,
     run_check,
     set_variable,
@@ -149,16 +148,6 @@ def device_held(seen: Snapshot) -> Finding | None:
         return warning([f"npu-smi: {problem}"], remedies, explains=["npu"])
     quotes = seen.find(*IN_USE)
     return warning(quotes, remedies) if quotes else None
-
-
-unknown_chip = message_check(
-    "npu.unknown-chip",
-    "This torch_npu does not recognise the chip",
-    "The wheel is older than the hardware, or the driver reports the chip wrongly.",
-    messages=["Unsupported soc version"],
-    remedies=["Install the newest torch_npu for your torch, and the CANN that is paired with it."],
-    rules_out_variables=True,
-)
 
 
 @check("npu.no-devices", messages=[NO_DEVICES], role="symptom")

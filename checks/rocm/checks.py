@@ -12,7 +12,6 @@ from profdoctor.extend import (
     error,
     finding,
     join_group,
-    message_check,
     noise_check,
     ranked,
     run,
@@ -128,35 +127,6 @@ def known_bad_release(seen: Snapshot) -> Finding | None:
     )
 
 
-late_registration = message_check(
-    "rocm.hip-started-first",
-    "HIP started before Kineto had registered with rocprofiler-sdk",
-    "In that case no kernels are recorded. Kineto fixed this in April 2026.",
-    messages=["rocprofiler_force_configure failed with status"],
-    remedies=[
-        "Upgrade torch.",
-        "Record a short profile with the CUDA activity before anything else uses the GPU.",
-    ],
-    references=["https://github.com/pytorch/kineto/pull/1338"],
-)
-
-queue_interposition = message_check(
-    "rocm.queue-interposition-hang",
-    "rocprofiler-sdk's queue interposition has stalled",
-    "With rocprofiler-sdk 1.3.2 on MI350-class cards, the process hangs once profiling starts.",
-    messages=["Async signal handler still waiting on signal"],
-    remedies=[
-        "Downgrade to rocprofiler-sdk 1.1.0.",
-        "Turn queue interposition off with ROCPROFILER_QUEUE_INTERPOSITION=0, but not on ROCm "
-        "7.2.x. There, one report ties that setting to segfaults when many kernels are launched.",
-    ],
-    references=[
-        "https://github.com/vllm-project/vllm/issues/54087",
-        "https://github.com/vllm-project/vllm/issues/56521",
-    ],
-)
-
-
 @check(
     "rocm.event-limit",
     messages=[LIMIT_EXCEEDED],
@@ -184,19 +154,6 @@ def event_limit(seen: Snapshot) -> Finding | None:
     ]
     return warning(quotes, remedies) if quotes else None
 
-
-hip_not_found = message_check(
-    "rocm.tracer-cannot-load-hip",
-    "roctracer cannot find the HIP library",
-    "roctracer opens that library by its standard file name, but some old wheels of torch contain "
-    "it under another name.",
-    messages=["roctracer: Loading 'libamdhip64.so...failed"],
-    remedies=[
-        "Use a newer ROCm wheel of torch.",
-        "Put ROCm's lib folder on the library search path.",
-    ],
-    references=["https://github.com/pytorch/builder/pull/954"],
-)
 
 duplicate_flow = noise_check(
     "rocm.duplicate-flow",

@@ -11,7 +11,6 @@ from profdoctor.extend import (
     entries,
     error,
     finding,
-    message_check,
     prepend,
     release_of,
 )
@@ -167,13 +166,3 @@ def runtime_missing(seen: Snapshot) -> Finding | None:
         "guide of your IPEX release, as they must match the oneAPI that this torch was built with."
     )
     return error(quotes, [remedy]) if quotes else None
-
-
-itt_symbol = message_check(
-    "torch.mkl-too-new",
-    "torch needs a symbol that the installed oneAPI or MKL no longer has",
-    "Older torch builds expect MKL to provide iJIT_NotifyEvent. Releases after 2024.0 do not.",
-    messages=["undefined symbol: iJIT_NotifyEvent"],
-    remedies=["Use oneAPI or MKL 2024.0 with this torch, or upgrade to a current torch."],
-    references=["https://github.com/intel/ipex-llm/issues/12141"],
-)

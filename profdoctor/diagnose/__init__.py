@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ..evidence.quotes import INPUT
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
+from ..knowledge.fixes import general_remedies
 from ..model.report import SCHEMA_VERSION, Finding, Report
 from ..model.snapshot import Snapshot
 from ..remedies.changes import next_step
@@ -142,7 +143,7 @@ def _named_in_pasted_output(seen: Snapshot, catalogue: Catalogue) -> list[Draft]
             title=check.title,
             explanation=check.explanation,
             evidence=["the pasted output of profdoctor names this finding"],
-            remedies=[*check.remedies, ASK_FOR_THE_REPORT],
+            remedies=[*general_remedies(check), ASK_FOR_THE_REPORT],
             explains=[INPUT],
             references=list(check.references),
             role=check.role,

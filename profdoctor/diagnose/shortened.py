@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..knowledge.catalogue import Catalogue
+from ..knowledge.fixes import general_remedies
 from ..model.report import Finding, Report
 from ..remedies.changes import next_step
 
@@ -52,7 +53,7 @@ def _with_advice(saved: Finding, again: list[Finding], catalogue: Catalogue) -> 
             title=check.title,
             explanation=check.explanation,
             references=list(check.references),
-            remedies=[*check.remedies, ASK_FOR_THE_JSON],
+            remedies=[*general_remedies(check), ASK_FOR_THE_JSON],
             role=check.role,
             leaves=check.leaves,
         )

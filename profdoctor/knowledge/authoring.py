@@ -86,26 +86,37 @@ def message_check(
     remedies = [remedies] if isinstance(remedies, str) else remedies
 
     def judge(seen: SearchableSnapshot) -> Finding | None:
-        is_foreign_traceback = vague and seen.find(TRACEBACK) and not seen.find(IN_A_PROFILER)
-        quotes = seen.find(*messages, *([] if is_foreign_traceback else vague))
-        if not quotes or (severity == "note" and seen.source != "log"):
+        quotes = quotes_of(seen, messages, vague, severity)
+        if not quotes:
             return None
         return finding(severity, quotes, [r(seen) if callable(r) else r for r in remedies])
 
-    wanted = [*messages, *vague, *([TRACEBACK, IN_A_PROFILER] if vague else [])]
     return Check(
         id,
         title,
         explanation,
         judge,
         _unique_list(references),
-        wanted,
+        declared_messages(messages, vague),
         role,
         leaves,
         supersedes=_unique_list(supersedes),
         rules_out_variables=rules_out_variables,
         remedies=[Remedy(r) if isinstance(r, str) else r for r in remedies if not callable(r)],
     )
+
+
+def declared_messages(messages: Sequence[str], vague: Sequence[str]) -> list[str]:
+    return [*messages, *vague, *([TRACEBACK, IN_A_PROFILER] if vague else [])]
+
+
+def quotes_of(
+    seen: SearchableSnapshot, messages: Sequence[str], vague: Sequence[str], severity: Severity
+) -> list[Quote]:
+    if severity == "note" and seen.source != "log":
+        return []
+    is_foreign_traceback = vague and seen.find(TRACEBACK) and not seen.find(IN_A_PROFILER)
+    return seen.find(*messages, *([] if is_foreign_traceback else vague))
 
 
 def finding(

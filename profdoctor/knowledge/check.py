@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..model.report import Finding, Leaves, Remedy, Role
+from .entries import Entry
 
 Judge = Callable[..., Finding | Iterable[Finding] | None]
 
@@ -39,6 +40,7 @@ class Check:
     rules_out_variables: bool = False  # no variable can cause this, so there is no search
     is_noise: bool = False  # its notes come last
     remedies: Sequence[Remedy] = ()  # those that it always gives, for `explain ID`
+    entry: Entry | None = None  # the one that it was made from
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)+", self.id):

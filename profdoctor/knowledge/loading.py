@@ -13,12 +13,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from ..errors import UsageError
 from ..model.system import Fault
 from . import own_checks
 from .backend import Backend
 from .catalogue import Catalogue
 from .check import Check
+from .entry_files import read_entries
+from .matching import check_of
 
 if TYPE_CHECKING:
     if sys.version_info >= (3, 11):
@@ -39,8 +43,18 @@ def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
         if not path.is_file():
             raise UsageError(f"the plugin {path} is not a file")
         name = f"profdoctor_plugin_{len(catalogue.plugins)}"
-        _add_plugin(catalogue, str(path), partial(_execute, name, path))
+        _add_plugin(catalogue, str(path), partial(load_file, path, name))
     return catalogue
+
+
+def load_file(path: Path, module_name: str) -> ModuleType | list[Check]:
+    if path.suffix.lower() != ".toml":
+        return _execute(module_name, path)
+    from .lint import refuse_mistakes  # it is slow to import, and the tests check our own entries
+
+    entries = read_entries(path.read_bytes())
+    refuse_mistakes(entries)
+    return list(map(check_of, entries))
 
 
 def _installed_plugins() -> list[importlib.metadata.EntryPoint]:
@@ -59,28 +73,37 @@ def built_in_catalogue() -> Catalogue:
     return catalogue
 
 
-def _built_in() -> Iterator[ModuleType]:
+def _built_in() -> Iterator[ModuleType | Check]:
     if GROUP not in sys.modules and importlib.util.find_spec(GROUP) is None:
         _execute(GROUP, Path(__file__).parents[2] / "checks" / "__init__.py")  # a clone
-    return _modules_in(GROUP, importlib.resources.files(GROUP))
+    return _contents_of(GROUP, importlib.resources.files(GROUP))
 
 
-def _modules_in(package: str, folder: "Traversable") -> Iterator[ModuleType]:
-    """Every Python file below a folder, with or without `__init__.py`."""
+def _contents_of(package: str, folder: "Traversable") -> Iterator[ModuleType | Check]:
+    """Every entry and Python file below a folder, with or without `__init__.py`."""
     for entry in sorted(folder.iterdir(), key=lambda entry: (entry.name != "general", entry.name)):
+        if entry.name.endswith(".toml") and not entry.name.startswith("."):
+            yield from _checks_in(entry)
         name = entry.name.removesuffix(".py")
         if not name.isidentifier() or name in ("__pycache__", *RUN_IN_THE_TARGET):
             continue
         if entry.is_dir():
-            yield from _modules_in(f"{package}.{name}", entry)
+            yield from _contents_of(f"{package}.{name}", entry)
         elif entry.name.endswith(".py"):
             yield importlib.import_module(package if name == "__init__" else f"{package}.{name}")
+
+
+def _checks_in(file: "Traversable") -> list[Check]:
+    try:
+        return list(map(check_of, read_entries(file.read_bytes())))
+    except (ValueError, msgspec.MsgspecError) as error:
+        raise ValueError(f"{file}: {error}") from None
 
 
 def _execute(name: str, path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
-        raise ImportError(f"{path} is not a Python file")
+        raise ImportError(f"{path} is neither a Python file nor a TOML file")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

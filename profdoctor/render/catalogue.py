@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ..knowledge.check import Check
+from ..knowledge.fixes import general_remedies
 from ..model.report import Remedy
 from .facts import remedy_label
 from .page import Page
@@ -20,7 +21,7 @@ EXAMPLE_REMEDIES = files("profdoctor.render") / "example_remedies.json"
 
 def remedies_of(check: Check) -> list[Remedy]:
     """Most remedies depend on the machine. For those, the tests save an example."""
-    return list(check.remedies) or _examples().get(check.id, [])
+    return general_remedies(check) or _examples().get(check.id, [])
 
 
 @cache
@@ -56,7 +57,7 @@ def write_check(page: Page, check: Check) -> None:
     page.paragraph(check.explanation, "  ")
     if remedies := remedies_of(check):
         page.gap()
-        if not check.remedies:
+        if not general_remedies(check):
             page.line(("  The fix depends on the machine. Here is an example:", "dim"))
     for number, remedy in enumerate(remedies):
         write_remedy(page, remedy, remedy_label(remedy, remedies[:number]))

@@ -8,9 +8,11 @@ import re
 from profdoctor.diagnose import diagnose
 from profdoctor.diagnose.declarations import with_declaration_checks
 from profdoctor.knowledge.catalogue import Catalogue
+from profdoctor.knowledge.fixes import general_remedies
 from profdoctor.render.catalogue import EXAMPLE_REMEDIES
 
 from ..harness import FIXTURES
+from .triggers import EXAMPLES
 
 ANSWERS = FIXTURES / "answers.json"
 
@@ -22,7 +24,8 @@ def answer(report):
 
 
 def test_every_fixture_has_its_recorded_answer(reports):
-    answers = {name: answer(report) for name, report in reports.items()}
+    of_entries = {f"message {id}" for id in EXAMPLES}  # each only has to give its entry first
+    answers = {name: answer(each) for name, each in reports.items() if name not in of_entries}
     if os.environ.get("RECORD"):
         lines = [f" {json.dumps(name)}: {json.dumps(each)}" for name, each in answers.items()]
         ANSWERS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
@@ -36,7 +39,7 @@ def test_explain_has_an_example_of_each_checks_remedies(reports, catalogue):
     for report in sorted(current, key=lambda report: report.snapshot.source != "log"):
         for finding in report.findings:
             check = catalogue.checks.get(finding.id)
-            if check and finding.remedies and not check.remedies:
+            if check and finding.remedies and not general_remedies(check):
                 examples.setdefault(finding.id, [as_example(each) for each in finding.remedies])
     lines = [f" {json.dumps(id)}: {json.dumps(examples[id])}" for id in sorted(examples)]
     if os.environ.get("RECORD"):

@@ -1,11 +1,10 @@
 """For each finding that no recorded report or public log gives first, what does."""
 
-import json
+from profdoctor.knowledge.loading import built_in_catalogue
 
-from ...harness import FIXTURES
 from . import cuda, general, npu, xpu
 
+ENTRIES = [check.entry for check in built_in_catalogue().checks.values() if check.entry]
+EXAMPLES = {entry.id: entry.example for entry in ENTRIES if entry.example}
 SNAPSHOTS = general.SNAPSHOTS | xpu.SNAPSHOTS | npu.SNAPSHOTS | cuda.SNAPSHOTS
-LOGS = general.LOGS | xpu.LOGS | npu.LOGS | cuda.LOGS
-# A line for each row of the tables of messages.
-LOGS |= json.loads((FIXTURES / "messages.json").read_text("utf-8"))
+LOGS = general.LOGS | xpu.LOGS | npu.LOGS | cuda.LOGS | EXAMPLES

@@ -40,17 +40,14 @@ SNAPSHOTS = {
 }
 
 LOGS = {
+    "cuda.gpu-not-in-build": "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not "
+    "compatible with the current PyTorch installation.",
     "rocm.duplicate-flow": "Warning: ROCTracer produced duplicate flow start: 5\nstep 2",
-    "cuda.no-driver-line": "ERROR:2026-01-01 1:1 DeviceUtil.cpp:27] gpuGetDeviceCount failed "
-    "with code 35",
     "cuda.driver-mismatch": "UserWarning: CUDA initialization: Unexpected error from "
     "cudaGetDeviceCount(). Error 804: forward compatibility was attempted on non supported HW",
-    "cuda.virtual-gpu": CUPTI + "CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES (40)",
-    "cuda.mining-card": CUPTI + "CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED (42)",
     "cuda.counters-busy": CUPTI + "CUPTI_ERROR_HARDWARE_BUSY (26)",
     "cuda.cupti-error": CUPTI + "CUPTI_ERROR_UNKNOWN (999)",
     "cuda.records-out-of-range": "a.cpp:1] Processed 412 GPU records\nRecord counts: Out-of-range "
     "= 412, Blocklisted",
     "rocm.event-limit": "RoctracerLogger.cpp:86] Exceeded max GPU buffer count (900 > 900)",
-    "rocm.hip-started-first": "WARNING: rocprofiler_force_configure failed with status 12",
 }

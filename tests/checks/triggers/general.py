@@ -147,6 +147,8 @@ SNAPSHOTS = {
 }
 
 LOGS = {
+    "wrapper.request-failed": 'INFO: 127.0.0.1:4100 - "POST /stop_profile HTTP/1.1" 500 Internal '
+    "Server Error",
     "torch.dll-not-loaded": "OSError: [WinError 1114] A dynamic link library (DLL) initialization "
     'routine failed. Error loading "c10.dll" or one of its dependencies.',
     "failure.in-kineto": "Segmentation fault\n#0  0x00007f047f in libkineto::Config::parse() ()",
@@ -165,25 +167,8 @@ LOGS = {
     "torch.autoload-failed": "RuntimeError: Failed to load the backend extension: acme. "
     "You can disable",
     "torch.dll-missing": r'Error loading "C:\torch\lib\fbgemm.dll" or one of its dependencies.',
-    "torch.imported-twice": "RuntimeError: Only a single TORCH_LIBRARY can be used to register "
-    "the namespace triton;",
     "torch.kineto-daemon": "ERROR: Failed to send config type=3 to dyno: IPC sync_send fail",
-    "script.never-stepped": "AssertionError: Profiler must be initialized before accessing events",
-    "script.left-running": "[W1225 08:50:51.76 record_function.cpp:255] Requested callback "
-    "is not found",
     "script.exported-twice": "RuntimeError: Trace is already saved.",
-    "script.no-usable-activity": "ValueError: Activity ProfilerActivity.CPU specified "
-    "more than once",
-    "script.path-is-not-text": "AttributeError: 'PosixPath' object has no attribute 'endswith'",
-    "script.option-missing": "AssertionError: export_stacks() requires with_stack=True",
-    "script.bad-schedule": "AssertionError: Invalid profiler schedule arguments. Got "
-    "wait=0 (need >= 0)",
-    "script.use-cuda-removed": "TypeError: profile.__init__() got an unexpected keyword "
-    "argument 'use_cuda'",
-    "script.no-execution-trace-observer": "TypeError: profile.__init__() got an unexpected keyword "
-    "argument 'execution_trace_observer'",
-    "torch.kineto-config-invalid": "ERROR:2026-01-01 1:1 AbstractConfig.cpp:89] Invalid "
-    "config line: oops",
     "script.table-without-device": "ProfilerActivity.CUDA ProfilerActivity.XPU\nCPU total %  CPU "
     "total  CPU time avg  # of Calls",
 }

@@ -74,16 +74,11 @@ LOGS = {
     ),
     "npu.yaml-missing": 'File "/env/torch_npu/npu/_memory_viz.py", line 11\n  import '
     "yaml\nModuleNotFoundError: No module named 'yaml'",
-    "npu.cpu-torch-not-on-pypi": "ERROR: Cannot install torch-npu==2.9.0 because these package "
-    "versions have conflicting dependencies.",
     "npu.cann-stale": "Exception: ASCEND_HOME_PATH : /usr/local/Ascend/gone does not "
     "exist. Please run",
     "npu.cann-incomplete": "[ERROR] profiler.py: Call start failed. Exception: libmsprofiler.so: "
     "cannot open shared object file",
-    "npu.mspti-missing": "RuntimeError: libmspti.so: cannot open shared object file: No such file "
-    "or directory",
     "npu.device-held": "dcmi module initialize failed. ret is -8005",
-    "npu.unknown-chip": "RuntimeError: Unsupported soc version: Ascend999X",
     "npu.acl-error": "RuntimeError: NPU function error: aclInit, error code is 507008",
     "npu.error-code": "[ERROR] 2026-12-25-08:49:06 (PID:1376, Device:0, RankID:-1) ERR04005 PROF "
     "internal error",
@@ -91,15 +86,6 @@ LOGS = {
     "'msprof' tool.",
     "npu.msprof-script-missing": "Error msg: Failed to find msprof.py path in "
     "/opt/tools/Ascend/bin/msprof.",
-    "npu.torch-handler": "Call export_chrome_trace failed. Exception: export_chrome_trace() got "
-    "an unexpected keyword argument 'x'",
-    "npu.torch-activities": "[WARNING] profiler.py: Invalid activities, only CPU and NPU are "
-    "supported, reset it",
-    "npu.output-folder-not-text": "[WARNING] profiler.py: Invalid parameter dir_name, reset "
-    "it to default.",
-    "npu.path-refused": "RuntimeError: Invalid input path is a soft chain: /data/out",
-    "npu.path-characters": "UserWarning: Invalid input path: /runs/lr=0.1",
-    "npu.no-db-export": "[WARNING] profiler.py: The current CANN does not support export db.",
     "npu.no-execution-trace-observer": "torch_npu 2.9.0\nunexpected keyword argument "
     "'execution_trace_observer'",
 }

@@ -1,0 +1,1 @@
+"""Frameworks and servers that start the profiler for their users."""

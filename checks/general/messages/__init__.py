@@ -1,1 +1,0 @@
-"""Tables of messages, taken from the source of the software that prints them."""

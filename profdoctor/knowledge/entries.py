@@ -1,0 +1,54 @@
+"""An entry of the catalogue, as a TOML file has it. docs/entries.md describes each key."""
+
+from typing import Literal
+
+import msgspec
+
+from ..model.report import Leaves, Role, Severity
+
+Basis = Literal["reproduced", "source", "maintainer", "report"]
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Fix(Table, frozen=True):
+    """At most one of the last five is given. A plain string is a fix with only a text."""
+
+    text: str = ""
+    needs_admin: bool = False
+    code: list[str] = []
+    value: str | bool = False  # for `set` and `option`
+    set: str = ""
+    unset: str = ""
+    option: str | list[str] = ""
+    next: Literal["run"] | None = None
+
+
+class Entry(Table, frozen=True, kw_only=True):
+    id: str
+    title: str
+    explanation: str
+    basis: Basis
+    example: str = ""
+    references: list[str] = []
+
+    messages: list[str] = []
+    vague_messages: list[str] = []
+    fixes: list[str | Fix] = []
+
+    severity: Severity = "error"
+    role: Role = "cause"
+    leaves: Leaves = None
+    supersedes: list[str] = []
+    rules_out_variables: bool = False
+
+
+class EntryFile(Table, frozen=True):
+    entry: list[Entry]
+
+
+def one_paragraph(text: str) -> str:
+    """A text of an entry may be wrapped at any space."""
+    return " ".join(text.split())
