@@ -9,6 +9,7 @@ from .evidence.tables import TABLE_HEADS
 from .knowledge.authoring import check, error, finding, message_check, note, warning
 from .knowledge.backend import Backend, Build, role_of_call
 from .knowledge.check import Check
+from .knowledge.entries import Symptom
 from .knowledge.machine import Machine
 from .knowledge.noise import noise_check
 from .model.incident import Component, Incident
@@ -34,6 +35,7 @@ from .remedies.changes import (
 )
 from .remedies.installs import conda_install, install, pin, uninstall
 from .remedies.options import turn_off
+from .remedies.releases import first_good_release, is_known_bad
 from .remedies.removals import remove
 from .remedies.system import join_group, run, system_install
 from .remedies.torch_installs import install_torch
@@ -62,6 +64,7 @@ __all__ = [
     "Remedy",
     "Severity",
     "Snapshot",
+    "Symptom",
     "Trace",
     "Trial",
     "check",
@@ -72,8 +75,10 @@ __all__ = [
     "entries",
     "error",
     "finding",
+    "first_good_release",
     "install",
     "install_torch",
+    "is_known_bad",
     "join_group",
     "message_check",
     "next_step",

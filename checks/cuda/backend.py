@@ -11,6 +11,7 @@ from profdoctor.extend import (
     EventRole,
     Inventory,
     Machine,
+    Snapshot,
     release_of,
     role_of_call,
 )
@@ -99,6 +100,16 @@ def collect_inventory(machine: Machine) -> Inventory:
     )
 
 
+def component_versions(seen: Snapshot) -> dict[str, str]:
+    """A log's own "CUDA Version" is often that of nvidia-smi, so only torch's version is read."""
+    found, in_torch = seen.inventory("cuda").versions, re.fullmatch(r"cu(\d+)(\d)", seen.variant)
+    return {
+        "cuda": found.get("CUDA") or (".".join(in_torch.groups()) if in_torch else ""),
+        "cupti": found.get("CUPTI", ""),
+        "nvidia-driver": found.get("NVIDIA driver", ""),
+    }
+
+
 def is_call(event: Event) -> bool:
     categories = ("cuda_runtime", "cuda_driver", "runtime")
     return event.category in categories and event.name.startswith("cu")
@@ -143,5 +154,6 @@ CUDA = Backend(
         or any(is_call(event) or "registers per thread" in event.args for event in events)
     ),
     components=COMPONENTS,
+    component_versions=component_versions,
     foreign_words=("cupti_tracer.cc", "cupti_error_manager.cc", "cupti_collector.cc"),  # of XLA
 )

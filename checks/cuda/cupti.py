@@ -235,7 +235,9 @@ def no_kernels(seen: Snapshot) -> Finding | None:
         ]
     else:
         remedies = ranked(*_causes_in_a_program(seen))
-    return error(evidence, [run_check(seen, "cuda"), run_program(seen), *remedies])
+    return error(
+        evidence, [run_check(seen, "cuda"), run_program(seen), *remedies], symptom="no-kernels"
+    )
 
 
 @check(

@@ -7,6 +7,7 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
+    Symptom,
     Trial,
     check,
     error,
@@ -22,6 +23,8 @@ REPORT_IT = next_step(
 WINDOWS_EXCEPTION = "Windows fatal exception"
 STACK_DUMPS = ("Fatal Python", "Timeout (", WINDOWS_EXCEPTION)
 PROBE_FRAME = 'File "<workspace>'
+BEFORE_THE_PROFILER = ("launch", "import", "device", "workload")
+SYMPTOMS: dict[str, Symptom] = {"raised": "exception", "crashed": "crash", "timed-out": "hang"}
 
 
 def error_lines(trial: Trial) -> list[str]:
@@ -40,6 +43,12 @@ def error_lines(trial: Trial) -> list[str]:
     return [*lines[max(0, dump - 1) : dump], *meaning, *frames[:2]]
 
 
+def symptom_of(trial: Trial) -> Symptom | None:
+    if trial.outcome == "crashed" and trial.stage == "exit":
+        return "crash-at-exit"
+    return None if trial.stage in BEFORE_THE_PROFILER else SYMPTOMS.get(trial.outcome)
+
+
 def _findings_for_outcome(
     seen: Snapshot, outcome: str, remedies: list[Remedy]
 ) -> Iterator[Finding]:
@@ -53,6 +62,7 @@ def _findings_for_outcome(
                 title=f"{who} {how}",
                 explains=[trial.backend],
                 subject=_kind_of_failure(trial),
+                symptom=symptom_of(trial),
             )
 
 
@@ -119,7 +129,9 @@ def no_kernels(seen: Snapshot) -> Iterator[Finding]:
     for trial in seen.failures():
         if evidence := seen.silence(trial.backend):
             title = "The profiler runs, but records no operator" if trial.device == "cpu" else ""
-            yield error(evidence, [REPORT_IT], title=title, subject=trial.backend)
+            yield error(
+                evidence, [REPORT_IT], title=title, subject=trial.backend, symptom="no-kernels"
+            )
 
 
 @check("trial.kernels-dropped", role="outcome", leaves="degraded")
@@ -131,7 +143,7 @@ def kernels_dropped(seen: Snapshot) -> Iterator[Finding]:
     remedy = Remedy("Give the schedule a warm-up step, and check that your trace is complete.")
     for backend in dict.fromkeys(trial.backend for trial in seen.trials):
         if evidence := seen.losses(backend):
-            yield warning(evidence, [remedy, REPORT_IT])
+            yield warning(evidence, [remedy, REPORT_IT], symptom="lost-kernels")
 
 
 @check("trial.no-trace", role="outcome")

@@ -11,6 +11,7 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
+    Symptom,
     check,
     finding,
     next_step,
@@ -21,6 +22,7 @@ from profdoctor.extend import (
 )
 
 MOST_FINDINGS = 2
+SYMPTOMS: dict[str, Symptom] = {"exception": "exception", "crash": "crash", "timeout": "hang"}
 # What the form of a message suggests, whichever software printed it.
 LIKELY_CAUSES = {
     r"No module named '([\w.]+)'": (
@@ -141,6 +143,7 @@ def _failure_check(id: str, kind: str, documentation: str) -> Check:
             advice = [_likely_cause(incident), owner.advice or owner.repair]
             fewer_options = turn_off(seen) if kind in ("profiler", "kineto") else None
             steps = next_steps(seen, incident)
+            is_in_a_profile = kind in ("profiler", "kineto", "tracer") and _is_sure(incident)
             yield finding(
                 "error" if _is_sure(incident) else "warning",
                 [quote_of(incident), f"{summary}: {owner.sign}" if owner.sign else summary],
@@ -148,6 +151,7 @@ def _failure_check(id: str, kind: str, documentation: str) -> Check:
                 title=summary,
                 explains=backends_of(incident),
                 subject=owner.name,
+                symptom=SYMPTOMS.get(incident.kind) if is_in_a_profile else None,
             )
 
     judge.__doc__ = f"{documentation} No check knows the cause."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, note, warning
 from profdoctor.probe import Probe
 
-from .endings import error_lines
+from .endings import error_lines, symptom_of
 
 
 def _workaround(cell: Trial) -> Remedy:
@@ -58,6 +58,7 @@ def broken(seen: Snapshot) -> Iterator[Finding]:
             title=f"{cell.name} does not work here",
             explains=[cell.backend],
             subject=cell.name,
+            symptom=symptom_of(cell),
         )
 
 

@@ -50,7 +50,7 @@ def table_without_device(seen: Snapshot) -> Finding | None:
     devices = re.findall(r"ProfilerActivity\.(?!CPU)[A-Z][A-Za-z]{2}", " ".join(lines))
     evidence = seen.bare_table(*devices)
     check_step = next_step("On that machine, run:", "profdoctor check")
-    return error(evidence, [check_step, run_program(seen)]) if evidence else None
+    return error(evidence, [check_step, run_program(seen)], symptom="crash") if evidence else None
 
 
 @check(

@@ -6,7 +6,7 @@ from profdoctor.extend import Backend, Build
 
 from .components import COMPONENTS
 from .database import read_database
-from .facts import PACKAGE
+from .facts import PACKAGE, cann_version
 from .inventory import MASKS, collect_inventory
 from .output import is_kernel, loss_causes, owns_trace, read_folder, role_of
 
@@ -51,4 +51,8 @@ NPU = Backend(
     read_file=read_database,
     log_names={PACKAGE: (PACKAGE,), "CANN": ("cann", "ascend-toolkit")},
     components=COMPONENTS,
+    component_versions=lambda seen: {
+        "cann": cann_version(seen),
+        "ascend-driver": seen.inventory("npu").versions.get("Ascend driver", ""),
+    },
 )

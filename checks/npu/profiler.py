@@ -302,7 +302,9 @@ def no_kernels(seen: Snapshot) -> Finding | None:
             "Check that the profiler's activities include the NPU, and that the NPU did some work."
         )
         remedies.append(Remedy(text))
-    return error([*evidence, *_output_folders(seen)], remedies) if evidence else None
+    if not evidence:
+        return None
+    return error([*evidence, *_output_folders(seen)], remedies, symptom="no-kernels")
 
 
 def _upgrade_crashing_release(seen: Snapshot) -> Remedy | None:
@@ -342,6 +344,7 @@ def _crashes_after(seen: Snapshot, stop: Quote) -> list[Quote]:
 @check(
     "npu.crash-at-stop",
     messages=[STOPPING, *CRASH_MESSAGES],
+    supersedes=["npu.known-bad-release"],
     references=[
         "https://github.com/vllm-project/vllm-omni/issues/6969",
         "https://github.com/vllm-project/vllm-ascend/issues/15411",
@@ -363,19 +366,4 @@ def crash_at_stop(seen: Snapshot) -> Finding | None:
         run_program(seen),
         Remedy("Upgrade the driver to the one that is paired with your CANN.", needs_admin=True),
     ]
-    return error([*stops[:1], *crashes], remedies)
-
-
-@check(
-    "npu.known-bad-release", references=["https://github.com/vllm-project/vllm-omni/issues/6969"]
-)
-def known_bad_release(seen: Snapshot) -> Finding | None:
-    """torch_npu 2.10.0.post4 crashes when a profile with stacks stops.
-
-    Either with_stack or with_modules triggers the crash. The releases post2 and post6 do not have
-    this bug.
-    """
-    if seen.source != "check" or seen.version(PACKAGE) != CRASHING_RELEASE:
-        return None
-    remedies = [_upgrade_crashing_release(seen), Remedy("Leave with_stack and with_modules off.")]
-    return finding("note" if seen.works("npu") else "warning", ["torch_npu 2.10.0.post4"], remedies)
+    return error([*stops[:1], *crashes], remedies, symptom="crash")

@@ -1,5 +1,7 @@
 """The ROCm backend: its inventory, and how to read its traces."""
 
+import re
+
 from profdoctor.extend import (
     Backend,
     Build,
@@ -8,6 +10,7 @@ from profdoctor.extend import (
     Inventory,
     LossPattern,
     Machine,
+    Snapshot,
     Trace,
     role_of_call,
 )
@@ -42,6 +45,14 @@ def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
         is_long = trace.runtime_calls + trace.tasks > LOWEST_LIMIT_ON_EVENTS / 2
         return [LIMIT_REACHED] if is_long else []
     return [] if pattern == "start" else [LOSSY_RELEASE]
+
+
+def component_versions(seen: Snapshot) -> dict[str, str]:
+    """roctracer is named by its release of ROCm. It is unknown if the newer tracer is in use."""
+    in_torch = re.fullmatch(r"rocm([\d.]*\d)", seen.variant)
+    rocm = seen.inventory("rocm").versions.get("ROCm") or (in_torch[1] if in_torch else "")
+    has_newer_tracer = any(trial.library("librocprofiler-sdk") for trial in seen.trials_of("rocm"))
+    return {"rocm": rocm, "roctracer": "" if has_newer_tracer else rocm}
 
 
 def collect_inventory(machine: Machine) -> Inventory:
@@ -95,4 +106,5 @@ ROCM = Backend(
     loss_causes=loss_causes,
     owns_trace=lambda keys, events: bool(TRACER_KEYS & set(keys)) or any(map(is_call, events)),
     components=COMPONENTS,
+    component_versions=component_versions,
 )

@@ -27,7 +27,6 @@ EMPTY_TRACE = "GPU trace is empty!"
 LIMIT_EXCEEDED = "Exceeded max GPU buffer count ..."
 # ROCm counts a million events or more, where CUPTI counts a few buffers.
 FROM_ROCM = re.compile(r"Roc\w+Logger|count \( ?\d{6}")
-LOSSY_RELEASES = {"7.2.1": "can lose some or all kernels", "7.0.1": "loses entire streams"}
 
 
 @check("rocm.kfd-missing", references=["https://github.com/pytorch/pytorch/issues/189110"])
@@ -89,41 +88,6 @@ def inherited_registration(seen: Snapshot) -> Finding | None:
         return None
     return error(
         [f"{REGISTER_VARIABLE}={seen.environment[REGISTER_VARIABLE]}"], [unset(REGISTER_VARIABLE)]
-    )
-
-
-@check(
-    "rocm.known-bad-release",
-    references=[
-        "https://github.com/ROCm/legacy-rocm-build/issues/6102",
-        "https://github.com/ROCm/rocm-systems/issues/1327",
-    ],
-)
-def known_bad_release(seen: Snapshot) -> Finding | None:
-    """The tracer of this ROCm release is known to lose kernels.
-
-    A small trial can pass even though a real job loses some kernels.
-    """
-    in_version = re.search(r"\+rocm([\d.]*\d)", seen.version("torch") or "")
-    release = seen.inventory("rocm").versions.get("ROCm", "")
-    if not release and in_version:
-        release = in_version[1]
-    uses_rocprofiler_sdk = any(
-        trial.library("librocprofiler-sdk") for trial in seen.trials_of("rocm")
-    )
-    if release not in LOSSY_RELEASES or uses_rocprofiler_sdk:
-        return None
-    severity: Severity
-    if seen.silence("rocm"):
-        severity = "error"
-    elif seen.works("rocm") or seen.source != "check":
-        severity = "note"
-    else:
-        severity = "warning"
-    return finding(
-        severity,
-        [f"roctracer in ROCm {release} {LOSSY_RELEASES[release]}"],
-        [Remedy("Use a torch that was built for ROCm 7.2.2 or later.")],
     )
 
 
@@ -201,4 +165,5 @@ def no_kernels(seen: Snapshot) -> Finding | None:
         "The tracer of this ROCm release loses kernels, as has happened in some releases. Try a "
         "torch for the newest ROCm."
     ]
-    return error(evidence, [run_check(seen, "cuda"), *ranked(*causes)]) if evidence else None
+    remedies = [run_check(seen, "cuda"), *ranked(*causes)]
+    return error(evidence, remedies, symptom="no-kernels") if evidence else None

@@ -296,4 +296,8 @@ XPU = Backend(
     owns_trace=owns_trace,
     log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti",)},
     components=COMPONENTS,
+    component_versions=lambda seen: {
+        "level-zero": seen.inventory("xpu").versions.get("Level Zero", ""),
+        "intel-gpu-driver": seen.inventory("xpu").versions.get(DRIVER, ""),
+    },
 )

@@ -11,6 +11,7 @@ from profdoctor.extend import (
     entries,
     error,
     finding,
+    is_known_bad,
     prepend,
     release_of,
 )
@@ -132,8 +133,10 @@ def pti_not_required_version(seen: Snapshot) -> Finding | None:
     Other combinations often start, but nobody tests them.
     """
     wanted, installed = required_pti(seen), seen.version("intel-pti")
+    if seen.source != "check" or not wanted or not installed:
+        return None
     is_recommended_fix = wanted in PTI_WITHOUT_CORE and installed == "0.12.3"
-    if seen.source != "check" or not wanted or not installed or is_recommended_fix:
+    if is_recommended_fix or is_known_bad(seen, "intel-pti", wanted):
         return None
     if release_of(installed)[: len(release_of(wanted))] == release_of(wanted):
         return None

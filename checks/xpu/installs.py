@@ -6,8 +6,10 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     conda_install,
+    first_good_release,
     install,
     install_torch,
+    is_known_bad,
     system_install,
     uninstall,
 )
@@ -81,6 +83,8 @@ def install_required_pti(seen: Snapshot) -> Remedy:
             "Install the intel-pti that this torch requires. `pip check` shows which version that "
             "is."
         )
+    if is_known_bad(seen, "intel-pti", wanted):
+        wanted = first_good_release(seen, "intel-pti", wanted)
     lacks_core = wanted in PTI_WITHOUT_CORE and not on_windows(seen)
     return install_pti(seen, "0.12.3" if lacks_core else wanted)
 

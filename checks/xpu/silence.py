@@ -11,7 +11,6 @@ from profdoctor.extend import (
     Snapshot,
     check,
     finding,
-    install_torch,
     ranked,
     run_check,
     run_program,
@@ -26,8 +25,6 @@ CALLS = ("urEnqueueKernelLaunch", "zeCommandListAppend", "zeModuleGetProperties"
 XPU_ACTIVITY, CUDA_ACTIVITY = "ProfilerActivity.XPU", "ProfilerActivity.CUDA"
 SIGNS = (*TABLE_HEADS, *CALLS, XPU_ACTIVITY, CUDA_ACTIVITY)
 EXTENSION_LOADED = "dispatch key: XPU previous kernel"
-# The empty track was fixed for 2.13, and 2.13's crash in intel-pti 1.0.1, which 2.14 comes with.
-GOOD_ON_WINDOWS = ">=2.14"
 
 
 def _earlier_profile(seen: Snapshot) -> list[str]:
@@ -48,42 +45,6 @@ def _no_kernel_evidence(seen: Snapshot) -> list[Quote]:
     means_xpu = seen.variant == "xpu" or seen.version(IPEX) or names_only_xpu
     signs = (*CALLS, XPU_ACTIVITY) if means_xpu else CALLS
     return seen.bare_table(*signs) or seen.silence("xpu")
-
-
-@check(
-    "xpu.known-bad-release",
-    messages=SIGNS,
-    references=[f"{XPU_OPS_ISSUES}/3985", f"{XPU_OPS_ISSUES}/3350", f"{XPU_OPS_ISSUES}/4063"],
-)
-def known_bad_release(seen: Snapshot) -> Finding | None:
-    """This torch has a known fault in XPU profiling.
-
-    Its version and the symptoms match a public report. So this fault is a likely cause, but it is
-    not proven.
-    """
-    version, release = seen.version("torch") or "", seen.release("torch")[:2]
-    nightly = re.search(r"dev(\d{8})", version)
-    is_windows = on_windows(seen)
-    crashes = [
-        t
-        for t in seen.trials
-        if t.backend == "xpu" and t.outcome == "crashed" and t.stage == "exit"
-    ]
-    if nightly and "20260531" <= nightly[1] < "20260618" and _no_kernel_evidence(seen):
-        fault = "builds of 31 May to 17 June 2026 record no kernel on Battlemage"
-        wanted = ">=" + ".".join(map(str, release)) + ".0"  # a nightly comes before its release
-    elif is_windows and release == (2, 11) and _no_kernel_evidence(seen):
-        fault, wanted = "2.11 can leave the XPU track empty on Windows", GOOD_ON_WINDOWS
-    elif is_windows and release == (2, 13) and crashes:
-        fault, wanted = "with 2.13, PTI can crash on Windows when it is unloaded", GOOD_ON_WINDOWS
-    else:
-        return None
-    remedies = [install_torch(seen, "Upgrade torch.", wanted)]
-    return finding(
-        "warning" if crashes else "error",
-        [f"torch {version}: {fault}", *_no_kernel_evidence(seen)],
-        remedies,
-    )
 
 
 @check(
@@ -118,7 +79,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     ]
     remedies = [run_check(seen, "xpu"), run_program(seen), *ranked(*causes)]
     if evidence:
-        return finding("error", evidence, remedies)
+        return finding("error", evidence, remedies, symptom="no-kernels")
     title = "The table has only CPU columns, though IPEX for XPU is loaded"
     return finding("warning", suspicion, remedies, title=title)
 

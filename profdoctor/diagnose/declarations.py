@@ -26,7 +26,8 @@ def with_declaration_checks(catalogue: Catalogue, problems: list[str]) -> Catalo
 def _watched(check: Check, catalogue: Catalogue, problems: list[str]) -> Check:
     backend = catalogue.backend(check.area)  # the names that it lists count for all its checks
     variables = [*check.variables, *backend.variables, *backend.masks, *backend.tracer_variables]
-    packages = [*check.packages, *backend.packages, *backend.log_names, *ALWAYS_COLLECTED]
+    in_any_log = [name for each in catalogue.backends.values() for name in each.log_names]
+    packages = [*check.packages, *backend.packages, *in_any_log, *ALWAYS_COLLECTED]
 
     def on_message(message: str) -> None:
         if not _is_kept_in_a_log(message, check.messages):

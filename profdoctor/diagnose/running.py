@@ -9,6 +9,7 @@ from ..evidence.searching import searchable
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Check, Draft
 from ..knowledge.own_checks import check_failed
+from ..knowledge.versions import bad_releases
 from ..model.report import Finding, Remedy
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
@@ -17,21 +18,27 @@ from .incidents import with_incidents
 
 def run_checks(seen: Snapshot, checks: Iterable[Check], catalogue: Catalogue) -> list[Draft]:
     """An exception in a check becomes a finding, and the other checks still run."""
-    seen = searchable(with_incidents(seen, catalogue))
+    to_avoid = bad_releases(catalogue.checks.values(), seen, catalogue.backends)
+    seen = searchable(replace(with_incidents(seen, catalogue), bad_releases=to_avoid))
     found: list[Draft] = []
     faults = list(seen.faults)
-    for check in checks:
+    for check in sorted(checks, key=lambda check: check.with_symptoms):
         if check.id == check_failed.id:
             continue  # it runs last, to report the exceptions of the others
         try:
-            found += _run(check, seen, catalogue)
+            found += _run(check, seen, catalogue, found)
         except (Exception, SystemExit) as error:
             faults.append(Fault("check", check.id, f"{type(error).__name__}: {error}"))
-    return found + _run(check_failed, replace(seen, faults=faults), catalogue)
+    return found + _run(check_failed, replace(seen, faults=faults), catalogue, found)
 
 
-def _run(check: Check, seen: Snapshot, catalogue: Catalogue) -> list[Draft]:
-    result = check.judge(seen, catalogue.backends) if check.with_backends else check.judge(seen)
+def _run(check: Check, seen: Snapshot, catalogue: Catalogue, earlier: list[Draft]) -> list[Draft]:
+    if check.with_symptoms:
+        result = check.judge(seen, catalogue.backends, [each for each in earlier if each.symptom])
+    elif check.with_backends:
+        result = check.judge(seen, catalogue.backends)
+    else:
+        result = check.judge(seen)
     results = [result] if isinstance(result, Finding) else list(result or ())
     drafts = [_filled_in(as_draft(finding), check) for finding in results]
     return [_adjusted_to_trials(draft, seen, catalogue) for draft in drafts]

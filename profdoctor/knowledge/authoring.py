@@ -9,6 +9,7 @@ from ..evidence.searching import SearchableSnapshot
 from ..model.report import Finding, Leaves, Remedy, Role, Severity
 from ..model.system import canonical
 from .check import Check, Draft, Judge
+from .entries import Symptom
 
 Evidence = Iterable[object]  # quotes, or any objects whose str() is one line
 Remedies = str | Sequence[Remedy | str | None]
@@ -127,6 +128,7 @@ def finding(
     title: str = "",
     explains: Iterable[str] = (),
     subject: str = "",
+    symptom: Symptom | None = None,
 ) -> Finding:
     """Make a finding. The id, explanation and references come from the check.
 
@@ -147,6 +149,7 @@ def finding(
         remedies=[Remedy(r) if isinstance(r, str) else r for r in remedies if r],
         explains=_unique_list([*_unique_list(explains), *quoted]),
         subject=subject or title,
+        symptom=symptom,
         lines=[item.line for item in evidence if isinstance(item, Quote)],
         quoted=[item.text for item in evidence if isinstance(item, Quote)],
     )
@@ -159,9 +162,18 @@ def error(
     title: str = "",
     explains: Iterable[str] = (),
     subject: str = "",
+    symptom: Symptom | None = None,
 ) -> Finding:
     """Something is certainly wrong: the verdict becomes `broken`."""
-    return finding("error", evidence, remedies, title=title, explains=explains, subject=subject)
+    return finding(
+        "error",
+        evidence,
+        remedies,
+        title=title,
+        explains=explains,
+        subject=subject,
+        symptom=symptom,
+    )
 
 
 def warning(
@@ -171,9 +183,18 @@ def warning(
     title: str = "",
     explains: Iterable[str] = (),
     subject: str = "",
+    symptom: Symptom | None = None,
 ) -> Finding:
     """Something may cause trouble, or is only suspected."""
-    return finding("warning", evidence, remedies, title=title, explains=explains, subject=subject)
+    return finding(
+        "warning",
+        evidence,
+        remedies,
+        title=title,
+        explains=explains,
+        subject=subject,
+        symptom=symptom,
+    )
 
 
 def note(

@@ -82,6 +82,8 @@ class Backend:
     foreign_words: Sequence[str] = ()  # a line with one is from another framework's profiler
     # The packages or products whose versions a log may state, by the names that it may use.
     log_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Its software that is no Python package, by the names that entries use. Empty means unknown.
+    component_versions: Callable[[SearchableSnapshot], Mapping[str, str]] = lambda seen: {}
 
 
 def unknown_backend(device: str) -> Backend:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ..model.report import Finding, Leaves, Remedy, Role
-from .entries import Entry
+from .entries import Entry, Symptom
 
 Judge = Callable[..., Finding | Iterable[Finding] | None]
 
@@ -16,6 +16,7 @@ class Draft(Finding, frozen=True, kw_only=True):
     subject: str = ""  # findings with one id and one subject become one
     quoted: list[str] = []  # the texts of its quotes
     lines: list[int | None] = []  # their line numbers in a log
+    symptom: Symptom | None = None  # what it shows, for the entries that have no message
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Check:
     comes_before: Sequence[str] = ()  # it is listed before these if nothing else decides
     across_cases: bool = False  # it sees all devices and traces at once, not each by itself
     with_backends: bool = False  # its judge also takes the loaded backends, by name
+    with_symptoms: bool = False  # it runs last, and its judge takes the other findings as well
     is_general: bool = False  # it knows only the form of an error; a more exact check comes first
     rules_out_variables: bool = False  # no variable can cause this, so there is no search
     is_noise: bool = False  # its notes come last

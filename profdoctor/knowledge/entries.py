@@ -4,9 +4,11 @@ from typing import Literal
 
 import msgspec
 
+from ..model.releases import Affected
 from ..model.report import Leaves, Role, Severity
 
 Basis = Literal["reproduced", "source", "maintainer", "report"]
+Symptom = Literal["exception", "crash", "crash-at-exit", "hang", "no-kernels", "lost-kernels"]
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,10 +22,15 @@ class Fix(Table, frozen=True):
     needs_admin: bool = False
     code: list[str] = []
     value: str | bool = False  # for `set` and `option`
+    upgrade: str = ""
     set: str = ""
     unset: str = ""
     option: str | list[str] = ""
     next: Literal["run"] | None = None
+
+
+class When(Table, frozen=True):
+    options: list[str] = []  # any one of them is enough
 
 
 class Entry(Table, frozen=True, kw_only=True):
@@ -34,6 +41,9 @@ class Entry(Table, frozen=True, kw_only=True):
     example: str = ""
     references: list[str] = []
 
+    affected: list[Affected] = []
+    when: When = When()
+    symptoms: list[Symptom] = []
     messages: list[str] = []
     vague_messages: list[str] = []
     fixes: list[str | Fix] = []
@@ -42,6 +52,7 @@ class Entry(Table, frozen=True, kw_only=True):
     role: Role = "cause"
     leaves: Leaves = None
     supersedes: list[str] = []
+    comes_before: list[str] = []
     rules_out_variables: bool = False
 
 

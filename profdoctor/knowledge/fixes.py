@@ -1,44 +1,80 @@
 """Turn the fixes of an entry into remedies."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
+from ..evidence.searching import SearchableSnapshot
 from ..model.report import Remedy
-from ..model.snapshot import Snapshot
+from ..model.snapshot import Snapshot, release_of
+from ..model.system import canonical
 from ..remedies.changes import run_program, set_variable, unset
+from ..remedies.installs import install
 from ..remedies.options import turn_off
+from ..remedies.releases import first_good_release, good_releases
+from ..remedies.torch_installs import install_torch
+from .backend import Backend
 from .check import Check
 from .entries import Entry, Fix, one_paragraph
+from .versions import Installed, installed_for
 
 
-def remedies_for(entry: Entry, seen: Snapshot) -> list[Remedy]:
+def remedies_for(
+    entry: Entry,
+    seen: Snapshot,
+    installed: Mapping[str, Installed],
+    backends: Mapping[str, Backend],
+) -> list[Remedy]:
     """Without the fixes that cannot help there, such as turning off an option that is off."""
-    remedies = (_remedy(fix, seen) for fix in entry.fixes)
-    return [remedy for remedy in remedies if remedy]
+    remedies = []
+    for fix in (Fix(each) if isinstance(each, str) else each for each in entry.fixes):
+        old = installed.get(canonical(fix.upgrade))
+        remedy = _upgrade(old, fix, seen, backends) if old else _change(fix, seen)
+        if remedy:
+            remedies.append(replace(remedy, needs_admin=fix.needs_admin, code=fix.code))
+    return remedies
 
 
 def general_remedies(check: Check) -> list[Remedy]:
     """The fixes for a machine of which nothing is known. A rule may have none."""
     if check.entry is None:
         return list(check.remedies)
-    return [each for each in remedies_for(check.entry, Snapshot("log")) if each.kind != "next"]
+    seen = SearchableSnapshot("log")
+    remedies = remedies_for(check.entry, seen, installed_for(check.entry, seen, {}), {})
+    return [remedy for remedy in remedies if remedy.kind != "next"]
 
 
-def _remedy(fix: str | Fix, seen: Snapshot) -> Remedy | None:
-    fix = Fix(fix) if isinstance(fix, str) else fix
-    action = _action(fix, seen)
-    if action is None:
-        return None
-    text = one_paragraph(fix.text) or action.text
-    return replace(action, text=text, needs_admin=fix.needs_admin, code=fix.code)
-
-
-def _action(fix: Fix, seen: Snapshot) -> Remedy | None:
+def _change(fix: Fix, seen: Snapshot) -> Remedy | None:
+    remedy: Remedy | None = Remedy("")
     if fix.set:
-        return set_variable(fix.set, str(fix.value))
-    if fix.unset:
-        return unset(fix.unset)
-    if fix.option:
-        return turn_off(seen, *([fix.option] if isinstance(fix.option, str) else fix.option))
-    if fix.next:
-        return run_program(seen)
-    return Remedy("")
+        remedy = set_variable(fix.set, str(fix.value))
+    elif fix.unset:
+        remedy = unset(fix.unset)
+    elif fix.option:
+        remedy = turn_off(seen, *([fix.option] if isinstance(fix.option, str) else fix.option))
+    elif fix.next:
+        remedy = run_program(seen)
+    return replace(remedy, text=one_paragraph(fix.text) or remedy.text) if remedy else None
+
+
+def _upgrade(
+    installed: Installed, fix: Fix, seen: Snapshot, backends: Mapping[str, Backend]
+) -> Remedy:
+    """There is no command for an unknown version, because it might install an older one."""
+    name, fixed_in = installed.releases.name, installed.releases.fixed_in
+    first = first_good_release(seen, name, fixed_in)
+    text = one_paragraph(fix.text) or f"Upgrade {name} to {first} or later."
+    if not (installed.version and installed.is_package):
+        return Remedy(text)
+    wanted = good_releases(seen, name, fixed_in)
+    if name == "torch":
+        return install_torch(seen, text, wanted)
+    extensions = [backend.build.extension for backend in backends.values() if backend.build]
+    if canonical(name) not in map(canonical, extensions):
+        return install(seen, text, canonical(name) + wanted)
+    # An extension has the version of its torch, and pip must not replace that torch.
+    series = release_of(installed.version)[:3]
+    if release_of(first)[:3] != series:
+        return Remedy(f"{text} It needs a torch of the same version.")
+    same_series = f"=={'.'.join(map(str, series))}.*"
+    return install(seen, text, "--no-deps", f"{canonical(name)}{same_series},{wanted}")

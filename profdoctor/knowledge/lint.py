@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ..model.releases import Affected
+from ..model.system import canonical
+from ..remedies.releases import is_in_range
 from .entries import Entry, Fix
 
 
@@ -15,8 +18,10 @@ def refuse_mistakes(entries: Iterable[Entry]) -> None:
 def mistakes_in(entry: Entry) -> Iterator[str]:
     if not entry.title.strip() or entry.title.endswith("."):
         yield "`title` needs a text without a full stop at its end"
-    if not (entry.messages or entry.vague_messages):
-        yield "it can never be found: give it `messages`"
+    if not (entry.messages or entry.vague_messages or entry.affected):
+        yield "it can never be found: give it `messages`, or `affected` releases"
+    for releases in entry.affected:
+        yield from _mistakes_in_releases(releases)
     if entry.severity != "note" and not entry.fixes:
         yield "an error or a warning needs `fixes`"
     if entry.basis in ("maintainer", "report") and not entry.references:
@@ -25,13 +30,34 @@ def mistakes_in(entry: Entry) -> Iterator[str]:
         if not re.fullmatch(r"https?://\S+", reference):
             yield f"the reference {reference!r} is not a link"
     for fix in entry.fixes:
-        yield from _mistakes_in_fix(Fix(fix) if isinstance(fix, str) else fix)
+        yield from _mistakes_in_fix(Fix(fix) if isinstance(fix, str) else fix, entry)
 
 
-def _mistakes_in_fix(fix: Fix) -> Iterator[str]:
-    actions = [action for action in (fix.set, fix.unset, fix.option, fix.next) if action]
+def _mistakes_in_releases(releases: Affected) -> Iterator[str]:
+    if not re.fullmatch(r"[A-Za-z\d][\w.-]*", releases.name, re.ASCII):
+        yield f"{releases.name!r} is not the name of a package or a component"
+    if not (releases.introduced or releases.seen_bad):
+        yield f"{releases.name} needs `introduced` or `seen_bad`"
+    bad = [release.removesuffix(".*") for release in releases.seen_bad]
+    good = [release.removesuffix(".*") for release in releases.seen_good]
+    ends = [release for release in (releases.introduced, releases.fixed_in) if release]
+    if invalid := [
+        each for each in [*bad, *good, *ends] if "+" in each or not is_in_range("", each)
+    ]:
+        yield f"{invalid[0]!r} is not a release such as 2.9.1"
+    elif releases.fixed_in:
+        for release in [*bad, releases.introduced]:
+            if is_in_range(f">={releases.fixed_in}", release):
+                yield f"{release} cannot have a fault that was fixed in {releases.fixed_in}"
+
+
+def _mistakes_in_fix(fix: Fix, entry: Entry) -> Iterator[str]:
+    actions = [each for each in (fix.upgrade, fix.set, fix.unset, fix.option, fix.next) if each]
     if len(actions) > 1:
-        yield "a fix has more than one of `set`, `unset`, `option` and `next`"
+        yield "a fix has more than one of `upgrade`, `set`, `unset`, `option` and `next`"
+    rows = [each for each in entry.affected if canonical(each.name) == canonical(fix.upgrade)]
+    if fix.upgrade and not (rows and all(each.fixed_in for each in rows)):
+        yield f"to upgrade {fix.upgrade}, each of its rows in `affected` needs `fixed_in`"
     if not actions and not fix.text.strip():
         yield "a fix has no text"
     if fix.set and not isinstance(fix.value, str):

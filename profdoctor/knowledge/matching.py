@@ -1,31 +1,98 @@
 """Make a check from an entry: decide whether the evidence shows the entry's fault."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..evidence.searching import SearchableSnapshot
 from ..model.report import Finding
+from ..model.system import canonical
 from .authoring import declared_messages, finding, quotes_of
-from .check import Check
+from .backend import Backend
+from .check import Check, Draft
 from .entries import Entry, one_paragraph
 from .fixes import remedies_for
+from .versions import PYTHON, installed_for, status_together, uses
 
 
 def check_of(entry: Entry) -> Check:
+    has_messages = bool(entry.messages or entry.vague_messages)
+    names = dict.fromkeys(canonical(releases.name) for releases in entry.affected)
     return Check(
         entry.id,
         entry.title,
         one_paragraph(entry.explanation),
-        partial(_judge, entry),
+        partial(_by_message if has_messages else _by_release, entry),
         references=entry.references,
         messages=declared_messages(entry.messages, entry.vague_messages),
+        packages=[name for name in names if name not in (PYTHON, "torch")],
         role=entry.role,
         leaves=entry.leaves,
         supersedes=entry.supersedes,
+        comes_before=entry.comes_before,
+        with_backends=True,
+        with_symptoms=not has_messages,
         rules_out_variables=entry.rules_out_variables,
         entry=entry,
     )
 
 
-def _judge(entry: Entry, seen: SearchableSnapshot) -> Finding | None:
+def _by_message(
+    entry: Entry, seen: SearchableSnapshot, backends: Mapping[str, Backend]
+) -> Finding | None:
+    """A message proves the fault, unless the versions rule it out."""
     quotes = quotes_of(seen, entry.messages, entry.vague_messages, entry.severity)
-    return finding(entry.severity, quotes, remedies_for(entry, seen)) if quotes else None
+    if not quotes:
+        return None
+    installed = installed_for(entry, seen, backends)
+    if status_together(installed.values()) == "clear":
+        return None
+    versions = [each for each in installed.values() if each.status == "affected"]
+    remedies = remedies_for(entry, seen, installed, backends)
+    return finding(entry.severity, [*quotes, *versions], remedies)
+
+
+def _by_release(
+    entry: Entry, seen: SearchableSnapshot, backends: Mapping[str, Backend], found: Sequence[Draft]
+) -> Finding | None:
+    """A fault without a message needs an affected release. Without a symptom, it is only a risk."""
+    area = entry.id.partition(".")[0]
+    backend = backends.get(area)
+    symptoms = [each for each in found if _is_its_symptom(each, entry, seen, backend)]
+    is_a_risk = entry.severity == "error" and (backend is None or uses(seen, backend))
+    if not (symptoms or is_a_risk):
+        return None
+    installed = installed_for(entry, seen, backends)
+    if status_together(installed.values()) != "affected":
+        return None
+    if not _may_have_its_option(entry, seen):
+        if seen.profile or not is_a_risk:
+            return None
+        symptoms = []  # a plain trial has another fault, but the user's programs are still at risk
+    remedies = remedies_for(entry, seen, installed, backends)
+    if not symptoms:
+        is_unproven = seen.expects(area) and not seen.works(area)
+        return finding("warning" if is_unproven else "note", installed.values(), remedies)
+    evidence = [*installed.values(), *symptoms[0].evidence]
+    explains = [failure for symptom in symptoms for failure in symptom.explains]
+    return finding(entry.severity, evidence, remedies, explains=explains)
+
+
+def _is_its_symptom(
+    found: Draft, entry: Entry, seen: SearchableSnapshot, backend: Backend | None
+) -> bool:
+    if found.symptom not in entry.symptoms:
+        return False
+    if backend is None or backend.name in (found.area, *found.explains):
+        return True
+    return seen.profile is not None and seen.profile.device == backend.device
+
+
+def _may_have_its_option(entry: Entry, seen: SearchableSnapshot) -> bool:
+    """A log or a trace does not tell. A cell of the feature matrix is named after its option."""
+    if seen.profile:
+        options = seen.profile.options
+    elif seen.trials:
+        options = [trial.name for trial in seen.trials if trial.feature_state == "broken"]
+    else:
+        return True
+    return not entry.when.options or not set(entry.when.options).isdisjoint(options)

@@ -8,6 +8,7 @@ import msgspec
 from .incident import Incident
 from .program import Profile, Program
 from .record import Record
+from .releases import Affected
 from .system import Fault, Host, Inventory, Package, Python, Shadow, Task, Torch, canonical
 from .trace import Trace
 from .trial import Search, Trial
@@ -82,6 +83,7 @@ class Snapshot(Record, frozen=True):
     is_shortened: bool = False  # parts were left out to fit a limit, so it cannot be diagnosed
     saved_answer: dict[str, Any] = {}  # in the part after shortened ones: the report that they gave
     proven: list[str] = []  # filled in for the checks: the backends that work in a report beside it
+    bad_releases: list[Affected] = []  # also filled in: those that advice must avoid
 
     @property
     def profile(self) -> Profile | None:

@@ -22,7 +22,9 @@ _PROFILE = (
 _IDENTIFIERS = {
     *_under("snapshot", "source request.named request.ignore task.launcher task.setup"),
     *_under("snapshot", "python.manager python.reserved_by shadow.through faults.kind"),
-    *_under("snapshot", "incidents.kind named_findings.id named_findings.severity"),
+    *_under(
+        "snapshot", "bad_releases.system incidents.kind named_findings.id named_findings.severity"
+    ),
     *_under("snapshot.host", "system machine container shell package_manager"),
     *_under("snapshot.host.temporary_folders", "state variable"),
     *_under("snapshot.trials", "backend device purpose outcome stage signal errors.type"),

@@ -120,14 +120,3 @@ def pin(seen: Snapshot, package: str, dependency: str) -> str | None:
         if applies and canonicalize_name(wanted.name) == dependency:
             return str(wanted.specifier) or None
     return None
-
-
-def is_in_range(wanted: str, version: str) -> bool:
-    """Whether pip considers an installed version to be in a range, such as ">=2.7"."""
-    from packaging.specifiers import SpecifierSet
-    from packaging.version import InvalidVersion, Version
-
-    try:
-        return SpecifierSet(wanted).contains(Version(version), prereleases=True)
-    except InvalidVersion:
-        return False

@@ -5,7 +5,8 @@ import time
 
 from ..model.report import Remedy
 from ..model.snapshot import Snapshot, release_of
-from .installs import conda_install, conda_owns, is_in_range, is_without_torch, pip, replaces_torch
+from .installs import conda_install, conda_owns, is_without_torch, pip, replaces_torch
+from .releases import good_releases, is_in_range
 from .torch_builds import (
     COMPANIONS,
     NIGHTLIES_KEPT,
@@ -28,9 +29,12 @@ def install_torch(seen: Snapshot, text: str, wanted: str = "", variant: str = ""
     A build that is not PyTorch's own gets no command unless `variant` is given: a plain
     `pip install torch` would replace it with a different build.
     """
+    official = official_variant(seen)
+    good = _without_known_faults(seen, wanted, variant or official)
+    if good != wanted:
+        text, wanted = f"{text} To avoid other known faults, use torch{good}.", good
     if conda_owns(seen, "torch") and not variant:
         return _with_conda(seen, text, wanted)
-    official = official_variant(seen)
     if not variant and not official:
         return Remedy(f"{text} {USE_THE_SAME_SOURCE}")
     if variant in ("", official):
@@ -40,6 +44,15 @@ def install_torch(seen: Snapshot, text: str, wanted: str = "", variant: str = ""
             else _reinstall(seen, text, official)
         )
     return _other_variant(seen, text, wanted, variant)
+
+
+def _without_known_faults(seen: Snapshot, wanted: str, variant: str) -> str:
+    """If no such release is built for this system and Python, another is better than none."""
+    lowest = re.fullmatch(r">=([\d.]+)", wanted)
+    if not lowest:
+        return wanted
+    good = good_releases(seen, "torch", lowest[1])
+    return good if not variant or _releases(seen, good, variant) else wanted
 
 
 def _installed(seen: Snapshot) -> str:

@@ -9,7 +9,9 @@ from typing import Any
 import msgspec
 
 from ..knowledge.check import Check
+from ..knowledge.entries import Basis, Entry
 from ..knowledge.fixes import general_remedies
+from ..model.releases import Affected
 from ..model.report import Remedy
 from .facts import remedy_label
 from .page import Page
@@ -17,6 +19,12 @@ from .safe import code, one_line, prose
 from .text import write_remedy
 
 EXAMPLE_REMEDIES = files("profdoctor.render") / "example_remedies.json"
+BASES: dict[Basis, str] = {
+    "reproduced": "an experiment",
+    "source": "the source of the software",
+    "maintainer": "its maintainers",
+    "report": "a public report",
+}
 
 
 def remedies_of(check: Check) -> list[Remedy]:
@@ -39,7 +47,31 @@ def describe(check: Check) -> dict[str, Any]:
         "packages": list(check.packages),
         "references": list(check.references),
         "remedies": remedies_of(check),
+    } | (_from_entry(check.entry) if check.entry else {})
+
+
+def _from_entry(entry: Entry) -> dict[str, Any]:
+    return {"basis": entry.basis} | ({"affected": entry.affected} if entry.affected else {})
+
+
+def _what_is_known(entry: Entry | None) -> list[str]:
+    if entry is None:
+        return []
+    lines = [f"Affected: {_in_words(releases)}" for releases in entry.affected]
+    if entry.when.options:
+        lines.append(f"Only with: {' or '.join(entry.when.options)}")
+    return [*lines, f"Known from: {BASES[entry.basis]}"]
+
+
+def _in_words(releases: Affected) -> str:
+    facts = {
+        "from": releases.introduced,
+        "seen in": ", ".join(releases.seen_bad),
+        "not in": ", ".join(releases.seen_good),
+        "fixed in": releases.fixed_in,
     }
+    name = f"{releases.name} on {releases.system}" if releases.system else releases.name
+    return f"{name}, " + "; ".join(f"{words} {value}" for words, value in facts.items() if value)
 
 
 def write_list(page: Page, checks: Sequence[Check], verbose: bool) -> None:
@@ -55,6 +87,8 @@ def write_list(page: Page, checks: Sequence[Check], verbose: bool) -> None:
 def write_check(page: Page, check: Check) -> None:
     page.paragraph(f"{check.title} ({check.id})", style="bold")
     page.paragraph(check.explanation, "  ")
+    for line in _what_is_known(check.entry):
+        page.paragraph(line, "  ")
     if remedies := remedies_of(check):
         page.gap()
         if not general_remedies(check):
@@ -84,6 +118,7 @@ def _blocks(checks: Sequence[Check]) -> Iterator[str]:
             yield f"**{prose(check.title)}.** {prose(check.explanation)}".rstrip()
             lines = [f"- What to do: {prose(remedy.text)}" for remedy in remedies_of(check)]
             lines += [f"- Message: {code(message)}" for message in check.messages]
+            lines += [f"- {prose(line)}" for line in _what_is_known(check.entry)]
             lines += [f"- See {reference}" for reference in check.references]
             if lines:
                 yield "\n".join(lines)

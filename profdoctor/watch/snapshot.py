@@ -14,8 +14,11 @@ from ..model.snapshot import Snapshot
 from ..model.system import Python, Torch, is_listed
 from ..model.trace import Trace
 from ..observe.inventory.host import describe_host
+from ..observe.inventory.packages import describe_packages, find_distributions
+from ..observe.inventory.target import describe_python
 from ..observe.process.child import ending_signal
 from ..observe.process.environment import for_report
+from ..probe.protocol import Interpreter
 from ..probe.watcher.boot import HAS_TORCH
 from ..probe.watcher.records import ProcessRecord
 from ..version import __version__
@@ -89,13 +92,31 @@ def observe_program(
     if not processes:
         return Observed(seen, [])
     first = profiles[0][1] if profiles else processes[0]
+    python, wanted = _python_of(first), catalogue.listed("packages")
     seen = replace(
         seen,
-        python=Python(first.executable, first.python_version),
+        python=replace(python, import_path=[]),  # it names the user's project
+        packages=describe_packages(python, find_distributions(python, wanted), wanted),
         torch=Torch(first.torch_version, first.torch_folder) if first.torch_version else None,
         environment=for_report(without_watcher(first.environment, recording.folder), catalogue),
     )
     return Observed(seen, [settings[id(process)] for _, process in profiles], settings[id(first)])
+
+
+def _python_of(process: ProcessRecord) -> Python:
+    """The packages of another host cannot be read from here."""
+    if process.host != THIS_HOST:
+        return Python(process.executable, process.python_version)
+    folders = list(filter(os.path.isabs, process.import_path))
+    interpreter = Interpreter(
+        version=process.python_version,
+        prefix=process.prefix,
+        import_path=folders,
+        imports_from_script_folder=True,
+        has_pip=any(os.path.isdir(os.path.join(folder, "pip")) for folder in folders),
+        torch=None,
+    )
+    return describe_python(process.executable, interpreter)
 
 
 def _furthest_reached(recording: Recording) -> Literal["nothing", "python", "torch"]:

@@ -40,7 +40,7 @@ def test_windows_torch_2_6_with_ipex_has_no_profiler(windows):
         report.findings[0]
         .remedies[0]
         .commands[0]
-        .endswith("'torch>=2.7' --index-url https://download.pytorch.org/whl/xpu")
+        .endswith("'torch>=2.14.0' --index-url https://download.pytorch.org/whl/xpu")
     )
 
 

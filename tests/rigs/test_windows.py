@@ -76,7 +76,7 @@ def test_the_single_file_finds_that_torch_2_6_has_no_xpu_profiler(windows, rig):
     result = windows("check", "--json", NO_FIXES)
     assert (result.code, result.faults) == (1, ["xpu.build-without-profiler"])
     assert result.report["devices"]["cpu"]["verdict"] == "works"
-    assert "torch>=2.7" in result.first["remedies"][0]["commands"][-1]
+    assert "torch>=2.14" in result.first["remedies"][0]["commands"][-1]
 
 
 def test_a_deleted_dll_of_torch(windows):

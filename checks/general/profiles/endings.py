@@ -7,6 +7,7 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
+    Symptom,
     error,
     next_step,
     note,
@@ -88,7 +89,7 @@ def raised(seen: Snapshot, profile: Profile) -> Finding | None:
         evidence_at(profile, f"failed in {_describe_call(errors[0].call)}"),
         Quote(str(errors[0]), INPUT),
     ]
-    return error(evidence, [_find_out_more(profile)], subject=profile.place)
+    return error(evidence, [_find_out_more(profile)], subject=profile.place, symptom="exception")
 
 
 @profile_check("profile.died-inside", role="outcome")
@@ -102,9 +103,12 @@ def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
     if not (interrupted or (profile.call and profile.process == "vanished")):
         return None
     call = _describe_call(interrupted[0] if interrupted else profile.call)
+    symptom: Symptom | None = None
     if profile.signal in CRASHES and not interrupted:
+        symptom = "crash"
         title, how = "The process crashed inside the profiler", f"crashed ({profile.signal})"
     elif interrupted or profile.signal:
+        symptom = "hang"
         title = "The process was stopped inside the profiler, which may hang there"
         how = f"was stopped ({'Ctrl-C' if interrupted else profile.signal})"
     else:
@@ -112,7 +116,9 @@ def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
     waited = f", after {profile.call_s:g} s in that call" if profile.call_s else ""
     evidence = evidence_at(profile, f"was in {call} when its process {how}{waited}")
     remedies = [turn_off(seen), "Record fewer steps.", _find_out_more(profile)]
-    return error([evidence], remedies, title=title, subject=f"{profile.place} {title}")
+    return error(
+        [evidence], remedies, title=title, subject=f"{profile.place} {title}", symptom=symptom
+    )
 
 
 @profile_check("profile.never-stopped", supersedes=["script.left-running"])

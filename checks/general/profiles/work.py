@@ -207,7 +207,12 @@ def no_kernels(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | Non
     evidence = evidence_at(
         profile, f"recorded {count_of(profile.operators, 'operator')}, and no kernel"
     )
-    return error([evidence], [run_check(seen, profile.device), *causes], subject=profile.place)
+    return error(
+        [evidence],
+        [run_check(seen, profile.device), *causes],
+        subject=profile.place,
+        symptom="no-kernels",
+    )
 
 
 @profile_check(

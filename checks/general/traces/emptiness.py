@@ -87,7 +87,7 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     traces = complete_traces(seen)
     evidence = seen.silence(traces[0].backend) if traces else []
     remedy = next_step("On that machine, run:", "profdoctor check")
-    return error(evidence, [remedy, run_program(seen)]) if evidence else None
+    return error(evidence, [remedy, run_program(seen)], symptom="no-kernels") if evidence else None
 
 
 @check("trace.only-a-capture")

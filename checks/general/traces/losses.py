@@ -92,6 +92,7 @@ def _loss_check(
                 [*ranked(*vendor_causes, *other_causes), next_step],
                 explains=[trace.backend],
                 subject=trace.backend,
+                symptom="lost-kernels",
             )
 
     judge.__doc__ = f"{documentation} The possible causes are ranked below."

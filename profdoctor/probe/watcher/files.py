@@ -109,6 +109,8 @@ def _describe_process(watch: Watch) -> ProcessRecord:
         pid=Original.getpid(),
         executable=sys.executable or "",
         python_version=".".join(map(str, sys.version_info[:3])),
+        prefix=sys.prefix,
+        import_path=[entry for entry in sys.path if isinstance(entry, str)],
         torch_version=str(getattr(sys.modules.get("torch.version"), "__version__", "")),
         torch_folder=torch_file.rpartition(sep)[0],
         environment=dict(Original.environ),

@@ -118,6 +118,8 @@ class ProcessRecord:
     pid: int
     executable: str
     python_version: str
+    prefix: str
+    import_path: List[str]
     torch_version: str
     torch_folder: str
     environment: Dict[str, str]  # for a trial; a report gets only the listed variables

@@ -36,6 +36,13 @@ SNAPSHOTS = {
     "xpu.build-without-profiler": machine("xpu", SILENT, facts={"has_profiler": False}),
     "xpu.pti-off-pin": machine("xpu", torch="2.13.0+xpu", packages={"intel-pti": "0.16.0"}),
     "xpu.known-bad-release": machine("xpu", SILENT, torch="2.13.0.dev20260605+xpu"),
+    "xpu.crash-at-exit": machine(
+        "xpu",
+        PASSED,
+        torch="2.13.0+xpu",
+        host={"system": "Windows"},
+        more=[Trial("xpu", "xpu", "feature", "clean_exit", outcome="crashed", stage="exit")],
+    ),
     "xpu.foreign-subscriber": machine(
         "xpu", SILENT, environment={"XPTI_SUBSCRIBERS": "/opt/libunitrace_tool.so"}
     ),

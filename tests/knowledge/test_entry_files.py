@@ -1,0 +1,82 @@
+"""Files of entries: our own, and those of a plugin."""
+
+import json
+import re
+import zlib
+
+import pytest
+
+from profdoctor.knowledge import entry_files
+from profdoctor.knowledge.entries import Entry, Fix, When
+from profdoctor.knowledge.lint import mistakes_in
+from profdoctor.knowledge.loading import load_catalogue
+from profdoctor.model.releases import Affected
+from profdoctor.model.system import is_listed
+
+from ..checks.triggers import ENTRIES
+from ..harness import ROOT
+from .entries import entry
+
+PAGE = (ROOT / "docs" / "entries.md").read_text("utf-8")
+GOOD = entry('messages = ["the disk is full"]\nfixes = ["Löschen Sie Dateien."]')
+
+
+def test_our_entries_have_no_mistakes(catalogue):
+    assert [(each.id, mistake) for each in ENTRIES for mistake in mistakes_in(each)] == []
+    assert [each.id for each in ENTRIES if each.messages and not each.example] == []
+    named = [pattern for each in ENTRIES for pattern in each.supersedes]
+    assert [p for p in named if not any(is_listed(id, [p]) for id in catalogue.checks)] == []
+
+
+def test_the_page_has_every_key():
+    keys = {key for table in (Entry, Affected, When, Fix) for key in table.__struct_fields__}
+    assert keys - set(re.findall(r"\w+", " ".join(re.findall(r"^\| ([^|]+)", PAGE, re.M)))) == set()
+
+
+MESSAGE = 'messages = ["the disk is full"]\n'
+MISTAKES = {
+    "unknown field `mesages`": 'mesages = ["a"]',
+    "Expected `array`, got `str` - at `$.entry[0].messages`": 'messages = "a"',
+    "line 7": "messages = [a]",
+    "Invalid enum value 'slow'": 'symptoms = ["slow"]',
+    "can never be found": 'fixes = ["a"]',
+    "needs `fixes`": MESSAGE,
+    "has no letter": 'messages = ["..."]\nfixes = ["a"]',
+    "is not a link": MESSAGE + 'references = ["issue 5"]',
+    "'two' is not a release": 'affected = [{ name = "torch", seen_bad = ["two"] }]',
+    "'2.1+cpu' is not a release": 'affected = [{ name = "torch", seen_bad = ["2.1+cpu"] }]',
+    "needs `introduced` or `seen_bad`": 'affected = [{ name = "torch", fixed_in = "2.1" }]',
+    "2.5 cannot have a fault": 'affected = [{ name = "a", seen_bad = ["2.5"], fixed_in = "2.1" }]',
+    "needs `fixed_in`": MESSAGE + 'fixes = [{ upgrade = "torch" }]',
+    "more than one": MESSAGE + 'fixes = [{ unset = "A", option = "with_stack" }]',
+    "can only be turned off": MESSAGE + 'fixes = [{ option = "with_stack", value = true }]',
+    "needs a `value`": MESSAGE + 'fixes = [{ set = "A" }]',
+    "not the name of a variable": MESSAGE + 'fixes = [{ unset = "A; rm" }]',
+    "has no text": MESSAGE + "fixes = [{ needs_admin = true }]",
+}
+
+
+@pytest.mark.parametrize("said", MISTAKES)
+def test_a_mistake_is_named_and_nothing_of_the_file_is_loaded(tmp_path, said):
+    (tmp_path / "site.toml").write_text(entry(MISTAKES[said]) + GOOD.replace("bug", "good"))
+    catalogue = load_catalogue([tmp_path / "site.toml"])
+    [fault] = catalogue.faults
+    assert said in fault.message and "site.good" not in catalogue.checks
+
+
+@pytest.mark.parametrize(
+    "data", [GOOD.encode(), GOOD.encode("utf-8-sig"), GOOD.replace("\n", "\r\n").encode()]
+)
+def test_a_file_as_editors_save_it(data):
+    assert entry_files.read_entries(data)[0].fixes == ["Löschen Sie Dateien."]
+
+
+def test_the_parsed_copy_is_used_only_for_the_same_file(tmp_path, monkeypatch, request):
+    fields = {"id": "a.b", "title": "parsed", "explanation": "", "basis": "source"}
+    copy = tmp_path / "parsed.json"
+    copy.write_text(json.dumps({zlib.crc32(GOOD.encode()): {"entry": [fields]}}))
+    monkeypatch.setattr(entry_files, "PARSED", copy)
+    entry_files._parsed_files.cache_clear()
+    request.addfinalizer(entry_files._parsed_files.cache_clear)
+    assert entry_files.read_entries(GOOD.encode())[0].title == "parsed"
+    assert entry_files.read_entries(GOOD.encode() + b"\n")[0].title == "Something is wrong"
