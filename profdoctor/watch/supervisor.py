@@ -65,20 +65,28 @@ def supervise(
     `afterwards` handles the signals from then on.
     """
     started_at_s, has_ended = time.time(), threading.Event()
-    with _GroupSignalDetector() as detector, _caught_signals(ignored, afterwards) as caught:
+    caught: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+    received: set[int] = set()
+
+    def catch(number: int, frame: FrameType | None) -> None:
+        received.add(number)
+        caught.put(number)
+
+    with _GroupSignalDetector() as detector, _handling_signals(ignored, catch, afterwards):
         program = subprocess.Popen(
             command, executable=_executable_of(command), env=environment, close_fds=False
         )
         for number in set(ignored) & set(FORWARDED_SIGNALS):  # the program may still handle it
-            signal.signal(number, lambda number, frame: caught.put(number))
-        relay = _Relay(program, detector, caught, set(INTERRUPTING_SIGNALS) - set(ignored))
+            signal.signal(number, catch)
+        relay = _Relay(program, detector, caught)
         for work in (relay.forward_signals, lambda: meanwhile(program.pid, has_ended)):
             with contextlib.suppress(RuntimeError):  # the limit on threads is reached
                 threading.Thread(target=work, daemon=True).start()
         status = program.wait()
         has_ended.set()
-        was_interrupted = relay.was_interrupted or not caught.empty()
         caught.put(None)
+    # Only now have all signals gone to `afterwards`, so none falls between the two handlers.
+    was_interrupted = not received.isdisjoint(set(INTERRUPTING_SIGNALS) - set(ignored))
     return Ending(program.pid, status, was_interrupted, started_at_s, time.time())
 
 
@@ -88,24 +96,19 @@ def _executable_of(command: Sequence[str]) -> str | None:
 
 
 @contextlib.contextmanager
-def _caught_signals(
-    ignored: Collection[int], afterwards: Handler
-) -> Iterator["queue.SimpleQueue[int | None]"]:
-    """Put signals in a queue, except the ignored ones.
+def _handling_signals(
+    ignored: Collection[int], catch: Handler, afterwards: Handler
+) -> Iterator[None]:
+    """Catch the signals, except the ignored ones.
 
     A child inherits an ignored signal, and gets the default action for a handled signal.
     """
-    caught: queue.SimpleQueue[int | None] = queue.SimpleQueue()
-
-    def catch(number: int, frame: object) -> None:
-        caught.put(number)
-
     for number in FORWARDED_SIGNALS:
         signal.signal(number, signal.SIG_IGN if number in ignored else catch)
     if sys.platform != "win32":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it is ignored, the exit code is lost
     try:
-        yield caught
+        yield
     finally:
         for number in FORWARDED_SIGNALS:
             signal.signal(number, signal.SIG_IGN if number in ignored else afterwards)
@@ -154,16 +157,11 @@ class _Relay:
         program: "subprocess.Popen[bytes]",
         detector: _GroupSignalDetector,
         caught: "queue.SimpleQueue[int | None]",
-        interrupting: Collection[int],
     ) -> None:
-        self._interrupting = interrupting
-        self.was_interrupted = False
         self._program, self._detector, self._caught = program, detector, caught
 
     def forward_signals(self) -> None:
         for number in iter(self._caught.get, None):
-            if number in self._interrupting:
-                self.was_interrupted = True
             with contextlib.suppress(OSError, ValueError):
                 if not (self._detector.has_received(number) and self._is_in_the_same_group()):
                     self._program.send_signal(number)

@@ -216,3 +216,21 @@ def test_explain_and_check_point_to_run(doctor, toy):
     arguments = [word for word in toy.prepare() if word != "--json"]
     last_line = doctor(*arguments).out.splitlines()[-1]
     assert last_line.endswith(f"still empty: {COMMAND} run -- python train.py")
+
+
+SIGNAL_AS_THE_HANDLERS_CHANGE = """
+import signal, sys
+from profdoctor.watch.supervisor import supervise
+
+def install(number, handler, real=signal.signal):
+    if number == signal.SIGTERM and handler is print:
+        signal.raise_signal(number)
+    real(number, handler)
+
+signal.signal = install
+assert supervise(["true"], {"PATH": "/usr/bin:/bin"}, (), lambda *_: None, print).was_interrupted
+"""
+
+
+def test_a_signal_just_after_the_end_of_the_program_is_not_lost():
+    subprocess.run([sys.executable, "-c", SIGNAL_AS_THE_HANDLERS_CHANGE], check=True)
