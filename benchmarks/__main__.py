@@ -1,4 +1,4 @@
-"""python -m benchmarks [check] [file] [run] [devices] [together] [traces] [logs] [compare]"""
+"""python -m benchmarks [check start file run devices together traces logs compare]"""
 
 import compileall
 import os
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from .catalogue import install_with
 from .inputs import (
     VARIED_LINES,
     write_log,
@@ -106,6 +107,20 @@ def check(folder: Path) -> Iterator[Row]:
     )
     yield ratio("`check --quick`, to `collect_env`", quick, collect_env, 0.15)
     yield "The doctor's own process, MB", max(plain.megabytes, features.megabytes), 60, ""
+
+
+def start(folder: Path) -> Iterator[Row]:
+    sites = [install_with(entries, folder / str(entries)) for entries in (1000, 0)]
+    log = RIGS.parent / "tests/fixtures/logs/xpu-error-200-ipex-source-build.txt"
+    commands = {
+        "`--help`": (doctor("--help"), "Usage"),
+        "`check --quick`": (doctor(*QUICK), "Nothing was profiled"),
+        "`explain` of a short log": (doctor("explain", log), "error code 200"),
+    }
+    for what, (command, wanted) in commands.items():
+        both = [(["env", f"PYTHONPATH={site}", *command], wanted) for site in sites]
+        large, usual = side_by_side(both, MANY_ROUNDS, clock=cpu_time)
+        yield ratio(f"{what} with 1,000 entries, to the built-in catalogue", large, usual, 1.2)
 
 
 def file(folder: Path) -> Iterator[Row]:
@@ -227,7 +242,7 @@ def compare(folder: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    every = (check, file, run, devices, together, traces, logs, compare)
+    every = (check, start, file, run, devices, together, traces, logs, compare)
     parts = {part.__name__: part for part in every}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
