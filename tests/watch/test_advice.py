@@ -165,6 +165,16 @@ ready = profiler.tensorboard_trace_handler("out", analyse_flag=False)
 with profiler.profile(on_trace_ready=ready):
     x @ x
 """
+# torch runs a device's backward pass on a thread of its own.
+BACKWARD = """
+from torch_npu import profiler
+class Double(torch.autograd.Function):
+    forward = staticmethod(lambda context, value: value + value)
+    backward = staticmethod(lambda context, gradient: [gradient + gradient for _ in range(99)][0])
+with profiler.profile() as prof:
+    Double.apply(x.clone().requires_grad_()).backward(x)
+prof.export_chrome_trace("trace.json")
+"""
 CHILD_THREAD = """
 import threading
 from torch_npu import profiler
@@ -186,10 +196,11 @@ def test_ascends_later_parsing_and_child_threads(doctor, rig):
         "later": UNPARSED + 'profiler.profiler.analyse("out")',
         "never": UNPARSED,
         "followed": CHILD_THREAD.format("", ""),
+        "backward": BACKWARD,
         "not_followed": CHILD_THREAD.format("# ", "# "),
     }
     answers = Answers(doctor, rig, "npu", programs)
-    assert answers.of("later") == answers.of("followed") == WORKS
+    assert answers.of("later") == answers.of("followed") == answers.of("backward") == WORKS
     assert answers.of("never") == (["unknown"], []) and "never/out/" in answers.evidence("never")
     assert answers.of("not_followed")[1] == ["warning profile.work-in-another-thread"]
     assert "enable_profiler_in_child_thread" in str(answers.advice("not_followed"))
