@@ -201,6 +201,7 @@ def test_ascends_later_parsing_and_child_threads(doctor, rig):
     }
     answers = Answers(doctor, rig, "npu", programs)
     assert answers.of("later") == answers.of("followed") == answers.of("backward") == WORKS
+    assert "another-thread" not in str(answers.findings("backward", with_notes=True))
     assert answers.of("never") == (["unknown"], []) and "never/out/" in answers.evidence("never")
     assert answers.of("not_followed")[1] == ["warning profile.work-in-another-thread"]
     assert "enable_profiler_in_child_thread" in str(answers.advice("not_followed"))

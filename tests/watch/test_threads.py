@@ -74,8 +74,8 @@ HEALTHY = {
     "intra_op": ("torch.set_num_threads(4); big = torch.ones(999, 999)", "[big.exp() for _ in x]"),
     # OpenMP's threads run operators of their own here.
     "nested_operators": (
-        "torch.set_num_threads(4); big = torch.ones(64, 1, 64, 64).double()",
-        "torch.nn.functional.conv2d(big.requires_grad_(), big[:2, :, :3, :3]).sum().backward()",
+        "torch.set_num_threads(4); sizes = [8] * 64; labels = torch.ones(64, 8).long()",
+        "torch.ctc_loss(torch.ones(9, 64, 4).requires_grad_(), labels, sizes, sizes).backward()",
     ),
     "inter_op": (
         "def double(x): return x + x\n"
@@ -144,7 +144,8 @@ def test_only_threads_that_run_operators_are_named(doctor, rig, target):
     assert answers.of("half_in_short_c_code") == WORKS
     for name in UNSEEN:
         assert "while other threads ran" in answers.evidence(name)
-    assert not [name for name in HEALTHY if "waited" in str(answers.findings(name, True))]
+    with_a_note = {name for name in HEALTHY if answers.findings(name, with_notes=True)}
+    assert with_a_note <= {"busy_logger", "saver", "logger"}  # they run a few operators
 
 
 CELLS = """

@@ -65,17 +65,16 @@ class Threads:
     def is_of_torch(self, thread_id: int) -> bool:
         """Whether torch or its OpenMP started the thread.
 
-        The record has the thread's function and then its argument. For a std::thread, the function
-        is in libstdc++, and the argument is an object of a class of the library that started it.
+        The record has the thread's function and then its argument. For a std::thread, the argument
+        is an object of a class of the library that started it.
         """
         record = self._memory_at(thread_id, THREAD_RECORD.size).ljust(THREAD_RECORD.size, b"\0")
         words = THREAD_RECORD.unpack(record)
         for function, argument in zip(words, words[1:]):
-            library = self._library_at(function) if function else b""
-            if b"/libstdc++" in library:
-                library = self._library_at(self._word_at(argument))
-            if OF_TORCH.search(library):
-                return True
+            if function and (library := self._library_at(function)):
+                of_its_class = self._library_at(self._word_at(argument))
+                if OF_TORCH.search(library) or OF_TORCH.search(of_its_class):
+                    return True
         return False
 
     def _storage_of(self, thread_id: int) -> int:
