@@ -72,10 +72,15 @@ HEALTHY = {
         "t.start(); t.join()",
     ),
     "intra_op": ("torch.set_num_threads(4); big = torch.ones(999, 999)", "[big.exp() for _ in x]"),
+    "changing_team": (
+        "torch.set_num_threads(8); big = torch.ones(2000, 2000); omp = ctypes.CDLL('libgomp.so.1')",
+        "[(omp.omp_set_num_threads(n), big.tanh().sin()) for n in (8, 2, 8, 2)]",
+    ),
     # OpenMP's threads run operators of their own here.
     "nested_operators": (
-        "torch.set_num_threads(4); sizes = [8] * 64; labels = torch.ones(64, 8).long()",
-        "torch.ctc_loss(torch.ones(9, 64, 4).requires_grad_(), labels, sizes, sizes).backward()",
+        "torch.set_num_threads(4); scores = torch.ones(9, 64, 4)\n"
+        "sizes, labels = [8] * 64, torch.ones(64, 8).long()",
+        "torch.ctc_loss(scores.requires_grad_(), labels, sizes, sizes).sum().backward()",
     ),
     "inter_op": (
         "def double(x): return x + x\n"

@@ -19,10 +19,10 @@ class NativeThread:
     def __init__(self, ident: int, native_id: int, name: str = "") -> None:
         self.ident, self.native_id = ident, native_id
         self.name = name or f"native thread {native_id}"
-        self.is_of_torch: bool | None = None  # None until it has run an operator
+        self.is_of_torch: bool | None = None  # None until that is asked
 
     def is_a_helper(self) -> bool:
-        """Call this if it has run an operator. torch's own threads serve the profile's thread."""
+        """torch's own threads serve the profile's thread."""
         if self.is_of_torch is None:
             self.is_of_torch = torch_state.reader.is_of_torch(self.ident)
         return bool(self.is_of_torch)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import cpu_count
 from threading import Thread, get_ident
 from threading import enumerate as all_threads
 from types import FunctionType, MethodType
@@ -15,6 +16,7 @@ from .records import ProfileRecord
 from .torch_state import operators_in, state_of
 
 MOST_NAMES = 4
+PROCESSORS = cpu_count() or 1
 NOISE_NS = 50_000_000 if system.IS_WINDOWS else 500_000  # Windows' clocks have steps of 16 ms
 DUMMY = "threading._DummyThread"  # it stands for a native thread
 # Their threads only move data or write messages, which nobody expects in a profile.
@@ -61,10 +63,10 @@ class OtherThreads:
         # The threads are read before the first and after the last, so that no time is invented.
         self._first_clocks = self._last_clocks = _clocks()
 
-    def compare(self, thread: AnyThread) -> None:
-        """Call this before the thread is gone."""
+    def compare(self, thread: AnyThread) -> int:
+        """Call this before the thread is gone. Return how long it has run, if that is known."""
         if thread.ident == self._own_id:
-            return
+            return 0
         is_new = thread not in self._before
         before, now = self._before.get(thread, _Reading()), _read(thread)
         self._before[thread] = now
@@ -72,7 +74,7 @@ class OtherThreads:
         if now.torch_state is None:  # all that is known is whether the thread ran
             if run_time_ns or is_new:
                 self._name(thread)
-            return
+            return 0
         self._seen_ns += run_time_ns
         if now.torch_state and now.torch_state != before.torch_state:
             self._name(thread)
@@ -81,6 +83,7 @@ class OtherThreads:
             self._record.other_operators += total - earlier if total >= earlier else total
             # The state has changed and the count has not grown: a backward pass has reset it.
             self._record.other_threads_train |= total <= earlier
+        return run_time_ns
 
     def closing(self) -> None:
         self._last_clocks = _clocks()
@@ -95,8 +98,10 @@ class OtherThreads:
             self._compare_the_rest()
 
     def _compare_the_rest(self) -> None:
-        for thread in self._of_c_code():
-            self.compare(thread)
+        times_ns = {thread: self.compare(thread) for thread in self._of_c_code()}
+        # OpenMP ends threads when it needs fewer. Each has worked as long as those that are left.
+        of_helpers = [ns for thread, ns in times_ns.items() if ns and thread.is_a_helper()]
+        self._seen_ns += max(of_helpers, default=0) * max(len(times_ns), PROCESSORS)
         if get_ident() != self._own_id:
             return
         clocks = zip(self._first_clocks, self._last_clocks)
