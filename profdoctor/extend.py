@@ -12,6 +12,7 @@ from .knowledge.check import Check
 from .knowledge.entries import Symptom
 from .knowledge.machine import Machine
 from .knowledge.noise import noise_check
+from .knowledge.rules import Rule, rule
 from .model.incident import Component, Incident
 from .model.program import Cycle, Profile
 from .model.record import Record
@@ -62,6 +63,7 @@ __all__ = [
     "Quote",
     "Record",
     "Remedy",
+    "Rule",
     "Severity",
     "Snapshot",
     "Symptom",
@@ -90,6 +92,7 @@ __all__ = [
     "release_of",
     "remove",
     "role_of_call",
+    "rule",
     "run",
     "run_check",
     "run_program",

@@ -37,8 +37,9 @@ def name_of(path):
 
 def test_the_engine_and_the_general_checks_name_no_vendor():
     paths = [*ENGINE, *(path for path in CHECKS if "general" in path.parts)]
-    for path in paths:
-        words = re.sub(r"https://\S+", "", path.read_text("utf-8")).replace("_", " ")
+    for path in [*paths, *(ROOT / "checks" / "general").rglob("*.toml")]:
+        text = re.sub(r"https://\S+|\nexample = .*", "", path.read_text("utf-8"))
+        words = text.replace("_", " ")
         assert not VENDORS.search(words), name_of(path)
 
 
@@ -60,7 +61,7 @@ def test_vendors_use_only_the_plugin_api():
 
 def test_modules_with_checks_do_no_io():
     judging = [
-        path for path in CHECKS if re.search(r"@check\(|message_check\(", path.read_text("utf-8"))
+        path for path in CHECKS if re.search(r"(rule|message_check)\(", path.read_text("utf-8"))
     ]
     assert len(judging) > 15
     for path in judging:

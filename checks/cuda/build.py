@@ -4,10 +4,10 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     prepend,
     release_of,
+    rule,
     unset,
 )
 
@@ -19,7 +19,7 @@ from .advice import (
     system_of,
     torch_remedy,
 )
-from .facts import GUESSING_CHECKS, OLDEST_CUPTI, Facts, failed_with
+from .facts import OLDEST_CUPTI, Facts, failed_with
 
 WRONG_CUPTI = (
     "undefined symbol: cupti",
@@ -31,17 +31,8 @@ NO_CUPTI = (
 )
 
 
-@check(
-    "cuda.cupti-shadowed",
-    variables=["LD_PRELOAD", "LD_LIBRARY_PATH"],
-    messages=WRONG_CUPTI,
-    references=["https://github.com/pytorch/pytorch/issues/157381"],
-)
+@rule("cuda.cupti-shadowed", variables=["LD_PRELOAD", "LD_LIBRARY_PATH"], messages=WRONG_CUPTI)
 def cupti_shadowed(seen: Snapshot) -> Finding | None:
-    """The CUPTI that came with torch is not the one that is loaded.
-
-    Another CUPTI was preloaded or comes first on the library path, or torch's CUPTI is missing.
-    """
     own = seen.facts("cuda", Facts).cupti_folder
     failed = seen.failure("cuda") or seen.import_failure()
     libraries = failed.libraries if failed and own else []
@@ -63,17 +54,8 @@ def cupti_shadowed(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies)
 
 
-@check(
-    "cuda.cupti-too-old-for-gpu",
-    messages=[*failed_with(2), *SYSTEM_SIGNS],
-    supersedes=GUESSING_CHECKS,
-    references=["https://docs.nvidia.com/cupti/release_notes.html"],
-)
+@rule("cuda.cupti-too-old-for-gpu", messages=[*failed_with(2), *SYSTEM_SIGNS])
 def cupti_too_old(seen: Snapshot) -> Finding | None:
-    """CUPTI does not accept this GPU, probably because CUPTI is older than the GPU.
-
-    Kernels can run on a GPU even if this CUPTI does not support the GPU.
-    """
     facts, quotes = seen.facts("cuda", Facts), seen.find(*failed_with(2))
     needed = OLDEST_CUPTI.get(release_of(facts.capability), ())
     is_old = facts.cupti and release_of(facts.cupti) < needed
@@ -98,18 +80,8 @@ def cupti_too_old(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "cuda.build-without-cupti",
-    messages=NO_CUPTI,
-    references=["https://github.com/pytorch/pytorch/issues/65393"],
-    rules_out_variables=True,
-)
+@rule("cuda.build-without-cupti", messages=NO_CUPTI)
 def build_without_cupti(seen: Snapshot) -> Finding | None:
-    """This torch was built without CUPTI.
-
-    It may show CUDA times in the table, but the trace contains no kernels. Older Windows wheels and
-    some conda and source builds have no CUPTI.
-    """
     failed, quotes = seen.failure("cuda"), seen.find(*NO_CUPTI)
     is_unlisted = failed and failed.notes.get("is_supported") is False and seen.silence("cuda")
     if not quotes and not is_unlisted:

@@ -9,13 +9,13 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
-    check,
     error,
     finding,
     message_check,
     next_step,
     ranked,
     release_of,
+    rule,
     run_check,
     run_program,
     unset,
@@ -32,7 +32,6 @@ from .advice import (
 from .facts import GUESSING_CHECKS, RESULTS, Facts, failed_with
 from .scripts import NO_CUDA
 
-COUNTERS_GUIDE = "https://developer.nvidia.com/nvidia-development-tools-solutions-ERR_NVGPUCTRPERM-permission-issue-performance-counters"
 TOOLS = ("nsys", "ncu", "nv-nsight-cu", "cuda-gdb", "compute-sanitiz", "nvprof")
 EXPLAINED_CODES = (0, 2, 15, 26, 33, 35, 39, 40, 41, 42, 45)
 OTHER_ERRORS = failed_with(*(code for code in RESULTS if code not in EXPLAINED_CODES))
@@ -64,13 +63,8 @@ def _no_kernel_evidence(seen: Snapshot) -> list[Quote]:
     return [] if is_rocm else [*seen.find(*EMPTY), *seen.bare_table(*signs)]
 
 
-@check("cuda.another-subscriber", messages=failed_with(39), supersedes=GUESSING_CHECKS)
+@rule("cuda.another-subscriber", messages=failed_with(39))
 def another_subscriber(seen: Snapshot) -> Finding | None:
-    """Another tool is already using CUPTI.
-
-    Only one tool in a process can subscribe to CUPTI. If Nsight, a debugger, or the profiler of
-    TensorFlow, JAX or Proton has subscribed, torch records no kernel.
-    """
     quotes, injected = seen.find(*failed_with(39)), seen.environment.get("CUDA_INJECTION64_PATH")
     tools = [name for name in seen.host.ancestors if name.startswith(TOOLS)]
     if not quotes and not ((tools or injected) and seen.silence("cuda")):
@@ -89,34 +83,15 @@ def another_subscriber(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies)
 
 
-@check(
-    "cuda.insufficient-privileges",
-    messages=[*failed_with(35), *SYSTEM_SIGNS],
-    supersedes=GUESSING_CHECKS,
-    references=[COUNTERS_GUIDE, "https://github.com/JuliaGPU/CUDA.jl/pull/3254"],
-    rules_out_variables=True,
-)
+@rule("cuda.insufficient-privileges", messages=[*failed_with(35), *SYSTEM_SIGNS])
 def insufficient_privileges(seen: Snapshot) -> Finding | None:
-    """CUPTI refuses to profile because this process lacks privileges.
-
-    The driver restricts profiling to administrators.
-    """
     quotes = seen.find(*failed_with(35))
     flag = "RmProfilingAdminOnly is 1" if seen.facts("cuda", Facts).admin_only else ""
     return error([*quotes[:1], flag], allow_profiling(seen)) if quotes else None
 
 
-@check(
-    "cuda.wsl",
-    messages=failed_with(45),
-    references=["https://github.com/pytorch/pytorch/issues/99615"],
-)
+@rule("cuda.wsl", messages=failed_with(45))
 def wsl(seen: Snapshot) -> Finding | None:
-    """No kernel is recorded under WSL2, probably because Windows blocks the GPU's counters.
-
-    The setting that allows access is in Windows, not in WSL. Some users get no kernels even when
-    access is allowed; then profile on Windows or on Linux, outside WSL.
-    """
     quotes = seen.find(*failed_with(45))
     if not quotes and not (seen.host.wsl and seen.silence("cuda")):
         return None
@@ -143,23 +118,12 @@ counters_busy = message_check(
 )
 
 
-@check(
+@rule(
     "cuda.cupti-not-initialized",
     messages=[*failed_with(15), *SYSTEM_SIGNS],
     variables=["LD_LIBRARY_PATH", "PATH"],
-    role="symptom",
-    supersedes=["cuda.cupti-error", "cuda.no-kernels"],
-    references=[
-        "https://github.com/pytorch/pytorch/issues/99615",
-        "https://github.com/pytorch/pytorch/issues/118982",
-    ],
 )
 def not_initialized(seen: Snapshot) -> Finding | None:
-    """CUPTI could not initialise (code 15).
-
-    Several causes are possible. They are listed below, the most likely first. Kineto prints the
-    same hint after every code, and that hint does not apply to code 15.
-    """
     old = (
         "The driver is older than this CUPTI. Upgrade the driver, or use a torch for an older CUDA."
     )
@@ -180,17 +144,8 @@ def not_initialized(seen: Snapshot) -> Finding | None:
     return error(quotes[:1], [run_check(seen, "cuda"), *ranked(*causes)]) if quotes else None
 
 
-@check(
-    "cuda.cupti-error",
-    messages=[*OTHER_ERRORS, NOT_STARTED, *SIGNS],
-    role="symptom",
-    supersedes=["cuda.no-kernels"],
-)
+@rule("cuda.cupti-error", messages=[*OTHER_ERRORS, NOT_STARTED, *SIGNS])
 def other_error(seen: Snapshot) -> Finding | None:
-    """A call to CUPTI failed.
-
-    profdoctor knows no cause for this code. CUPTI 13 returns 999 when there is no driver.
-    """
     quotes, not_started = seen.find(*OTHER_ERRORS), seen.find(NOT_STARTED)
     if not quotes and not not_started:
         return None
@@ -217,12 +172,8 @@ def _causes_in_a_program(seen: Snapshot) -> Iterator[str]:
         yield "The profile collected counters (profiler_metrics), which replace kernels."
 
 
-@check("cuda.no-kernels", messages=SIGNS, role="symptom")
+@rule("cuda.no-kernels", messages=SIGNS)
 def no_kernels(seen: Snapshot) -> Finding | None:
-    """The profiler ran without an error, but recorded no CUDA kernel.
-
-    The cause is not certain. Kineto hides CUPTI's errors unless KINETO_LOG_LEVEL is 2 or less.
-    """
     evidence = _no_kernel_evidence(seen)
     if not evidence:
         return None
@@ -240,18 +191,8 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "cuda.kernels-dropped",
-    messages=BUFFERS_FULL,
-    leaves="degraded",
-    references=["https://github.com/pytorch/pytorch/issues/192021"],
-)
+@rule("cuda.kernels-dropped", messages=BUFFERS_FULL)
 def kernels_dropped(seen: Snapshot) -> Finding | None:
-    """The profiler records kernels, but not all that were launched.
-
-    CUPTI 12.6 Update 2 to 13.0 can lose the first kernels of a session. A long profile can also
-    fill Kineto's buffers, and then ends early.
-    """
     if seen.source == "log" and (quotes := seen.find(*BUFFERS_FULL)):
         text = (
             "Profile fewer steps, or raise ACTIVITIES_MAX_GPU_BUFFER_SIZE_MB in the "
@@ -271,16 +212,8 @@ RECORDS, OUT_OF_RANGE = "] Processed ... GPU records", "Record counts: Out-of-ra
 CYCLE = f"{RECORDS} ... {OUT_OF_RANGE}"  # of RECORDS alone, a log keeps only the first line
 
 
-@check(
-    "cuda.records-out-of-range",
-    messages=[RECORDS, OUT_OF_RANGE, CYCLE],
-    references=["https://github.com/pytorch/kineto/issues/996"],
-)
+@rule("cuda.records-out-of-range", messages=[RECORDS, OUT_OF_RANGE, CYCLE])
 def out_of_range(seen: Snapshot) -> Finding | None:
-    """Kineto dropped nearly all GPU records because their times are outside the profile.
-
-    The tracer delivered the records, so a wrong clock is suspected. The cause is not confirmed.
-    """
     first = [*seen.find(RECORDS)[:1], *seen.find(OUT_OF_RANGE)[:1]]
     cycles = seen.find(CYCLE)
     # Where two ranks print their totals before a count, only the longer quote has both.

@@ -5,7 +5,6 @@ from profdoctor.extend import (
     Remedy,
     Severity,
     Snapshot,
-    check,
     drop,
     entries,
     error,
@@ -13,6 +12,7 @@ from profdoctor.extend import (
     join_group,
     prepend,
     release_of,
+    rule,
 )
 
 from .advice import SYSTEM_SIGNS, driver_remedy, give_container_gpus, system_of, torch_remedy
@@ -65,13 +65,8 @@ def _library_missing(seen: Snapshot, load_error: str) -> Finding:
     )
 
 
-@check("cuda.driver-missing", messages=[NO_DRIVER, *SYSTEM_SIGNS], rules_out_variables=True)
+@rule("cuda.driver-missing", messages=[NO_DRIVER, *SYSTEM_SIGNS])
 def driver_missing(seen: Snapshot) -> Finding | None:
-    """No NVIDIA driver is loaded.
-
-    torch comes with CUDA and CUPTI, but not with the driver. torch needs both the driver's kernel
-    module and the driver's library. A container gets that library only if it is started with GPUs.
-    """
     facts, system = seen.facts("cuda", Facts), system_of(seen)
     quotes, load_error = seen.find(NO_DRIVER), _load_error(seen)
     if load_error and (facts.driver or facts.driver_folder or facts.is_jetson):
@@ -97,18 +92,8 @@ def driver_missing(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "cuda.driver-mismatch",
-    messages=[*MISMATCH, *SYSTEM_SIGNS],
-    variables=["LD_LIBRARY_PATH"],
-    references=["https://github.com/pytorch/pytorch/issues/40671"],
-)
+@rule("cuda.driver-mismatch", messages=[*MISMATCH, *SYSTEM_SIGNS], variables=["LD_LIBRARY_PATH"])
 def driver_mismatch(seen: Snapshot) -> Finding | None:
-    """The NVIDIA driver's library does not match its kernel module.
-
-    Usually the driver was upgraded and the machine has not been restarted since. In a container,
-    the image's forward-compatibility library may have been loaded instead of the host's library.
-    """
     facts, quotes = seen.facts("cuda", Facts), seen.find(*MISMATCH)
     caused_failure = quotes or seen.sees_none("cuda")
     is_reported = "version mismatch" in facts.tool_error
@@ -126,12 +111,8 @@ def driver_mismatch(seen: Snapshot) -> Finding | None:
     return finding("error" if caused_failure else "warning", evidence, remedies)
 
 
-@check("cuda.device-closed", rules_out_variables=True)
+@rule("cuda.device-closed")
 def device_closed(seen: Snapshot) -> Finding | None:
-    """This user has no permission to open the GPU's device nodes.
-
-    On Jetson, and on some distributions, the nodes belong to the group video.
-    """
     found = seen.inventory("cuda")
     # A cluster may deny access to all GPUs except those of the job.
     has_no_open_node = found.nodes and found.closed_nodes == found.nodes
@@ -140,13 +121,8 @@ def device_closed(seen: Snapshot) -> Finding | None:
     return error(map(str, found.nodes[:2]), [join_group(seen, found.nodes[0])])
 
 
-@check("cuda.gpu-unreachable", role="symptom")
+@rule("cuda.gpu-unreachable")
 def gpu_unreachable(seen: Snapshot) -> Finding | None:
-    """torch sees no GPU, and nvidia-smi fails too.
-
-    So the fault is not in torch. The job may have been given no GPU, a running container may have
-    lost its GPUs, or a GPU may have stopped responding.
-    """
     tool_error = seen.facts("cuda", Facts).tool_error
     if not tool_error or not seen.sees_none("cuda"):
         return None
@@ -161,16 +137,11 @@ def gpu_unreachable(seen: Snapshot) -> Finding | None:
     return error([f"nvidia-smi: {tool_error}"], remedies)
 
 
-@check(
+@rule(
     "cuda.driver-too-old",
     messages=[*OLD_DRIVER, *CUPTI_NOT_STARTED, ANY_CUPTI_ERROR, *SYSTEM_SIGNS],
-    references=[COMPATIBILITY],
 )
 def driver_too_old(seen: Snapshot) -> Finding | None:
-    """The NVIDIA driver is too old for the CUDA release of this torch.
-
-    A forward-compatibility package can let kernels run while CUPTI still fails to start.
-    """
     driver, major = seen.facts("cuda", Facts).driver, _cuda_major(seen)
     oldest, quotes = OLDEST_DRIVER.get(major, 0), seen.find(*OLD_DRIVER)
     is_old = (
@@ -192,18 +163,8 @@ def driver_too_old(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "cuda.stub-driver",
-    variables=["LD_LIBRARY_PATH"],
-    messages=[STUB],
-    references=["https://github.com/pytorch/pytorch/issues/118982"],
-)
+@rule("cuda.stub-driver", variables=["LD_LIBRARY_PATH"], messages=[STUB])
 def stub_driver(seen: Snapshot) -> Finding | None:
-    """The toolkit's stub libraries are on the library path.
-
-    Stub libraries are only for linking. If they are loaded instead of the driver, CUDA or CUPTI
-    cannot start.
-    """
     failed, quotes = seen.failure("cuda"), seen.find(STUB)
     mapped, listed = [], []
     if failed:

@@ -8,10 +8,10 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     Trace,
-    check,
     finding,
     note,
     ranked,
+    rule,
     run_check,
     run_program,
     warning,
@@ -52,17 +52,8 @@ def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
     return [BUFFERS_FULL] if records > RECORDS_THAT_MAY_FILL_BUFFERS else []
 
 
-@check(
-    "cuda.counter-mode",
-    leaves="unknown",
-    references=["https://github.com/pytorch/pytorch/pull/125685"],
-)
+@rule("cuda.counter-mode")
 def counter_mode(seen: Snapshot) -> Finding | None:
-    """The profile measured hardware counters instead of kernels.
-
-    This is not a fault. Such a trace contains a range of counters for each kernel, but no real
-    times. So it does not show whether kernels can be recorded.
-    """
     counting = [t for t in seen.recordings("cuda") if t.counter_ranges and not t.kernels]
     if not counting:
         return None
@@ -76,13 +67,8 @@ def counter_mode(seen: Snapshot) -> Finding | None:
     return note([Quote(evidence, INPUT)], [remedy])
 
 
-@check("cuda.no-calls", role="symptom", supersedes=["trace.host-only"])
+@rule("cuda.no-calls")
 def no_calls(seen: Snapshot) -> Finding | None:
-    """The trace comes from a CUDA build, but contains no CUDA call at all.
-
-    That is normal for a CPU-only profile. A working CUDA profile contains at least the call that
-    waits for the GPU at the end. So if you asked for CUDA, collection was off in that process.
-    """
     silent = [t for t in seen.traces if t.backend == "cuda" and t.has_only_operators]
     if not silent:
         return None
@@ -97,13 +83,8 @@ def no_calls(seen: Snapshot) -> Finding | None:
     return finding("warning" if silent[0].suggests_a_device else "note", [evidence], remedies)
 
 
-@check("cuda.only-one-stream", references=["https://github.com/pytorch/pytorch/issues/60084"])
+@rule("cuda.only-one-stream")
 def only_one_stream(seen: Snapshot) -> Finding | None:
-    """This old trace has kernels on one stream only, so it shows no NCCL communication.
-
-    That is normal for a job on one GPU. But torch 1.9.0 did not record the other streams and their
-    launches. A trace of that age does not show the release of torch or the number of ranks.
-    """
     suspects = [
         trace
         for trace in seen.traces

@@ -4,11 +4,11 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     install_torch,
     note,
     release_of,
+    rule,
     warning,
 )
 
@@ -42,13 +42,8 @@ def _build_for_the_gpu(seen: Snapshot) -> Remedy:
     return torch_remedy(seen, "this GPU's compute capability")
 
 
-@check("cuda.gpu-not-in-build", messages=[*NO_KERNEL, *WARNINGS, *ROCM_SIGNS, *SYSTEM_SIGNS])
+@rule("cuda.gpu-not-in-build", messages=[*NO_KERNEL, *WARNINGS, *ROCM_SIGNS, *SYSTEM_SIGNS])
 def gpu_not_in_build(seen: Snapshot) -> Finding | None:
-    """This torch has no kernels for the GPU.
-
-    It was built for other compute capabilities, so the work that you want to profile may not run.
-    torch.cuda.get_arch_list() shows the capabilities that a build supports.
-    """
     refusals, warnings = seen.find(*NO_KERNEL), seen.find(*WARNINGS)
     if seen.source == "log":
         is_rocm = "rocm" in (seen.version("torch") or "") or seen.find(*ROCM_SIGNS)
@@ -66,13 +61,8 @@ def gpu_not_in_build(seen: Snapshot) -> Finding | None:
     return error(evidence, [_build_for_the_gpu(seen)])
 
 
-@check("cuda.cublas-not-started", messages=[NO_BLAS], leaves="unknown")
+@rule("cuda.cublas-not-started", messages=[NO_BLAS])
 def cublas_not_started(seen: Snapshot) -> Finding | None:
-    """cuBLAS could not start, probably because the GPU is nearly full.
-
-    The trial's matrix multiplication needs cuBLAS, so this failure does not show whether the
-    profiler works.
-    """
     quotes = [quote for quote in seen.find(NO_BLAS) if quote.source == "cuda"]
     remedies = [
         "Try again when the GPU is free, or choose another GPU with --device cuda:INDEX.",

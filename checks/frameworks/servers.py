@@ -1,19 +1,14 @@
 """Servers that were to profile, and did not."""
 
-from profdoctor.extend import Finding, Snapshot, check, next_step, warning
+from profdoctor.extend import Finding, Snapshot, next_step, rule, warning
 
 PREPARED = "Profiling enabled. Traces will be saved to"
 ASKED = ("POST /start_profile", "Starting profiler...")
 SHUT_DOWN = "Shutting down FastAPI HTTP server"
 
 
-@check("wrapper.never-asked", messages=[PREPARED, *ASKED, SHUT_DOWN])
+@rule("wrapper.never-asked", messages=[PREPARED, *ASKED, SHUT_DOWN])
 def never_asked(seen: Snapshot) -> Finding | None:
-    """vLLM was ready to profile, but got no request to start.
-
-    vLLM's setting only prepares the profiler. The log has no request to start the profiler before
-    the server shut down, so no trace was written.
-    """
     prepared, shut_down = seen.find(PREPARED), seen.find(SHUT_DOWN)
     if not (prepared and shut_down) or seen.find(*ASKED) or seen.incidents:
         return None
@@ -24,12 +19,8 @@ def never_asked(seen: Snapshot) -> Finding | None:
 REQUEST_FAILED = ('/start_profile HTTP/1.1" 500', '/stop_profile HTTP/1.1" 500')
 
 
-@check("wrapper.request-failed", messages=REQUEST_FAILED, role="outcome")
+@rule("wrapper.request-failed", messages=REQUEST_FAILED)
 def request_failed(seen: Snapshot) -> Finding | None:
-    """The server failed to start or to stop its profile.
-
-    It answered the request with status 500. The reason is usually in the log of a worker.
-    """
     failed = seen.find(*REQUEST_FAILED)
     if not failed or any(incident.owner for incident in seen.incidents):
         return None

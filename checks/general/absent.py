@@ -7,29 +7,19 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     install,
     install_torch,
     next_step,
+    rule,
     run,
 )
 
 from .build import INSTALL_PAGE
 
 
-@check(
-    "torch.absent",
-    references=[INSTALL_PAGE],
-    messages=["No module named 'torch'"],
-    with_backends=True,
-    rules_out_variables=True,
-)
+@rule("torch.absent", messages=["No module named 'torch'"], with_backends=True)
 def absent(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | None:
-    """torch is not installed for this interpreter.
-
-    Either this is not the interpreter that your job uses, or you still need to install torch.
-    """
     if seen.source != "check":
         quotes = seen.find("No module named 'torch'")
         remedy = Remedy(f"Activate the right environment, or see {INSTALL_PAGE}")

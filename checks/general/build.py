@@ -7,11 +7,11 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     Trial,
-    check,
     drop,
     error,
     install_torch,
     note,
+    rule,
     unset,
     warning,
 )
@@ -21,13 +21,8 @@ from .endings import error_lines
 INSTALL_PAGE = "https://pytorch.org/get-started/locally/"
 
 
-@check("torch.shadowed", variables=["PYTHONPATH"])
+@rule("torch.shadowed", variables=["PYTHONPATH"])
 def shadowed(seen: Snapshot) -> Finding | None:
-    """A file or folder named torch hides the installed torch.
-
-    Python looks in a script's folder and on PYTHONPATH before it looks at the installed packages,
-    so `import torch` gets that file or folder instead.
-    """
     if seen.shadow is None:
         return None
     is_local = seen.shadow.through == "working-folder"
@@ -42,13 +37,8 @@ def shadowed(seen: Snapshot) -> Finding | None:
     return error([f"{seen.shadow.path} is {where}"], remedies, explains=["cpu"])
 
 
-@check("torch.module-shadowed")
+@rule("torch.module-shadowed")
 def module_shadowed(seen: Snapshot) -> Finding | None:
-    """A file in this folder has the name of a module that torch imports.
-
-    The trial did not run your files. A script in this folder imports that file instead of the
-    real module, and will probably fail in `import torch` or when the profiler starts.
-    """
     paths = [path for trial in seen.trials for path in trial.notes.get("local_modules", [])]
     paths = [path for path in paths if not (seen.shadow and path.startswith(seen.shadow.path))]
     remedy = Remedy("Rename it, or keep your script in another folder.")
@@ -58,13 +48,8 @@ def module_shadowed(seen: Snapshot) -> Finding | None:
 DLL_NOT_FOUND = ("WinError 126", "DLL load failed")
 
 
-@check("torch.file-missing", rules_out_variables=True)
+@rule("torch.file-missing")
 def file_missing(seen: Snapshot) -> Finding | None:
-    """A library of the installed torch is missing.
-
-    The package lists the file, but it is not on the disk. An installation was interrupted, or a
-    clean-up removed the file.
-    """
     missing = seen.torch.missing_files if seen.torch else []
     failed = seen.import_failure()
     named = [
@@ -87,13 +72,8 @@ def file_missing(seen: Snapshot) -> Finding | None:
 AUTOLOAD = "Failed to load the backend extension:"
 
 
-@check("torch.autoload-failed", messages=[AUTOLOAD], role="symptom")
+@rule("torch.autoload-failed", messages=[AUTOLOAD])
 def autoload_failed(seen: Snapshot) -> Finding | None:
-    """A device extension fails to load, so `import torch` fails too.
-
-    torch imports every installed extension. The first error below is the reason. torch suggests
-    that you turn off this automatic import, but that only hides the device.
-    """
     quotes, failed = seen.find(AUTOLOAD), seen.import_failure()
     if not quotes:
         return None
@@ -102,12 +82,8 @@ def autoload_failed(seen: Snapshot) -> Finding | None:
     return error([*errors, *quotes], [remedy])
 
 
-@check("torch.import-failed", role="outcome")
+@rule("torch.import-failed")
 def import_failed(seen: Snapshot) -> Finding | None:
-    """torch cannot be imported.
-
-    profdoctor does not know the cause. The exceptions are below, with the root cause first.
-    """
     failed: Trial | None = next((t for t in seen.failures() if t.stage == "import"), None)
     if failed is None or failed.outcome != "raised":
         return None
@@ -121,13 +97,8 @@ def import_failed(seen: Snapshot) -> Finding | None:
 NO_KINETO = "Requested Kineto profiling but Kineto is not available"
 
 
-@check("torch.no-kineto", messages=[NO_KINETO], references=[INSTALL_PAGE], rules_out_variables=True)
+@rule("torch.no-kineto", messages=[NO_KINETO])
 def no_kineto(seen: Snapshot) -> Finding | None:
-    """This torch was built without Kineto, the profiler's engine.
-
-    Such a build may still list CPU operators, but it cannot record any device, and its traces
-    are in an old format that most tools reject.
-    """
     without_kineto = [
         t.backend for t in seen.trials if t.purpose == "verdict" and t.notes.get("kineto") is False
     ]
@@ -143,13 +114,8 @@ def no_kineto(seen: Snapshot) -> Finding | None:
 DYNOLOG_FAILED = "to dyno: IPC sync_send fail"
 
 
-@check("torch.kineto-daemon", variables=["KINETO_USE_DAEMON"], messages=[DYNOLOG_FAILED])
+@rule("torch.kineto-daemon", variables=["KINETO_USE_DAEMON"], messages=[DYNOLOG_FAILED])
 def kineto_daemon(seen: Snapshot) -> Finding | None:
-    """KINETO_USE_DAEMON makes Kineto wait for dynolog.
-
-    Any value has this effect, even 0. If no daemon is running, profiling works, but each process
-    takes about ten seconds longer to exit.
-    """
     value = seen.environment.get("KINETO_USE_DAEMON")
     evidence = seen.find(DYNOLOG_FAILED) if value is None else [f"KINETO_USE_DAEMON={value}"]
     if not evidence:

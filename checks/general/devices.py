@@ -9,11 +9,11 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     Trial,
-    check,
     error,
     install_torch,
     next_step,
     note,
+    rule,
     run,
     warning,
 )
@@ -61,13 +61,8 @@ def _has_no_activity(name: str, backends: Mapping[str, Backend]) -> bool:
     return name in backends and backends[name].activity is None
 
 
-@check("device.not-built", references=[INSTALL_PAGE], with_backends=True, rules_out_variables=True)
+@rule("device.not-built", with_backends=True)
 def not_built(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
-    """This torch does not support the device that you named.
-
-    A build for the CPU or for another vendor cannot see the device, even if the hardware and the
-    driver work.
-    """
     if not seen.torch:
         return
     for name in seen.request.named:
@@ -86,12 +81,8 @@ def not_built(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Findi
             )
 
 
-@check("device.no-such-index", rules_out_variables=True)
+@rule("device.no-such-index")
 def no_such_index(seen: Snapshot) -> Iterator[Finding]:
-    """The device index that you gave is too high.
-
-    torch numbers the visible devices from 0, even if they have other numbers on the machine.
-    """
     for trial in seen.failures():
         if trial.outcome == "absent" and (count := trial.notes.get("device_count")):
             remedy = _check_device(
@@ -104,12 +95,8 @@ def no_such_index(seen: Snapshot) -> Iterator[Finding]:
             )
 
 
-@check("device.absent", role="outcome")
+@rule("device.absent")
 def absent(seen: Snapshot) -> Iterator[Finding]:
-    """torch does not see a device that should be here.
-
-    profdoctor does not know the cause. The device cannot be profiled until torch sees it.
-    """
     for trial in seen.failures():
         if trial.outcome == "absent":
             withheld = seen.inventory(trial.backend).withheld
@@ -136,12 +123,8 @@ def _device_was_busy(trial: Trial) -> bool:
     return any(BUSY.search(words) and not HOST_MEMORY.search(words) for words in lines)
 
 
-@check("device.busy", leaves="unknown", rules_out_variables=True)
+@rule("device.busy")
 def busy(seen: Snapshot) -> Iterator[Finding]:
-    """The device is busy or full, so its profiler could not be tried.
-
-    This does not show whether the profiler works.
-    """
     for trial in seen.failures():
         if trial.device != "cpu" and _device_was_busy(trial):
             remedy = Remedy(
@@ -150,13 +133,8 @@ def busy(seen: Snapshot) -> Iterator[Finding]:
             yield warning(error_lines(trial), [remedy], explains=[trial.backend])
 
 
-@check("device.unknown-events", leaves="unknown", rules_out_variables=True)
+@rule("device.unknown-events")
 def unknown_events(seen: Snapshot) -> Iterator[Finding]:
-    """profdoctor does not know what this device's events look like.
-
-    The profiler ran, but the trace has no event of the category `kernel`. This device may use
-    another category.
-    """
     for trial in seen.failures():
         if trial.notes.get("events_are_unknown") and seen.silence(trial.backend):
             remedy = Remedy(
@@ -165,13 +143,8 @@ def unknown_events(seen: Snapshot) -> Iterator[Finding]:
             yield warning(seen.silence(trial.backend), [remedy])
 
 
-@check("device.no-hardware")
+@rule("device.no-hardware")
 def no_hardware(seen: Snapshot) -> Iterator[Finding]:
-    """torch is built for a device that this machine does not have.
-
-    That is usual on a login node. Only the CPU was tried, so the result does not apply to other
-    machines.
-    """
     for name, found in seen.backends.items():
         if found.built and not (found.hardware or seen.expects(name) or seen.import_failure()):
             remedy = _check_device(seen, "Run this on a machine that has the device.", found.device)
@@ -183,12 +156,8 @@ def no_hardware(seen: Snapshot) -> Iterator[Finding]:
             )
 
 
-@check("device.no-build", references=[INSTALL_PAGE], with_backends=True)
+@rule("device.no-build", with_backends=True)
 def no_build(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
-    """This machine has an accelerator that this torch is not built for.
-
-    That is usual for a laptop's graphics. The accelerator was not tried.
-    """
     for name, found in seen.backends.items():
         if (
             seen.torch
@@ -206,13 +175,8 @@ def no_build(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Findin
             )
 
 
-@check("device.withheld")
+@rule("device.withheld")
 def withheld(seen: Snapshot) -> Iterator[Finding]:
-    """This machine's accelerator is hidden from this process.
-
-    A device mask, a cgroup or a container hides it. This happens, for example, to a CPU job on a
-    GPU node. The accelerator was not tried.
-    """
     for name, found in seen.backends.items():
         if found.built and found.hardware and found.withheld and not seen.expects(name):
             remedy = Remedy(

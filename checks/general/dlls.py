@@ -2,7 +2,7 @@
 
 import re
 
-from profdoctor.extend import Finding, Quote, Remedy, Snapshot, check, error, install_torch
+from profdoctor.extend import Finding, Quote, Remedy, Snapshot, error, install_torch, rule
 
 NOT_LOADED = "Error loading ... or one of its dependencies"
 WITH_A_CODE = f"[WinError ... {NOT_LOADED}"
@@ -47,12 +47,8 @@ def _remedies(seen: Snapshot, code: int) -> list[Remedy | str | None]:
     return ["Start from the reason that Windows gives.", reinstall]
 
 
-@check("torch.dll-missing", messages=[NOT_LOADED, *MESSAGES], role="symptom")
+@rule("torch.dll-missing", messages=[NOT_LOADED, *MESSAGES])
 def dll_missing(seen: Snapshot) -> Finding | None:
-    """Windows cannot load one of torch's DLLs.
-
-    Usually the DLL that the message names exists, but another DLL that it needs is missing.
-    """
     quotes = [] if _other_failures(seen) else seen.find(NOT_LOADED)
     remedy = (
         "Install the Microsoft Visual C++ Redistributable, and the runtimes that this "
@@ -61,18 +57,8 @@ def dll_missing(seen: Snapshot) -> Finding | None:
     return error(quotes, [remedy]) if quotes else None
 
 
-@check(
-    "torch.dll-not-loaded",
-    messages=MESSAGES,
-    role="symptom",
-    references=["https://github.com/pytorch/pytorch/issues/166628"],
-)
+@rule("torch.dll-not-loaded", messages=MESSAGES)
 def dll_not_loaded(seen: Snapshot) -> Finding | None:
-    """Windows refuses to load one of torch's DLLs.
-
-    The error of Windows gives the reason. It can be about the DLL that the message names, or about
-    a DLL that this one needs.
-    """
     failures = _other_failures(seen)
     if not failures:
         return None

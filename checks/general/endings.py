@@ -9,9 +9,9 @@ from profdoctor.extend import (
     Snapshot,
     Symptom,
     Trial,
-    check,
     error,
     next_step,
+    rule,
     set_variable,
     warning,
 )
@@ -73,12 +73,8 @@ def _kind_of_failure(trial: Trial) -> str:
     return f"{trial.backend} {trial.stage} {trial.signal} {trial.exit_code} {words}"
 
 
-@check("trial.crashed", role="outcome")
+@rule("trial.crashed")
 def crashed(seen: Snapshot) -> Iterator[Finding]:
-    """The trial crashed.
-
-    profdoctor does not know the reason. Your own program would crash at the same stage.
-    """
     was_killed = any(trial.signal == "SIGKILL" for trial in seen.failures())
     memory = Remedy("SIGKILL usually comes from a memory limit. Give the job more memory.")
     return _findings_for_outcome(
@@ -86,23 +82,15 @@ def crashed(seen: Snapshot) -> Iterator[Finding]:
     )
 
 
-@check("trial.exited", role="outcome")
+@rule("trial.exited")
 def exited(seen: Snapshot) -> Iterator[Finding]:
-    """The trial's process exited before it had finished.
-
-    Some library ended the process instead of raising an exception. The cause is not known.
-    """
     return _findings_for_outcome(
         seen, "exited", [Remedy("Start from the last lines that it printed."), REPORT_IT]
     )
 
 
-@check("trial.stuck", role="outcome")
+@rule("trial.stuck")
 def stuck(seen: Snapshot) -> Iterator[Finding]:
-    """The trial was stuck when time ran out.
-
-    It may hang there, or only be slow: a first import from a shared file system can take minutes.
-    """
     seconds = seen.request.timeout_s
     longer = next_step(
         f"--timeout was {seconds:g} s. Allow more time.",
@@ -111,21 +99,13 @@ def stuck(seen: Snapshot) -> Iterator[Finding]:
     return _findings_for_outcome(seen, "timed-out", [longer, REPORT_IT])
 
 
-@check("trial.unknown-failure", role="outcome")
+@rule("trial.unknown-failure")
 def unknown_failure(seen: Snapshot) -> Iterator[Finding]:
-    """The trial failed.
-
-    The cause is unknown: no check recognises this error.
-    """
     return _findings_for_outcome(seen, "raised", [REPORT_IT])
 
 
-@check("trial.no-kernels", role="outcome")
+@rule("trial.no-kernels")
 def no_kernels(seen: Snapshot) -> Iterator[Finding]:
-    """The profiler starts and stops without an error, but records no kernel.
-
-    The cause is unknown. A table from such a profile has only CPU columns.
-    """
     for trial in seen.failures():
         if evidence := seen.silence(trial.backend):
             title = "The profiler runs, but records no operator" if trial.device == "cpu" else ""
@@ -134,25 +114,16 @@ def no_kernels(seen: Snapshot) -> Iterator[Finding]:
             )
 
 
-@check("trial.kernels-dropped", role="outcome", leaves="degraded")
+@rule("trial.kernels-dropped")
 def kernels_dropped(seen: Snapshot) -> Iterator[Finding]:
-    """The profiler records kernels, but not all that were launched.
-
-    The cause is unknown. Tracers most often lose the first kernels of a session.
-    """
     remedy = Remedy("Give the schedule a warm-up step, and check that your trace is complete.")
     for backend in dict.fromkeys(trial.backend for trial in seen.trials):
         if evidence := seen.losses(backend):
             yield warning(evidence, [remedy, REPORT_IT], symptom="lost-kernels")
 
 
-@check("trial.no-trace", role="outcome")
+@rule("trial.no-trace")
 def no_trace(seen: Snapshot) -> Iterator[Finding]:
-    """The profiler raised no error, but wrote no complete trace.
-
-    A failed export raises no exception. One possible cause is a full disk. Otherwise the cause is
-    unknown.
-    """
     for trial in seen.failures():
         damaged = [
             f"the trace is {trace.status}" for trace in trial.traces if trace.status != "whole"
@@ -161,12 +132,8 @@ def no_trace(seen: Snapshot) -> Iterator[Finding]:
             yield error(damaged or ["no trace was written"], [REPORT_IT], explains=[trial.backend])
 
 
-@check("trial.not-run", leaves="unknown")
+@rule("trial.not-run")
 def not_run(seen: Snapshot) -> Finding | None:
-    """Time ran out before some trials could run or finish.
-
-    They had too little time to show whether the device works, fails or hangs.
-    """
     skipped = [
         trial
         for trial in seen.trials
@@ -201,13 +168,8 @@ NO_THREADS = (
 )
 
 
-@check("trial.process-limit", messages=NO_THREADS, leaves="unknown")
+@rule("trial.process-limit", messages=NO_THREADS)
 def process_limit(seen: Snapshot) -> Finding | None:
-    """The trial could not start a thread or a process.
-
-    A limit on the number of threads or processes was probably reached. profdoctor's processes count
-    towards that limit, so this does not show whether the profiler works.
-    """
     quotes = seen.find(*NO_THREADS) if seen.source == "check" else []
     limits = "the limit of the job or of the container"
     if seen.host.system != "Windows":
@@ -219,13 +181,8 @@ def process_limit(seen: Snapshot) -> Finding | None:
     return warning(quotes, remedies) if quotes else None
 
 
-@check("trial.flaky", messages=NO_THREADS, across_cases=True)
+@rule("trial.flaky", messages=NO_THREADS, across_cases=True)
 def flaky(seen: Snapshot) -> Iterator[Finding]:
-    """The fault is flaky: the same trial failed, and then passed without any change.
-
-    A fix cannot be verified for a fault that happens only sometimes. Another process on the device,
-    or a slow file system, can cause this.
-    """
     if seen.find(*NO_THREADS):
         return  # trial.process-limit explains why a trial passes only sometimes
     for control in seen.trials:

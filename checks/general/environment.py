@@ -3,19 +3,13 @@
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from profdoctor.extend import Backend, Finding, Snapshot, check, count_of, finding, note, remove
+from profdoctor.extend import Backend, Finding, Snapshot, count_of, finding, note, remove, rule
 
 SEARCH_PATHS = ["PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "LD_PRELOAD"]
 
 
-@check("environment.breaks-the-trial", variables=SEARCH_PATHS, with_backends=True)
+@rule("environment.breaks-the-trial", variables=SEARCH_PATHS, with_backends=True)
 def breaks_the_trial(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
-    """Something in your environment breaks the profile.
-
-    profdoctor found this setting by running the trial again without parts of your environment. It
-    does not know why the setting is harmful, but the error may show the reason. If you need the
-    setting, correct it instead of removing it.
-    """
     masks = ["*_VISIBLE_DEVICES", *(mask for each in backends.values() for mask in each.masks)]
     for search in seen.searches:
         failed = [t for t in seen.trials_of(search.backend) if t.index == search.index and t.failed]
@@ -42,12 +36,8 @@ def breaks_the_trial(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterato
         )
 
 
-@check("environment.ruled-out")
+@rule("environment.ruled-out")
 def ruled_out(seen: Snapshot) -> Iterator[Finding]:
-    """The variables and search paths were ruled out as the cause.
-
-    The trial fails without them too. Device masks and a scheduler's settings were left as they are.
-    """
     for search in seen.searches:
         tried = f"{search.backend}: {search.suspects} settings, {count_of(search.trials, 'trial')}"
         if not search.is_complete and not search.culprits:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from profdoctor.extend import (
     INPUT,
-    Check,
     Finding,
     Incident,
     Quote,
     Remedy,
+    Rule,
     Snapshot,
     Symptom,
-    check,
     finding,
     next_step,
     note,
+    rule,
     run_check,
     run_program,
     turn_off,
@@ -131,7 +131,7 @@ def _summary(incident: Incident, name: str, stage: str) -> str:
     return f"{what} while {stage}" if stage else what
 
 
-def _failure_check(id: str, kind: str, documentation: str) -> Check:
+def _failure_rule(id: str, kind: str) -> Rule:
     def judge(seen: Snapshot) -> Iterator[Finding]:
         for incident in _first_of_each_component(_profiling_incidents(seen))[:MOST_FINDINGS]:
             owner = incident.owner
@@ -154,61 +154,19 @@ def _failure_check(id: str, kind: str, documentation: str) -> Check:
                 symptom=SYMPTOMS.get(incident.kind) if is_in_a_profile else None,
             )
 
-    judge.__doc__ = f"{documentation} No check knows the cause."
-    return check(id, role="outcome", is_general=True)(judge)
+    return rule(id)(judge)
 
 
-in_profiler = _failure_check(
-    "failure.in-profiler",
-    "profiler",
-    """The profiler failed.
-
-    The error comes from the profiler's own code, or is about its objects.""",
-)
-in_kineto = _failure_check(
-    "failure.in-kineto",
-    "kineto",
-    """Kineto failed.
-
-    Kineto is the engine of torch's profiler. It collects the events and writes the trace.""",
-)
-in_tracer = _failure_check(
-    "failure.in-tracer",
-    "tracer",
-    """A vendor's tracer failed.
-
-    The tracer is the library that reports the device's kernels to the profiler.""",
-)
-in_stack = _failure_check(
-    "failure.in-device-stack",
-    "stack",
-    """torch or a device's software failed to load or to start.
-
-    Nothing can be profiled until this is fixed.""",
-)
-in_wrapper = _failure_check(
-    "failure.in-wrapper",
-    "wrapper",
-    """The profiling code of a framework failed.
-
-    That code starts and stops the profiler for you. The profiler itself may work.""",
-)
-in_viewer = _failure_check(
-    "failure.in-viewer",
-    "viewer",
-    """A tool for viewing traces failed.
-
-    The trace may be damaged or lack what the tool expects, or the tool may be older than torch.""",
-)
+in_profiler = _failure_rule("failure.in-profiler", "profiler")
+in_kineto = _failure_rule("failure.in-kineto", "kineto")
+in_tracer = _failure_rule("failure.in-tracer", "tracer")
+in_stack = _failure_rule("failure.in-device-stack", "stack")
+in_wrapper = _failure_rule("failure.in-wrapper", "wrapper")
+in_viewer = _failure_rule("failure.in-viewer", "viewer")
 
 
-@check("failure.elsewhere", role="outcome", is_general=True)
+@rule("failure.elsewhere")
 def elsewhere(seen: Snapshot) -> Finding | None:
-    """Something failed, and it does not involve the profiler.
-
-    The message and the backtrace do not point to the profiler or to a tracer. They also do not
-    point to the import or the start of a device's software.
-    """
     others = [each for each in seen.incidents if each.kind not in ("logged", "stack")]
     if seen.source != "log" or seen.program or _profiling_incidents(seen) or not others:
         return None

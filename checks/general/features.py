@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from profdoctor.extend import Finding, Remedy, Snapshot, Trial, check, note, warning
+from profdoctor.extend import Finding, Remedy, Snapshot, Trial, note, rule, warning
 from profdoctor.probe import Probe
 
 from .endings import error_lines, symptom_of
@@ -36,13 +36,8 @@ def _evidence(cell: Trial) -> list[str]:
     return [f"{cell.label}: {cell.ending}", *errors]
 
 
-@check("feature.broken", leaves="degraded")
+@rule("feature.broken")
 def broken(seen: Snapshot) -> Iterator[Finding]:
-    """An option of the profiler does not work here.
-
-    A plain profile of the device works. profdoctor tried this option separately and checked its
-    output.
-    """
     for cell in _cells(seen, "broken"):
         if _is_cpu_first_problem(seen, cell):
             continue
@@ -62,25 +57,15 @@ def broken(seen: Snapshot) -> Iterator[Finding]:
         )
 
 
-@check("feature.cpu-profile-first")
+@rule("feature.cpu-profile-first")
 def cpu_profile_first(seen: Snapshot) -> Iterator[Finding]:
-    """After a CPU-only profile, later profiles in that process record no kernel.
-
-    From torch 2.13 on, the first profile of a process sets the mode for all later profiles, with no
-    warning. This happens with every installation of this release.
-    """
     for cell in _cells(seen, "broken"):
         if _is_cpu_first_problem(seen, cell):
             yield note(_evidence(cell), [_workaround(cell)])
 
 
-@check("feature.unsupported")
+@rule("feature.unsupported")
 def unsupported(seen: Snapshot) -> Finding | None:
-    """Some options of the profiler cannot be used here.
-
-    This release does not have them, or the workload that tests them fails even without the
-    profiler. They are marked `unsupported`. This is not a fault of profiling.
-    """
     cells = [cell for cell in _cells(seen, "unsupported") if not _extra_line(cell)]
     evidence = [
         f"{c.label} lacks {c.name}: {c.notes.get('unsupported') or c.ending}" for c in cells
@@ -93,13 +78,8 @@ def _extra_line(cell: Trial) -> str:
     return Probe.cells[cell.name].extra_line if is_needed else ""
 
 
-@check("feature.needs-extra-line")
+@rule("feature.needs-extra-line")
 def needs_extra_line(seen: Snapshot) -> Iterator[Finding]:
-    """An option of the profiler needs one more line of code here.
-
-    Without that line, the output is empty or incomplete, and there is no error. With that line, the
-    option worked in the trial.
-    """
     for cell in [*_cells(seen, "unsupported"), *_cells(seen, "works")]:
         if line := _extra_line(cell):
             yield note(

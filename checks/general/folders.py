@@ -5,8 +5,8 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     Trial,
-    check,
     error,
+    rule,
     set_variable,
     unset,
     warning,
@@ -20,12 +20,8 @@ FREE_SPACE_OR_MOVE = Remedy(
 )
 
 
-@check("temp.none-usable", messages=[NO_FOLDER], rules_out_variables=True)
+@rule("temp.none-usable", messages=[NO_FOLDER])
 def none_usable(seen: Snapshot) -> Finding | None:
-    """No temporary folder can be written.
-
-    torch.profiler cannot start without a temporary folder.
-    """
     folders = seen.host.temporary_folders
     if folders and all(folder.state != "usable" for folder in folders):
         evidence = [f"{f.path} is {f.state}" for f in folders if f.state != "missing" or f.variable]
@@ -34,13 +30,8 @@ def none_usable(seen: Snapshot) -> Finding | None:
     return error(quotes, [FREE_SPACE_OR_MOVE]) if quotes else None
 
 
-@check("temp.unusable")
+@rule("temp.unusable")
 def unusable(seen: Snapshot) -> Finding | None:
-    """The temporary folder is full or cannot be written.
-
-    Python then uses another folder, but libraries that read the variable themselves do not. If the
-    folder is nearly full, .gz traces are empty and there is no error.
-    """
     folders = seen.host.temporary_folders
     bad = [folder for folder in folders if folder.state in ("full", "unwritable")]
     if not bad or folders[-1].state != "usable":
@@ -55,13 +46,8 @@ def unusable(seen: Snapshot) -> Finding | None:
     return warning(evidence, [remedy], title=f"The temporary folder is {bad[0].state}")
 
 
-@check("temp.inductor-cache-unwritable", variables=[CACHE], messages=[CACHE_RETRY])
+@rule("temp.inductor-cache-unwritable", variables=[CACHE], messages=[CACHE_RETRY])
 def inductor_cache(seen: Snapshot) -> Finding | None:
-    """Inductor's cache folder cannot be created.
-
-    torch.profiler imports Inductor when it first starts, even if nothing is compiled. A second
-    start then fails with a misleading error that contains the word "mega-cache".
-    """
     folder = seen.environment.get(CACHE)
     failed = [trial for trial in seen.failures() if _cannot_make(trial, folder)]
     if not failed:

@@ -2,7 +2,7 @@
 
 import re
 
-from profdoctor.extend import Check, Finding, Incident, Remedy, Snapshot, check, finding
+from profdoctor.extend import Finding, Incident, Remedy, Rule, Snapshot, finding, rule
 
 from .failures import backends_of, next_steps, quote_of
 
@@ -26,7 +26,7 @@ def _form_of(incident: Incident) -> str:
     return next((name for name, form in FORMS.items() if re.search(form, incident.text)), "")
 
 
-def _loader_check(form: str, documentation: str, *remedies: str) -> Check:
+def _loader_rule(form: str, *remedies: str) -> Rule:
     def judge(seen: Snapshot) -> Finding | None:
         matching = [each for each in seen.incidents if _form_of(each) == form]
         # Two OpenMP runtimes end the process, whoever loaded them, and print no backtrace.
@@ -47,84 +47,42 @@ def _loader_check(form: str, documentation: str, *remedies: str) -> Check:
             explains=backends_of(incident),
         )
 
-    judge.__doc__ = documentation
-    return check(f"loader.{form}", is_general=True)(judge)
+    return rule(f"loader.{form}")(judge)
 
 
-library_missing = _loader_check(
-    "library-missing",
-    """A library cannot be found.
-
-    It is not installed, or its folder is not on the search path. On Windows, the library that the
-    message names usually exists, but another library that it needs is missing.
-    """,
-    "Find the file, and add its folder to {search_path}.",
+library_missing = _loader_rule(
+    "library-missing", "Find the file, and add its folder to {search_path}."
 )
-symbol_missing = _loader_check(
+symbol_missing = _loader_rule(
     "symbol-missing",
-    """A library lacks a function that another one needs.
-
-    The two libraries are from releases that are not compatible. Often an older copy is found first.
-    """,
     "Remove other copies of that library from {search_path}, and do not preload any.",
 )
-version_missing = _loader_check(
+version_missing = _loader_rule(
     "version-missing",
-    """A library is too old for another library that needs it.
-
-    The first path in the message is the copy that was found.
-    """,
     "Upgrade that copy, or put the folder of the right copy first on {search_path}.",
 )
-cxx_abi = _loader_check(
-    "cxx-abi",
-    """Two libraries were probably built for different C++ ABIs.
-
-    The missing function takes a C++ string, which has an old and a new form. torch changed to the
-    new form in 2.6 and 2.7. Releases that are not compatible cause the same message.
-    """,
-    "Use builds with the ABI that torch.compiled_with_cxx11_abi() reports.",
+cxx_abi = _loader_rule(
+    "cxx-abi", "Use builds with the ABI that torch.compiled_with_cxx11_abi() reports."
 )
-cxx_runtime_too_old = _loader_check(
+cxx_runtime_too_old = _loader_rule(
     "cxx-runtime-too-old",
-    """The libstdc++ that was loaded is too old.
-
-    The first path in the message is that copy. A conda environment often contains an old copy.
-    """,
     "Upgrade libstdc++. With conda, run: conda install -c conda-forge libstdcxx-ng",
     "Load the system's newer libstdc++ first, with LD_PRELOAD.",
 )
-c_library_too_old = _loader_check(
-    "c-library-too-old",
-    """The system's glibc is too old for a library.
-
-    glibc cannot be upgraded separately from the system.
-    """,
-    "Use a newer container or system, or an older release of that package.",
+c_library_too_old = _loader_rule(
+    "c-library-too-old", "Use a newer container or system, or an older release of that package."
 )
-executable_stack = _loader_check(
+executable_stack = _loader_rule(
     "executable-stack",
-    """A library asks for an executable stack, and the system refuses.
-
-    glibc refuses from 2.41 on, and so do some security settings.
-    """,
     "Clear the flag in that library, with patchelf --clear-execstack FILE or execstack -c FILE.",
     "Use a newer release of its package.",
 )
-static_tls = _loader_check(
+static_tls = _loader_rule(
     "static-tls",
-    """A library was loaded too late to get its thread-local storage.
-
-    Libraries that were loaded before it have used all the space. This is common on aarch64.
-    """,
     "Put the library that the message names into LD_PRELOAD, or import its package first.",
 )
-two_openmp_runtimes = _loader_check(
+two_openmp_runtimes = _loader_rule(
     "two-openmp-runtimes",
-    """Two copies of the OpenMP runtime were loaded, and the second ends the process.
-
-    Usually one copy comes with torch, and the other with a NumPy from conda.
-    """,
     "Install torch and NumPy from the same source, all from pip or all from conda. "
     "KMP_DUPLICATE_LIB_OK=TRUE only hides the fault, and can give wrong results.",
 )

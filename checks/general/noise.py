@@ -4,9 +4,9 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     noise_check,
     note,
+    rule,
 )
 
 kineto_progress = noise_check(
@@ -59,12 +59,8 @@ operator_override = noise_check(
 )
 
 
-@check("log.too-many-codes", role="outcome")
+@rule("log.too-many-codes")
 def too_many_codes(seen: Snapshot) -> Finding | None:
-    """One message came with more different numbers than a report keeps.
-
-    The later numbers of that message were not judged. All other lines of the log were.
-    """
     places = [f"{fault.subject}: {fault.message}" for fault in seen.faults if fault.kind == "codes"]
     remedy = Remedy("To judge them too, run `profdoctor explain` on the log from that line on.")
     return note(places, [remedy]) if places else None

@@ -7,10 +7,10 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     message_check,
     next_step,
+    rule,
     run_program,
 )
 
@@ -39,13 +39,8 @@ exported_twice = message_check(
 ACTIVITY = "ProfilerActivity..."
 
 
-@check("script.table-without-device", messages=[*TABLE_HEADS, ACTIVITY], role="outcome")
+@rule("script.table-without-device", messages=[*TABLE_HEADS, ACTIVITY])
 def table_without_device(seen: Snapshot) -> Finding | None:
-    """The script asks for a device's activity, but the table has only CPU columns.
-
-    No kernel was recorded. The text does not show which device was meant, or why nothing was
-    recorded.
-    """
     lines = ["".join(quote.text.split()) for quote in seen.find(ACTIVITY)]
     devices = re.findall(r"ProfilerActivity\.(?!CPU)[A-Z][A-Za-z]{2}", " ".join(lines))
     evidence = seen.bare_table(*devices)
@@ -53,17 +48,8 @@ def table_without_device(seen: Snapshot) -> Finding | None:
     return error(evidence, [check_step, run_program(seen)], symptom="crash") if evidence else None
 
 
-@check(
-    "script.table-beside-a-working-device",
-    messages=TABLE_HEADS,
-    supersedes=["*.no-kernels", "script.table-without-device"],
-)
+@rule("script.table-beside-a-working-device", messages=TABLE_HEADS)
 def table_beside_a_working_device(seen: Snapshot) -> Finding | None:
-    """The device can be profiled, but your table has only CPU columns.
-
-    The report that came with this text shows that the machine works. So the cause is probably in
-    the program that printed the table.
-    """
     devices = [name for name in seen.proven if name != "cpu"]
     evidence = seen.bare_table(*TABLE_HEADS[:2])[:1] if devices else []
     return error(evidence, [run_program(seen)]) if evidence else None
@@ -72,14 +58,8 @@ def table_beside_a_working_device(seen: Snapshot) -> Finding | None:
 FATAL, IN_PROFILER = "Fatal Python error: ", "(most recent call first): File ... profiler.py"
 
 
-@check("script.crash-in-profiler", messages=[FATAL, IN_PROFILER], role="outcome")
+@rule("script.crash-in-profiler", messages=[FATAL, IN_PROFILER])
 def crash_in_profiler(seen: Snapshot) -> Finding | None:
-    """The process crashed inside the profiler.
-
-    The log does not show why. If a plain trial crashes too, the device's tracing library is at
-    fault. If not, look for nested profilers or a profiler on each thread, and try without
-    with_stack.
-    """
     fatal, frames = seen.find(FATAL), seen.find(IN_PROFILER)
     if seen.source != "log" or not (fatal and frames):
         return None

@@ -4,17 +4,16 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     finding,
     install,
     next_step,
     note,
+    rule,
     unset,
 )
 
 from .facts import (
-    HOME_PAGE,
     OBSERVER_WHEELS,
     PACKAGE,
     PAIRINGS_PAGE,
@@ -32,7 +31,6 @@ from .wheels import (
 )
 
 # With the wrong torch, fixing CANN does not help, even if the error names a missing CANN library.
-CANN_CHECKS = ("npu.cann-*",)
 WRONG_TORCH = ("libtorch_npu.so: undefined symbol: _Z",)
 TWO_ACCELERATORS = (
     "Duplicated key 'pinned_reserve_segment_size_mb'",
@@ -54,19 +52,8 @@ def failed_imports(seen: Snapshot) -> list[str]:
     return [trial.backend for trial in seen.failures() if trial.stage == "import"]
 
 
-@check(
-    "npu.torch-mismatch",
-    messages=WRONG_TORCH,
-    comes_before=CANN_CHECKS,
-    references=[PAIRINGS_PAGE],
-    rules_out_variables=True,
-)
+@rule("npu.torch-mismatch", messages=WRONG_TORCH)
 def torch_mismatch(seen: Snapshot) -> Finding | None:
-    """torch_npu was built for another release of torch.
-
-    The import fails with an undefined symbol, and the error does not mention versions. If CANN is
-    not found either, you see an error about libhccl.so instead.
-    """
     wanted, torch, quotes = wanted_torch(seen), seen.release("torch"), seen.find(*WRONG_TORCH)
     differs = seen.source == "check" and wanted and torch and wanted[:2] != torch[:2]
     if not differs and not quotes:
@@ -87,13 +74,8 @@ def torch_mismatch(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("npu.cuda-torch", messages=TWO_ACCELERATORS, comes_before=CANN_CHECKS)
+@rule("npu.cuda-torch", messages=TWO_ACCELERATORS)
 def cuda_torch(seen: Snapshot) -> Finding | None:
-    """torch_npu is installed with a torch for another accelerator.
-
-    torch_npu needs the CPU build of torch. Its requirements also allow the CUDA build, which pip
-    installs by default, and the import then aborts.
-    """
     is_other_build = has_other_accelerator(seen)
     quotes = seen.find(*TWO_ACCELERATORS)
     is_suspected = is_other_build and seen.inventory("npu").built and not seen.works("npu")
@@ -114,13 +96,8 @@ CRASHED = "Fatal Python error: Segmentation fault"
 IN_TORCH_NPU = "(most recent call first): File ... torch_npu/distributed/__init__.py"
 
 
-@check("npu.foreign-torch-build", messages=[CRASHED, IN_TORCH_NPU])
+@rule("npu.foreign-torch-build", messages=[CRASHED, IN_TORCH_NPU])
 def foreign_torch_build(seen: Snapshot) -> Finding | None:
-    """torch_npu crashes on import, probably because torch is not an official PyTorch build.
-
-    This crash was seen with conda-forge's torch. That torch had the right version, but its C++
-    interface is different.
-    """
     quotes = seen.find(IN_TORCH_NPU) if seen.find(CRASHED) else []
     is_conda = "torch" in seen.packages and seen.packages["torch"].installer == "conda"
     if not quotes and not (is_conda and failed_imports(seen) and seen.find(CRASHED)):
@@ -129,17 +106,8 @@ def foreign_torch_build(seen: Snapshot) -> Finding | None:
     return error([*seen.find(CRASHED), *quotes], remedies)
 
 
-@check(
-    "npu.cann-mismatch",
-    messages=WRONG_CANN,
-    references=[f"{HOME_PAGE}/blob/master/COMPATIBILITY.en.md"],
-)
+@rule("npu.cann-mismatch", messages=WRONG_CANN)
 def cann_mismatch(seen: Snapshot) -> Finding | None:
-    """torch_npu needs a function that this CANN does not have.
-
-    torch_npu does not check CANN's version, so this error is the only sign of a mismatch. The
-    `.post` number of a torch_npu release determines which CANN it is for.
-    """
     quotes = seen.find(*WRONG_CANN)
     if not quotes:
         return None
@@ -155,12 +123,8 @@ def _pairing_remedies(seen: Snapshot) -> list[Remedy]:
     return remedies
 
 
-@check("npu.unusual-pairing", references=[f"{HOME_PAGE}/blob/master/COMPATIBILITY.en.md"])
+@rule("npu.unusual-pairing")
 def unusual_pairing(seen: Snapshot) -> Finding | None:
-    """torch_npu, CANN and the driver are not the releases that Huawei lists as matching.
-
-    Huawei states that other combinations are widely compatible, so this alone is not a problem.
-    """
     versions = seen.inventory("npu").versions
     cann, driver = versions.get("CANN", ""), versions.get("Ascend driver", "")
     paired_cann = paired_cann_of(seen.version(PACKAGE) or "")
@@ -178,13 +142,8 @@ def unusual_pairing(seen: Snapshot) -> Finding | None:
     return note(evidence, remedies) if evidence else None
 
 
-@check("npu.torch-profiler-host-only")
+@rule("npu.torch-profiler-host-only")
 def torch_profiler_host_only(seen: Snapshot) -> Finding | None:
-    """With this torch_npu, torch.profiler records no NPU kernel: use torch_npu.profiler.
-
-    torch.profiler still lists the NPU as supported. It writes a trace with only host events, and
-    prints no warning. The verdict in this report is for torch_npu.profiler.
-    """
     if seen.facts("npu", Facts).has_kineto_backend is not False:
         return None
     remedies = [
@@ -196,12 +155,8 @@ def torch_profiler_host_only(seen: Snapshot) -> Finding | None:
     return note([f"torch_npu {seen.version(PACKAGE)} has no msPTI support"], remedies)
 
 
-@check("npu.no-execution-trace-observer", messages=[NO_OBSERVER, SIGN_OF_TORCH_NPU])
+@rule("npu.no-execution-trace-observer", messages=[NO_OBSERVER, SIGN_OF_TORCH_NPU])
 def no_observer(seen: Snapshot) -> Finding | None:
-    """This torch_npu's profiler does not accept execution_trace_observer.
-
-    Only a few releases accept that argument, and a higher version number does not guarantee it.
-    """
     uses_torch_npu = seen.version(PACKAGE) or seen.find(SIGN_OF_TORCH_NPU)
     quotes = seen.find(NO_OBSERVER) if uses_torch_npu else []
     lacks_feature = seen.request.features and seen.facts("npu", Facts).has_observer is False
@@ -221,13 +176,8 @@ def no_observer(seen: Snapshot) -> Finding | None:
     return note([f"torch_npu {seen.version(PACKAGE)}"], remedies)
 
 
-@check("npu.autoload-off", variables=["TORCH_DEVICE_BACKEND_AUTOLOAD"])
+@rule("npu.autoload-off", variables=["TORCH_DEVICE_BACKEND_AUTOLOAD"])
 def autoload_off(seen: Snapshot) -> Finding | None:
-    """TORCH_DEVICE_BACKEND_AUTOLOAD=0 hides the NPU from a plain `import torch`.
-
-    This setting does not fix any torch_npu error. A process in which `import torch_npu` failed also
-    leaves it set for its child processes.
-    """
     name = "TORCH_DEVICE_BACKEND_AUTOLOAD"
     if seen.environment.get(name, "1") == "1" or not seen.inventory("npu").built:
         return None
@@ -240,12 +190,8 @@ def autoload_off(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("npu.transfer-to-npu")
+@rule("npu.transfer-to-npu")
 def transfer_to_npu(seen: Snapshot) -> Finding | None:
-    """TORCH_TRANSFER_TO_NPU replaces torch.profiler with torch_npu's, and `cuda` with the NPU.
-
-    A profile then has no key_averages() or events(). Its results exist only as files.
-    """
     value = seen.environment.get("TORCH_TRANSFER_TO_NPU")
     if value != "1" or not seen.inventory("npu").built:
         return None
@@ -256,11 +202,7 @@ NO_YAML = "No module named 'yaml'"
 YAML_FOR_NPU = f"torch_npu/ ... {NO_YAML}"
 
 
-@check("npu.yaml-missing", messages=[YAML_FOR_NPU, NO_YAML])
+@rule("npu.yaml-missing", messages=[YAML_FOR_NPU, NO_YAML])
 def yaml_missing(seen: Snapshot) -> Finding | None:
-    """torch_npu needs PyYAML, but does not declare it as a dependency.
-
-    Only wheels built in October 2026 or later declare it.
-    """
     quotes = seen.find(NO_YAML if failed_imports(seen) else YAML_FOR_NPU)
     return error(quotes, [install(seen, "Install PyYAML.", "pyyaml")]) if quotes else None

@@ -4,15 +4,15 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     finding,
+    rule,
     source,
     uninstall,
     warning,
 )
 
-from .facts import HOME_PAGE, PACKAGE, Cann, Facts, paired_cann_of, release_key
+from .facts import PACKAGE, Cann, Facts, paired_cann_of, release_key
 
 NO_LIBRARY = tuple(
     f"lib{name}.so: cannot open shared object file"
@@ -65,12 +65,8 @@ def _import_will_fail(seen: Snapshot) -> bool:
     )
 
 
-@check("npu.cann-stale", messages=[STALE, *NO_LIBRARY])
+@rule("npu.cann-stale", messages=[STALE, *NO_LIBRARY])
 def stale(seen: Snapshot) -> Finding | None:
-    """ASCEND_HOME_PATH points to a CANN that no longer exists.
-
-    A shell profile or an image still contains the path of an install that was moved or upgraded.
-    """
     home, quotes = seen.environment.get("ASCEND_HOME_PATH"), seen.find(STALE)
     if home and seen.inventory("npu").built and not seen.facts("npu", Facts).active:
         quotes += seen.find(*NO_LIBRARY)
@@ -79,13 +75,8 @@ def stale(seen: Snapshot) -> Finding | None:
     return error(quotes, source_cann(seen)) if quotes else None
 
 
-@check("npu.cann-not-sourced", messages=[*NO_LIBRARY, NO_HOME, NO_OPP], references=[HOME_PAGE])
+@rule("npu.cann-not-sourced", messages=[*NO_LIBRARY, NO_HOME, NO_OPP])
 def not_sourced(seen: Snapshot) -> Finding | None:
-    """CANN's set_env.sh has not been sourced.
-
-    Without it, torch_npu cannot find CANN. Even `import torch` fails, because torch loads torch_npu
-    on import. The error suggests turning autoloading off, but that only hides the NPU.
-    """
     facts, quotes = seen.facts("npu", Facts), seen.find(*NO_LIBRARY, NO_OPP)
     if seen.source == "log":
         remedies = [
@@ -106,13 +97,8 @@ def not_sourced(seen: Snapshot) -> Finding | None:
     return warning(evidence, source_cann(seen)) if _import_will_fail(seen) else None
 
 
-@check("npu.cann-missing", messages=NO_LIBRARY, references=[HOME_PAGE], rules_out_variables=True)
+@rule("npu.cann-missing", messages=NO_LIBRARY)
 def missing(seen: Snapshot) -> Finding | None:
-    """CANN is not installed, or is not in a usual location.
-
-    torch_npu cannot load without CANN. Even `import torch` fails, because torch loads torch_npu on
-    import.
-    """
     facts, quotes = seen.facts("npu", Facts), seen.find(*NO_LIBRARY)
     if seen.source != "check" or facts.installs or facts.library:
         return None
@@ -128,12 +114,8 @@ def missing(seen: Snapshot) -> Finding | None:
     return finding("error" if quotes else "warning", evidence, remedies)
 
 
-@check("npu.cann-incomplete", messages=[*NO_PART, *NO_LIBRARY])
+@rule("npu.cann-incomplete", messages=[*NO_PART, *NO_LIBRARY])
 def incomplete(seen: Snapshot) -> Finding | None:
-    """This CANN lacks a part that torch_npu or its profiler needs.
-
-    A runtime-only package, or an image from which parts were removed, is not enough for profiling.
-    """
     facts, quotes = seen.facts("npu", Facts), seen.find(*NO_PART)
     if facts.library:
         quotes += seen.find(*NO_LIBRARY)
@@ -152,13 +134,8 @@ def _is_other_release(one: Cann, other: Cann) -> bool:
     return one.home != other.home and not is_one_release
 
 
-@check("npu.cann-mixed")
+@rule("npu.cann-mixed")
 def mixed(seen: Snapshot) -> Finding | None:
-    """Parts of different CANN installs are in use.
-
-    ASCEND_HOME_PATH, the libraries and msprof should all come from one install. msprof may be
-    unable to read data that another release collected.
-    """
     facts = seen.facts("npu", Facts)
     if facts.active is None or not seen.inventory("npu").built:
         return None
@@ -180,16 +157,8 @@ def mixed(seen: Snapshot) -> Finding | None:
     return finding("note" if seen.works("npu") else "warning", evidence, remedies, explains=failed)
 
 
-@check(
-    "npu.nnal-missing",
-    messages=[NO_ATB],
-    references=["https://github.com/vllm-project/vllm-ascend/issues/130"],
-)
+@rule("npu.nnal-missing", messages=[NO_ATB])
 def nnal_missing(seen: Snapshot) -> Finding | None:
-    """This torch_npu needs ATB, which is in the separate NNAL package.
-
-    NNAL has an environment script that you must source in addition to CANN's.
-    """
     script, quotes = seen.facts("npu", Facts).atb_script, seen.find(NO_ATB)
     remedy = (
         source(script) if script else Remedy("Install NNAL, and source its nnal/atb/set_env.sh.")

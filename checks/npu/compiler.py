@@ -1,8 +1,8 @@
 """CANN's operator compiler, which runs in the user's Python."""
 
-from profdoctor.extend import Finding, Remedy, Snapshot, check, error, install, release_of, warning
+from profdoctor.extend import Finding, Remedy, Snapshot, error, install, release_of, rule, warning
 
-from .facts import HOME_PAGE, PAIRINGS_PAGE, cann_version
+from .facts import PAIRINGS_PAGE, cann_version
 
 NOT_STARTED = (
     "[Init][Env]init env failed",
@@ -52,13 +52,8 @@ def _install_packages(seen: Snapshot) -> Remedy:
     return install(seen, "Install the packages that CANN needs.", "scipy", *OTHER_PACKAGES)
 
 
-@check("npu.cann-python-packages", messages=NOT_STARTED, references=[f"{HOME_PAGE}/issues/7"])
+@rule("npu.cann-python-packages", messages=NOT_STARTED)
 def python_packages(seen: Snapshot) -> Finding | None:
-    """CANN could not start, probably because Python packages are missing.
-
-    CANN's operator compiler runs in your Python interpreter. It needs packages that are not
-    installed automatically.
-    """
     quotes = seen.find(*NOT_STARTED)
     source_script = Remedy(
         "Source CANN's set_env.sh, which puts CANN's `tbe` package on PYTHONPATH. Make sure that "
@@ -67,19 +62,12 @@ def python_packages(seen: Snapshot) -> Finding | None:
     return error(quotes, [_install_packages(seen), source_script]) if quotes else None
 
 
-@check(
+@rule(
     "npu.numpy-too-new",
     messages=[*REMOVED_IN_CANN, REMOVED, *NO_MODULE, *NOT_STARTED],
     packages=["numpy"],
-    supersedes=["npu.cann-python-packages"],
-    references=["https://github.com/vllm-project/vllm-ascend/issues/1875"],
 )
 def numpy_too_new(seen: Snapshot) -> Finding | None:
-    """CANN before 9.0 does not work with NumPy 2.
-
-    CANN's operator compiler uses names that NumPy 2 removed, such as np.float_. The first use of
-    the NPU then fails with code 500001.
-    """
     is_too_new = _cann_needs_old_numpy(seen) and seen.release("numpy") >= (2,)
     versions = f"NumPy {seen.version('numpy')} is installed with CANN {cann_version(seen)}"
     evidence = [versions] if is_too_new else []

@@ -8,11 +8,11 @@ from profdoctor.extend import (
     Remedy,
     Severity,
     Snapshot,
-    check,
     error,
     finding,
     join_group,
     prepend,
+    rule,
     run_check,
     set_variable,
     warning,
@@ -34,13 +34,8 @@ MOUNTS = (
 )
 
 
-@check("npu.driver-library-missing", messages=[NO_HAL])
+@rule("npu.driver-library-missing", messages=[NO_HAL])
 def driver_library_missing(seen: Snapshot) -> Finding | None:
-    """The Ascend driver's library cannot be found.
-
-    The profiler ignores this error and collects nothing. The library is part of the driver, not of
-    CANN, so a container must mount it from the host.
-    """
     facts, quotes = seen.facts("npu", Facts), seen.find(NO_HAL)
     is_dummy = "/devlib" in facts.driver_library and seen.sees_none("npu")
     if not quotes and not is_dummy:
@@ -58,13 +53,8 @@ def driver_library_missing(seen: Snapshot) -> Finding | None:
     return error([*quotes, dummy], remedies)
 
 
-@check("npu.nodes-missing", rules_out_variables=True)
+@rule("npu.nodes-missing")
 def nodes_missing(seen: Snapshot) -> Finding | None:
-    """There is an Ascend card, but its device nodes are missing.
-
-    In a container, this means that the driver was not passed to the container. On a host, the
-    driver is not installed or not loaded.
-    """
     found = seen.inventory("npu")
     paths = [node.path for node in found.nodes]
     has_card_node = any(re.search(r"davinci\d", path) for path in paths)
@@ -92,13 +82,8 @@ def _grant_access(seen: Snapshot, node: DeviceNode) -> Remedy:
     )
 
 
-@check("npu.nodes-closed", messages=NO_DEVICE_COUNT, rules_out_variables=True)
+@rule("npu.nodes-closed", messages=NO_DEVICE_COUNT)
 def nodes_closed(seen: Snapshot) -> Finding | None:
-    """This user has no permission to open the Ascend device nodes.
-
-    They usually belong to the group HwHiAiUser. For a user outside that group, the driver reports
-    no devices.
-    """
     closed = seen.inventory("npu").closed_nodes
     if closed and (seen.sees_none("npu") or (seen.request.quick and seen.expects("npu"))):
         severity: Severity = "error" if seen.sees_none("npu") else "warning"
@@ -108,13 +93,8 @@ def nodes_closed(seen: Snapshot) -> Finding | None:
     return error(quotes, [run_check(seen, "npu")], title=title) if quotes else None
 
 
-@check("npu.visible-devices-order")
+@rule("npu.visible-devices-order")
 def visible_devices_order(seen: Snapshot) -> Finding | None:
-    """ASCEND_RT_VISIBLE_DEVICES is not a plain list in ascending order.
-
-    With any other order, torch_npu sees no device. It also stops reading the list at the first
-    unexpected character.
-    """
     name = "ASCEND_RT_VISIBLE_DEVICES"
     value = seen.environment.get(name, "")
     if value.startswith("-") or not seen.inventory("npu").built:
@@ -127,18 +107,8 @@ def visible_devices_order(seen: Snapshot) -> Finding | None:
     return finding("error" if seen.sees_none("npu") else "warning", [f"{name}={value}"], remedies)
 
 
-@check(
-    "npu.device-held",
-    messages=IN_USE,
-    leaves="unknown",
-    references=["https://github.com/vllm-project/vllm-ascend/issues/2698"],
-    rules_out_variables=True,
-)
+@rule("npu.device-held", messages=IN_USE)
 def device_held(seen: Snapshot) -> Finding | None:
-    """Another container or process seems to be using the NPU.
-
-    This does not show whether the profiler works.
-    """
     remedies = [Remedy("Stop the container or process that uses the card, or use another card.")]
     problem, failed = seen.facts("npu", Facts).smi_problem, seen.failure("npu")
     found = seen.inventory("npu")
@@ -150,14 +120,8 @@ def device_held(seen: Snapshot) -> Finding | None:
     return warning(quotes, remedies) if quotes else None
 
 
-@check("npu.no-devices", messages=[NO_DEVICES], role="symptom")
+@rule("npu.no-devices", messages=[NO_DEVICES])
 def no_devices(seen: Snapshot) -> Finding | None:
-    """torch_npu sees no NPU.
-
-    Its profiler then fails even for a CPU-only profile. The most likely cause is that this job or
-    container was given no card. Otherwise the user may not be in the driver's group, or the driver
-    may not be loaded.
-    """
     quotes = seen.find(NO_DEVICES)
     if not quotes and not seen.sees_none("npu"):
         return None
@@ -171,13 +135,8 @@ def no_devices(seen: Snapshot) -> Finding | None:
     return error(evidence, [run_check(seen, "npu") or list_cards])
 
 
-@check("npu.acl-error", messages=[ACL_FAILED], role="symptom")
+@rule("npu.acl-error", messages=[ACL_FAILED])
 def acl_error(seen: Snapshot) -> Finding | None:
-    """A call to CANN's runtime failed.
-
-    The error code shows where the call failed, but not why. CANN's log under ~/ascend/log has more
-    details.
-    """
     quotes = seen.find(ACL_FAILED)
     meanings = explain_codes("\n".join(f"code is {quote.tail[:6]}" for quote in quotes))
     remedies = [
@@ -192,13 +151,8 @@ def acl_error(seen: Snapshot) -> Finding | None:
     return error([*quotes, *meanings], remedies) if quotes and is_relevant else None
 
 
-@check("npu.error-code", messages=[ERR_LINE], role="outcome")
+@rule("npu.error-code", messages=[ERR_LINE])
 def error_code(seen: Snapshot) -> Finding | None:
-    """torch_npu reported an error code.
-
-    The code identifies only the module and the kind of error. The lines before it have more
-    details.
-    """
     quotes = [quote for quote in seen.find(ERR_LINE) if re.match(r"0[0-4]\d{3}", quote.tail)]
     if not quotes:
         return None

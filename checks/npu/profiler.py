@@ -10,9 +10,9 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     Trace,
-    check,
     error,
     finding,
+    rule,
     run_check,
     run_program,
     unset,
@@ -98,31 +98,18 @@ def _disabled_by_variable(seen: Snapshot, name: str, message: str) -> Finding | 
     )
 
 
-@check("npu.profiling-mode-set", messages=[MODE_SET], references=[GUIDE])
+@rule("npu.profiling-mode-set", messages=[MODE_SET])
 def profiling_mode_set(seen: Snapshot) -> Finding | None:
-    """PROFILING_MODE switches torch_npu's profiler off.
-
-    Any value has this effect, even "false". The job finishes without writing a profile, and only
-    rank 0 prints a warning.
-    """
     return _disabled_by_variable(seen, "PROFILING_MODE", MODE_SET)
 
 
-@check("npu.under-msprof", messages=[UNDER_MSPROF], references=[GUIDE])
+@rule("npu.under-msprof", messages=[UNDER_MSPROF])
 def under_msprof(seen: Snapshot) -> Finding | None:
-    """The process runs under msprof, which switches torch_npu's profiler off.
-
-    msprof sets PROFILER_SAMPLECONFIG for the programs that it starts. Use one profiler at a time.
-    """
     return _disabled_by_variable(seen, "PROFILER_SAMPLECONFIG", UNDER_MSPROF)
 
 
-@check("npu.dynamic-profiling-on", references=[GUIDE])
+@rule("npu.dynamic-profiling-on")
 def dynamic_profiling(seen: Snapshot) -> Finding | None:
-    """Dynamic profiling is switched on, and must not be combined with a profile in your code.
-
-    Dynamic profiling starts when torch_npu is imported, and adds a hook to the optimiser's steps.
-    """
     names = [
         name
         for name in ("PROF_CONFIG_PATH", "MSMONITOR_USE_DAEMON")
@@ -134,13 +121,8 @@ def dynamic_profiling(seen: Snapshot) -> Finding | None:
     return warning(evidence, [unset(*names)], explains=["npu"] if seen.failure("npu") else [])
 
 
-@check("npu.msprof-missing", messages=NO_MSPROF)
+@rule("npu.msprof-missing", messages=NO_MSPROF)
 def msprof_missing(seen: Snapshot) -> Finding | None:
-    """The export failed: msprof is not on PATH.
-
-    torch_npu looks for msprof only on PATH. The trace is truncated JSON that contains only host
-    events.
-    """
     facts, quotes = seen.facts("npu", Facts), seen.find(*NO_MSPROF)
     if quotes:
         return error([*quotes, *_output_folders(seen)], [*source_cann(seen)[:1], ANALYSE])
@@ -150,13 +132,8 @@ def msprof_missing(seen: Snapshot) -> Finding | None:
     return warning(["msprof is not on PATH"], source_cann(seen)[:1]) if will_fail else None
 
 
-@check("npu.msprof-script-missing", messages=[NO_SCRIPT])
+@rule("npu.msprof-script-missing", messages=[NO_SCRIPT])
 def msprof_script_missing(seen: Snapshot) -> Finding | None:
-    """The export failed: torch_npu cannot find msprof.py.
-
-    Either the toolkit is incomplete, or it is installed under a folder called `tools`. To find the
-    script, torch_npu cuts msprof's path at the first `tools` in it.
-    """
     quotes = seen.find(NO_SCRIPT)
     remedy = Remedy("Install the complete toolkit, under a path that does not contain `tools`.")
     return error([*quotes, *_output_folders(seen)], [remedy, ANALYSE]) if quotes else None
@@ -169,23 +146,14 @@ RUN_MSPROF = Remedy(
 )
 
 
-@check("npu.msprof-failed", messages=EXPORT_FAILED)
+@rule("npu.msprof-failed", messages=EXPORT_FAILED)
 def msprof_failed(seen: Snapshot) -> Finding | None:
-    """The export failed: msprof exited with an error.
-
-    The trace is truncated JSON that contains only host events.
-    """
     quotes = seen.find(*EXPORT_FAILED)
     return error([*quotes, *_output_folders(seen)], [RUN_MSPROF, ANALYSE]) if quotes else None
 
 
-@check("npu.msprof-wrote-nothing", messages=[NO_TIMELINE, NO_VIEW], role="symptom")
+@rule("npu.msprof-wrote-nothing", messages=[NO_TIMELINE, NO_VIEW])
 def msprof_wrote_nothing(seen: Snapshot) -> Finding | None:
-    """The export failed: msprof wrote no timeline.
-
-    msprof is missing, or it failed without reporting an error. torch_npu still prints "All
-    profiling data parsed".
-    """
     if _output_folders(seen, is_exported=True):
         return None
     quotes = seen.find(NO_TIMELINE)
@@ -202,13 +170,8 @@ def msprof_wrote_nothing(seen: Snapshot) -> Finding | None:
     return error(evidence, [ANALYSE, RUN_MSPROF], title=title)
 
 
-@check("npu.parsing-failed", messages=[NO_VIEW, NO_TIMELINE], role="symptom")
+@rule("npu.parsing-failed", messages=[NO_VIEW, NO_TIMELINE])
 def parsing_failed(seen: Snapshot) -> Finding | None:
-    """Parsing failed or never ran: there is raw data, but no complete trace.
-
-    The `logs` folder next to the raw data contains the parsers' tracebacks. torch_npu never parses
-    in a daemon process, such as a serving worker.
-    """
     evidence = _output_folders(seen, has_device_data=True, is_exported=True, is_complete=False)
     evidence += _output_folders(seen, has_device_data=True, status="missing")
     if not seen.find(NO_TIMELINE):
@@ -225,19 +188,8 @@ def parsing_failed(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies) if evidence else None
 
 
-@check(
-    "npu.start-refused",
-    messages=REFUSED,
-    role="symptom",
-    supersedes=["npu.nothing-collected", "npu.no-kernels"],
-)
+@rule("npu.start-refused", messages=REFUSED)
 def start_refused(seen: Snapshot) -> Finding | None:
-    """Collection failed: CANN refused to start profiling.
-
-    torch_npu discards the error code, and writes a valid trace that contains only host events.
-    Usually another process is profiling the same card, or the output path contains characters such
-    as % or &.
-    """
     quotes, failed = seen.find(*REFUSED), seen.failure("npu")
     evidence = [
         *quotes,
@@ -259,12 +211,8 @@ def start_refused(seen: Snapshot) -> Finding | None:
     return error(evidence, remedies)
 
 
-@check("npu.nothing-collected", messages=NOT_STARTED, role="symptom")
+@rule("npu.nothing-collected", messages=NOT_STARTED)
 def nothing_collected(seen: Snapshot) -> Finding | None:
-    """Collection failed: the profiler did not start.
-
-    torch_npu catches the exception, prints it to stdout, and writes only the profiler_info files.
-    """
     evidence = [
         *seen.find(*NOT_STARTED),
         *_output_folders(seen, has_device_data=False, is_complete=False),
@@ -277,13 +225,8 @@ def nothing_collected(seen: Snapshot) -> Finding | None:
     return error(evidence, [run_check(seen, "npu"), remedy]) if evidence else None
 
 
-@check("npu.no-kernels", messages=[NO_FLOWS], role="symptom")
+@rule("npu.no-kernels", messages=[NO_FLOWS])
 def no_kernels(seen: Snapshot) -> Finding | None:
-    """Collection ran, but recorded no NPU kernel.
-
-    The trace is valid, but contains only host events. Some of them have names like kernels, but
-    they are not kernels.
-    """
     if _output_folders(seen, has_device_data=False):
         return None
     evidence = [*seen.find(NO_FLOWS), *seen.silence("npu")]
@@ -341,21 +284,8 @@ def _crashes_after(seen: Snapshot, stop: Quote) -> list[Quote]:
     return [crash for crash in crashes if first_line <= (crash.line or 0) <= last_line]
 
 
-@check(
-    "npu.crash-at-stop",
-    messages=[STOPPING, *CRASH_MESSAGES],
-    supersedes=["npu.known-bad-release"],
-    references=[
-        "https://github.com/vllm-project/vllm-omni/issues/6969",
-        "https://github.com/vllm-project/vllm-ascend/issues/15411",
-    ],
-)
+@rule("npu.crash-at-stop", messages=[STOPPING, *CRASH_MESSAGES])
 def crash_at_stop(seen: Snapshot) -> Finding | None:
-    """The process died while torch_npu's profiler was stopping.
-
-    The only confirmed cause is using with_stack or with_modules on torch_npu 2.10.0.post4. Other
-    reports suspect an old driver with CANN 9.
-    """
     stops, failed = seen.find(STOPPING), seen.failure("npu")
     crashes = _crashes_after(seen, stops[0]) if stops else []
     trial_crashed = failed and failed.outcome == "crashed" and failed.stage == "stop"

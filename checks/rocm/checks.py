@@ -8,12 +8,12 @@ from profdoctor.extend import (
     Remedy,
     Severity,
     Snapshot,
-    check,
     error,
     finding,
     join_group,
     noise_check,
     ranked,
+    rule,
     run,
     run_check,
     unset,
@@ -29,13 +29,8 @@ LIMIT_EXCEEDED = "Exceeded max GPU buffer count ..."
 FROM_ROCM = re.compile(r"Roc\w+Logger|count \( ?\d{6}")
 
 
-@check("rocm.kfd-missing", references=["https://github.com/pytorch/pytorch/issues/189110"])
+@rule("rocm.kfd-missing")
 def kfd_missing(seen: Snapshot) -> Finding | None:
-    """/dev/kfd is missing.
-
-    ROCm accesses the GPU through this device node. Without it, torch finds no GPU, and some
-    pre-releases of torch 2.13 hang on import.
-    """
     found, failed_import = seen.inventory("rocm"), seen.import_failure()
     has_node = any(node.path.endswith(("kfd", "dxg")) for node in found.nodes)
     hangs = (
@@ -60,12 +55,8 @@ def kfd_missing(seen: Snapshot) -> Finding | None:
     return finding(severity, [f"there is no {node}"], [remedy], title=f"{node} is missing")
 
 
-@check("rocm.kfd-closed")
+@rule("rocm.kfd-closed")
 def kfd_closed(seen: Snapshot) -> Finding | None:
-    """This user has no permission to open /dev/kfd or the render nodes.
-
-    These device nodes usually belong to the group `render`, or to `video` on older systems.
-    """
     closed = seen.inventory("rocm").closed_nodes
     if not closed or not (seen.sees_none("rocm") or (seen.request.quick and seen.expects("rocm"))):
         return None
@@ -76,14 +67,8 @@ def kfd_closed(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "rocm.inherited-registration", references=["https://github.com/ROCm/rocm-systems/pull/11807"]
-)
+@rule("rocm.inherited-registration")
 def inherited_registration(seen: Snapshot) -> Finding | None:
-    """A parent process that used the GPU has left ROCPROFILER_REGISTER_LIBRARY set.
-
-    With AMD's TheRock builds, a child process that inherits this variable records no kernels.
-    """
     if REGISTER_VARIABLE not in seen.environment or not seen.silence("rocm"):
         return None
     return error(
@@ -91,19 +76,8 @@ def inherited_registration(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "rocm.event-limit",
-    messages=[LIMIT_EXCEEDED],
-    leaves="degraded",
-    supersedes=["cuda.kernels-dropped"],
-    references=["https://github.com/pytorch/kineto/pull/1081"],
-)
+@rule("rocm.event-limit", messages=[LIMIT_EXCEEDED])
 def event_limit(seen: Snapshot) -> Finding | None:
-    """The profile reached Kineto's limit on the number of ROCm events.
-
-    All later calls and kernels are missing from the trace. Kineto prints the same words for CUDA's
-    buffers, but their setting has no effect on ROCm.
-    """
     quotes = [
         quote
         for quote in seen.find(LIMIT_EXCEEDED)
@@ -134,16 +108,8 @@ duplicate_flow = noise_check(
 )
 
 
-@check(
-    "rocm.no-kernels",
-    messages=[*TABLE_HEADS, *LAUNCH_CALLS, CUDA_ACTIVITY, EMPTY_TRACE],
-    role="symptom",
-)
+@rule("rocm.no-kernels", messages=[*TABLE_HEADS, *LAUNCH_CALLS, CUDA_ACTIVITY, EMPTY_TRACE])
 def no_kernels(seen: Snapshot) -> Finding | None:
-    """The profiler ran without an error, but recorded no ROCm kernel.
-
-    The cause is not certain. The possible causes are listed below, the most likely first.
-    """
     is_rocm = seen.variant.startswith("rocm") or (not seen.variant and seen.find(*LAUNCH_CALLS))
     is_rocm_log = seen.source == "log" and is_rocm
     signs = [*LAUNCH_CALLS, CUDA_ACTIVITY] if is_rocm_log else LAUNCH_CALLS

@@ -1,6 +1,6 @@
 """Why the GPU cannot run even a small workload."""
 
-from profdoctor.extend import Finding, Remedy, Snapshot, check, error, next_step, note, unset
+from profdoctor.extend import Finding, Remedy, Snapshot, error, next_step, note, rule, unset
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 ERRORS = (
@@ -44,21 +44,8 @@ def _remedies(seen: Snapshot) -> list[Remedy | None]:
     ]
 
 
-@check(
-    "rocm.gpu-not-in-build",
-    messages=[*NO_KERNEL, *AS_CUDA],
-    references=[
-        "https://github.com/pytorch/pytorch/issues/164346",
-        "https://github.com/ROCm/TheRock/issues/5543",
-        "https://github.com/ROCm/TheRock/issues/7839",
-    ],
-)
+@rule("rocm.gpu-not-in-build", messages=[*NO_KERNEL, *AS_CUDA])
 def gpu_not_in_build(seen: Snapshot) -> Finding | None:
-    """This torch has no kernels for the AMD GPU.
-
-    It was built for other gfx architectures, so the work that you want to profile cannot run.
-    torch.cuda.get_arch_list() shows the architectures that a build supports.
-    """
     if seen.source == "log":
         is_rocm = "rocm" in (seen.version("torch") or "")
         quotes = seen.find(*NO_KERNEL, *AS_CUDA) if is_rocm else seen.find(*NO_KERNEL)

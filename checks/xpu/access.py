@@ -4,11 +4,11 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     error,
     join_group,
     next_step,
     ranked,
+    rule,
     run_check,
     unset,
     warning,
@@ -41,18 +41,8 @@ def _sees_none(seen: Snapshot) -> bool:
     return seen.sees_none("xpu") or answer.gpus == 0 or answer.init == UNINITIALIZED
 
 
-@check(
-    "xpu.render-nodes-closed",
-    messages=KINETO_ERRORS,
-    references=["https://github.com/intel/compute-runtime/issues/701"],
-    rules_out_variables=True,
-)
+@rule("xpu.render-nodes-closed", messages=KINETO_ERRORS)
 def nodes_closed(seen: Snapshot) -> Finding | None:
-    """This user has no permission to open the GPU's render node.
-
-    A user who is logged in at the machine's own screen gets access automatically. So this problem
-    often appears only over SSH, in a batch job or in a container.
-    """
     found = seen.inventory("xpu")
     has_no_open_node = found.closed_nodes and all(node.access != "open" for node in found.nodes)
     is_certain = seen.request.quick and seen.expects("xpu") and has_no_open_node
@@ -65,14 +55,8 @@ def nodes_closed(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("xpu.render-nodes-missing", messages=KINETO_ERRORS, rules_out_variables=True)
+@rule("xpu.render-nodes-missing", messages=KINETO_ERRORS)
 def nodes_missing(seen: Snapshot) -> Finding | None:
-    """There is an Intel GPU, but it has no render node.
-
-    In a container, this means that the node was not passed to the container. Otherwise, neither the
-    i915 nor the xe kernel module is bound to the card. That happens, for example, when the Linux
-    kernel is older than the GPU.
-    """
     found = seen.inventory("xpu")
     if found.nodes or not found.hardware or seen.host.system != "Linux" or not _sees_none(seen):
         return None
@@ -87,18 +71,8 @@ def nodes_missing(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "xpu.no-gpu",
-    messages=KINETO_ERRORS,
-    supersedes=["xpu.loader-*", "xpu.driver-*", "xpu.pti-error*"],
-    rules_out_variables=True,
-)
+@rule("xpu.no-gpu", messages=KINETO_ERRORS)
 def no_gpu(seen: Snapshot) -> Finding | None:
-    """No Intel GPU was found on this machine.
-
-    torch is built for the XPU, but neither torch nor the system lists an Intel GPU. Installing a
-    driver will not help.
-    """
     found = seen.inventory("xpu")
     may_have_one = found.hardware or seen.host.wsl or loader_answer(seen).gpus
     if may_have_one or not seen.sees_none("xpu"):
@@ -113,14 +87,8 @@ def no_gpu(seen: Snapshot) -> Finding | None:
     return start_failure(seen, ["no Intel display adapter was found"], remedies)
 
 
-@check("xpu.device-masked", messages=KINETO_ERRORS)
+@rule("xpu.device-masked", messages=KINETO_ERRORS)
 def masked(seen: Snapshot) -> Finding | None:
-    """A mask or selector probably hides the GPU.
-
-    ZE_AFFINITY_MASK limits the devices that the driver lists. ONEAPI_DEVICE_SELECTOR limits the
-    devices that SYCL, and therefore torch, may use. profdoctor never tries to unset them for you,
-    because the hidden devices may belong to another job.
-    """
     answer = loader_answer(seen)
     suspects = ["ONEAPI_DEVICE_SELECTOR"] if answer.gpus else MASKS
     names = [name for name in suspects if seen.environment.get(name)]
@@ -136,13 +104,8 @@ def masked(seen: Snapshot) -> Finding | None:
     return start_failure(seen, evidence, remedies) if hides_gpu else warning(evidence, remedies)
 
 
-@check("xpu.driver-missing", messages=[*ABORT_MESSAGES, *KINETO_ERRORS], role="symptom")
+@rule("xpu.driver-missing", messages=[*ABORT_MESSAGES, *KINETO_ERRORS])
 def driver_missing(seen: Snapshot) -> Finding | None:
-    """The Level Zero loader finds no working GPU driver.
-
-    PTI then aborts the whole process when the profiler starts. The user-space driver is not
-    installed, or cannot open the GPU.
-    """
     quotes = find_messages(seen, *ABORT_MESSAGES)
     if not quotes and loader_answer(seen).init != UNINITIALIZED:
         return None
@@ -157,32 +120,16 @@ def driver_missing(seen: Snapshot) -> Finding | None:
     return start_failure(seen, [*evidence, *quotes], [install_driver(seen), Remedy(access)])
 
 
-@check(
-    "xpu.driver-lists-no-gpu",
-    messages=KINETO_ERRORS,
-    role="symptom",
-    supersedes=["xpu.pti-error-52"],
-)
+@rule("xpu.driver-lists-no-gpu", messages=KINETO_ERRORS)
 def driver_lists_no_gpu(seen: Snapshot) -> Finding | None:
-    """The GPU driver starts, but lists no GPU.
-
-    PTI reports that as code 52. The driver may be older than the card, or the card is hidden from
-    this process.
-    """
     if loader_answer(seen).gpus != 0 or pti_answer(seen).available == 200:
         return None
     ask = Remedy("Check that this job or container was given the GPU.")
     return start_failure(seen, ["zeDeviceGet lists 0 devices"], [ask, install_driver(seen)])
 
 
-@check(
-    "xpu.no-device", messages=NO_DEVICE, role="outcome", supersedes=["script.no-usable-activity"]
-)
+@rule("xpu.no-device", messages=NO_DEVICE)
 def no_device(seen: Snapshot) -> Finding | None:
-    """torch sees no XPU.
-
-    Several causes are possible. They are listed below, the most likely first.
-    """
     quotes = seen.find(*NO_DEVICE) if seen.source == "log" else []
     if on_windows(seen):
         causes = ["Intel's graphics driver is missing or too old. Install the current one."]

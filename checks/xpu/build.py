@@ -6,7 +6,6 @@ from profdoctor.extend import (
     Finding,
     Remedy,
     Snapshot,
-    check,
     drop,
     entries,
     error,
@@ -14,10 +13,11 @@ from profdoctor.extend import (
     is_known_bad,
     prepend,
     release_of,
+    rule,
 )
 
 from .clues import DLL_ERROR, library_path_variable, missing_dlls, on_windows, required_pti
-from .facts import FIRST_WITHOUT_IPEX, IPEX, IPEX_HOME, PTI_WITHOUT_CORE, Facts
+from .facts import FIRST_WITHOUT_IPEX, IPEX, PTI_WITHOUT_CORE, Facts
 from .installs import install_pti, install_required_pti, install_xpu_torch
 
 NO_PLUGIN = ("Legacy XPU profiling is not supported", "IPEX is not built with PTI support")
@@ -35,18 +35,8 @@ UNIFIED_RUNTIME_MISMATCH = (
 )
 
 
-@check(
-    "xpu.build-without-profiler",
-    messages=NO_PLUGIN,
-    references=["https://github.com/pytorch/pytorch/pull/148319"],
-    rules_out_variables=True,
-)
+@rule("xpu.build-without-profiler", messages=NO_PLUGIN)
 def build_without_profiler(seen: Snapshot) -> Finding | None:
-    """This torch was built without the XPU profiler.
-
-    It accepts the XPU activity without an error, but shows only CPU columns. Windows wheels have
-    the profiler from 2.7 on. XPU_ENABLE_KINETO has an effect only while torch is being built.
-    """
     if quotes := seen.find(*NO_PLUGIN):
         return error(quotes, [install_xpu_torch(seen)])
     profiler_is_in_ipex = seen.release("torch") < FIRST_WITHOUT_IPEX and not on_windows(seen)
@@ -61,19 +51,12 @@ def build_without_profiler(seen: Snapshot) -> Finding | None:
     return finding("error" if caused_failure else "warning", evidence, [install_xpu_torch(seen)])
 
 
-@check(
+@rule(
     "xpu.oneapi-shadows-runtime",
     variables=["LD_LIBRARY_PATH", "PATH"],
     messages=UNIFIED_RUNTIME_MISMATCH,
-    references=["https://github.com/pytorch/pytorch/issues/149953"],
 )
 def oneapi_shadows_runtime(seen: Snapshot) -> Finding | None:
-    """A oneAPI installation hides the runtime that came with torch.
-
-    torch's wheels include their own SYCL and Unified Runtime libraries. oneAPI's setvars script
-    puts the libraries of another release before them on the library path, and the two releases do
-    not work together.
-    """
     facts, quotes = seen.facts("xpu", Facts), seen.find(*UNIFIED_RUNTIME_MISMATCH)
     own = seen.release("intel-sycl-rt")[:2]
     other = re.search(r"[/\\](20\d\d\.\d+)[/\\]", facts.ur_loader)
@@ -98,17 +81,8 @@ def oneapi_shadows_runtime(seen: Snapshot) -> Finding | None:
     return finding("error" if quotes else "warning", [*quotes, *evidence], remedies)
 
 
-@check(
-    "xpu.pti-missing",
-    messages=[NO_PTI_VIEW, SHM_DLL, DLL_ERROR],
-    references=["https://github.com/pytorch/pytorch/issues/145155"],
-)
+@rule("xpu.pti-missing", messages=[NO_PTI_VIEW, SHM_DLL, DLL_ERROR])
 def pti_missing(seen: Snapshot) -> Finding | None:
-    """torch cannot find Intel PTI.
-
-    An XPU build links PTI, so `import torch` fails without it. On Windows the error names shm.dll
-    instead, and intel-pti 0.10.0 is not found even when it is installed.
-    """
     facts, is_xpu_build = seen.facts("xpu", Facts), "+xpu" in (seen.version("torch") or "")
     quotes = seen.find(NO_PTI_VIEW)
     is_misplaced = on_windows(seen) and seen.version("intel-pti") == "0.10.0"
@@ -126,12 +100,8 @@ def pti_missing(seen: Snapshot) -> Finding | None:
     return finding("error" if quotes else "warning", [*quotes, *evidence], [remedy])
 
 
-@check("xpu.pti-off-pin")
+@rule("xpu.pti-off-pin")
 def pti_not_required_version(seen: Snapshot) -> Finding | None:
-    """intel-pti is not the release that this torch was built with.
-
-    Other combinations often start, but nobody tests them.
-    """
     wanted, installed = required_pti(seen), seen.version("intel-pti")
     if seen.source != "check" or not wanted or not installed:
         return None
@@ -149,17 +119,8 @@ def pti_not_required_version(seen: Snapshot) -> Finding | None:
     return finding("note", evidence, [None if is_later else install_required_pti(seen)])
 
 
-@check(
-    "xpu.runtime-missing",
-    messages=[BACKEND_DLL, DLL_ERROR, *NO_RUNTIME],
-    references=[f"{IPEX_HOME}/issues/653"],
-)
+@rule("xpu.runtime-missing", messages=[BACKEND_DLL, DLL_ERROR, *NO_RUNTIME])
 def runtime_missing(seen: Snapshot) -> Finding | None:
-    """The oneAPI runtime that this torch needs is not found.
-
-    Windows names only the first file that torch tried to load. What is really missing is the DPC++
-    or oneMKL runtime that this file depends on.
-    """
     quotes = seen.find(*NO_RUNTIME)
     is_another_build = seen.variant.startswith(("cpu", "cu", "rocm")) and not seen.version(IPEX)
     if not is_another_build:

@@ -11,9 +11,9 @@ from profdoctor.extend import (
     Remedy,
     Snapshot,
     Trial,
-    check,
     next_step,
     prepend,
+    rule,
     start_device_first,
     warning,
 )
@@ -30,7 +30,7 @@ from .clues import (
     pti_answer,
     start_failure,
 )
-from .facts import PTI_SOURCE, Facts
+from .facts import Facts
 
 NO_XPTI = "because libxptifw.so: cannot open"
 # Windows does not say which DLL the core lacks. Starting the XPU loads one of them, xptifw.dll.
@@ -72,18 +72,8 @@ def _failed_when_warm(seen: Snapshot) -> list[Quote]:
     return [quote for quote in quotes if quote.source != "cpu"]  # the CPU's trial is always cold
 
 
-@check(
-    "xpu.cold-start",
-    messages=[NO_XPTI, NO_CORE_DLL, *KINETO_ERRORS],
-    leaves="degraded",
-    references=[PTI_SOURCE],
-)
+@rule("xpu.cold-start", messages=[NO_XPTI, NO_CORE_DLL, *KINETO_ERRORS])
 def cold_start(seen: Snapshot) -> Finding | None:
-    """PTI cannot load when the profiler starts before the XPU has been used.
-
-    Up to 1.0.1, PTI's core does not find the xptifw library in a virtual environment unless the
-    SYCL runtime has loaded it already. Kineto reports code 2, even for a CPU-only profile.
-    """
     facts, variable = seen.facts("xpu", Facts), library_path_variable(seen)
     if on_windows(seen):
         folder, name = facts.libraries, r"Library\bin folder, which has xptifw.dll,"
@@ -106,12 +96,8 @@ def cold_start(seen: Snapshot) -> Finding | None:
     return start_failure(seen, quotes, remedies) if quotes else None
 
 
-@check("xpu.cold-start-fails", leaves="degraded")
+@rule("xpu.cold-start-fails")
 def other_cold_failure(seen: Snapshot) -> Finding | None:
-    """The profiler fails when it starts before the XPU has been used.
-
-    The profiler works after the device has run something. profdoctor does not know the cause.
-    """
     cold = [t for t in _cold_trials(seen) if t.failed and (t.backend == "xpu" or failed_in_pti(t))]
     if not cold or not seen.works("xpu") or _failed_only_cold(seen):
         return None
@@ -121,18 +107,8 @@ def other_cold_failure(seen: Snapshot) -> Finding | None:
     )
 
 
-@check(
-    "xpu.cpu-profile-needs-pti",
-    messages=[*KINETO_ERRORS, *ABORT_MESSAGES],
-    leaves="degraded",
-    references=["https://github.com/intel/torch-xpu-ops/issues/731"],
-)
+@rule("xpu.cpu-profile-needs-pti", messages=[*KINETO_ERRORS, *ABORT_MESSAGES])
 def cpu_profile_needs_pti(seen: Snapshot) -> Finding | None:
-    """This XPU build cannot record even a CPU-only profile here.
-
-    This build starts PTI for every profile, and PTI needs an Intel GPU and its driver. On a login
-    node this failure is normal, and says nothing about the compute nodes.
-    """
     if not failed_in_pti(seen.failure("cpu")) or seen.in_trouble("xpu") or seen.works("xpu"):
         return None
     remedies = [

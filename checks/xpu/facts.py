@@ -97,7 +97,4 @@ DRIVER = "Intel GPU driver"  # the driver's key in Inventory.versions
 IPEX = "intel-extension-for-pytorch"
 FIRST_WITHOUT_IPEX = (2, 5)  # in older releases, the XPU's operators and profiler are in IPEX
 
-PTI_SOURCE = "https://github.com/intel/pti-gpu"
-LOADER_SOURCE = "https://github.com/oneapi-src/level-zero"
-IPEX_HOME = "https://github.com/intel/intel-extension-for-pytorch"
 IPEX_INDEX = "https://pytorch-extension.intel.com/release-whl/stable/xpu/us/"

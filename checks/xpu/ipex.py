@@ -8,11 +8,11 @@ from profdoctor.extend import (
     Remedy,
     Severity,
     Snapshot,
-    check,
     error,
     finding,
     note,
     ranked,
+    rule,
     run_check,
     set_variable,
     warning,
@@ -27,7 +27,7 @@ from .clues import (
     missing_dlls,
     on_windows,
 )
-from .facts import FIRST_WITHOUT_IPEX, IPEX, IPEX_HOME, Facts
+from .facts import FIRST_WITHOUT_IPEX, IPEX, Facts
 from .installs import install_torch_of_ipex, install_xpu_torch, remove_ipex
 
 IPEX_REFUSES = "needs to work with PyTorch ... is found"
@@ -41,18 +41,8 @@ def _releases_differ(seen: Snapshot) -> bool:
     return bool(ipex and torch) and ipex != torch
 
 
-@check(
-    "xpu.ipex-mismatch",
-    messages=[IPEX_REFUSES],
-    references=[f"{IPEX_HOME}/issues/850"],
-    rules_out_variables=True,
-)
+@rule("xpu.ipex-mismatch", messages=[IPEX_REFUSES])
 def ipex_mismatch(seen: Snapshot) -> Finding | None:
-    """IPEX was built for another release of torch.
-
-    Importing IPEX prints one line and exits the process with code 127. The first two numbers of its
-    version must be the same as in torch's version.
-    """
     differs, quotes = seen.source == "check" and _releases_differ(seen), seen.find(IPEX_REFUSES)
     if not differs and not quotes:
         return None
@@ -74,18 +64,8 @@ def _unloadable_dlls(seen: Snapshot) -> list[Quote]:
     return [quote for quote in quotes if own_folder.search(quote.text.replace(" ", ""))]
 
 
-@check(
-    "xpu.ipex-needs-xpu-torch",
-    messages=[NO_DLL, DLL_ERROR, *NO_XPU_LIBRARY],
-    references=[f"{IPEX_HOME}/issues/834"],
-    supersedes=["xpu.ipex-dll-missing", "xpu.build-without-profiler", "torch.dll-*"],
-    rules_out_variables=True,
-)
+@rule("xpu.ipex-needs-xpu-torch", messages=[NO_DLL, DLL_ERROR, *NO_XPU_LIBRARY])
 def ipex_needs_xpu_torch(seen: Snapshot) -> Finding | None:
-    """IPEX for the GPU is installed with a torch that is not built for the XPU.
-
-    From 2.3 on, IPEX links libraries that only torch's XPU build has, so IPEX cannot be imported.
-    """
     if not lacks_xpu_libraries(seen) or seen.works("xpu"):
         return None
     quotes = [*_unloadable_dlls(seen), *seen.find(*NO_XPU_LIBRARY)]
@@ -97,18 +77,8 @@ def ipex_needs_xpu_torch(seen: Snapshot) -> Finding | None:
     return finding("error" if quotes else "warning", evidence, [install_xpu_torch(seen), matching])
 
 
-@check(
-    "xpu.ipex-dll-missing",
-    messages=[NO_DLL, DLL_ERROR],
-    references=[f"{IPEX_HOME}/issues/840", f"{IPEX_HOME}/issues/409"],
-    supersedes=["torch.dll-*"],
-)
+@rule("xpu.ipex-dll-missing", messages=[NO_DLL, DLL_ERROR])
 def ipex_dll_missing(seen: Snapshot) -> Finding | None:
-    """Windows cannot load one of IPEX's DLLs.
-
-    The DLL that the message names usually exists. A DLL that it depends on is missing, or is from
-    another release. The possible causes are listed below, the most likely first.
-    """
     quotes = _unloadable_dlls(seen)
     if not quotes:
         return None
@@ -128,13 +98,8 @@ def ipex_dll_missing(seen: Snapshot) -> Finding | None:
     return error(quotes, [run_check(seen, "xpu"), remove_ipex(seen), *causes])
 
 
-@check("xpu.ipex-must-be-imported", references=[IPEX_HOME])
+@rule("xpu.ipex-must-be-imported")
 def ipex_must_be_imported(seen: Snapshot) -> Finding | None:
-    """Your program must import intel_extension_for_pytorch to use and profile the XPU.
-
-    This torch gets the XPU's operators and profiler from IPEX, and only after IPEX is imported.
-    profdoctor's trial imports IPEX too.
-    """
     was_imported = any(trial.facts.get("imported_ipex") for trial in seen.trials_of("xpu"))
     is_old = seen.release("torch") < FIRST_WITHOUT_IPEX and not _releases_differ(seen)
     would_be_imported = seen.request.quick and ipex_variant(seen) == "xpu" and is_old and seen.torch
@@ -146,12 +111,8 @@ def ipex_must_be_imported(seen: Snapshot) -> Finding | None:
     return note([f"torch {seen.version('torch')}, IPEX {seen.version(IPEX)}"], [remedy])
 
 
-@check("xpu.ipex-tracing-off", references=[IPEX_HOME])
+@rule("xpu.ipex-tracing-off")
 def ipex_tracing_off(seen: Snapshot) -> Finding | None:
-    """IPEX 2.1 records no kernel without IPEX_ZE_TRACING=1.
-
-    Its profiler is off unless that variable is set before Python starts.
-    """
     is_on = seen.environment.get(TRACING, "") in ("1", "ON")
     if seen.source != "check" or not has_ipex_before_pti(seen) or is_on or seen.works("xpu"):
         return None
@@ -162,25 +123,16 @@ def ipex_tracing_off(seen: Snapshot) -> Finding | None:
     return finding(severity, evidence, [set_variable(TRACING, "1")])
 
 
-@check("xpu.ipex-cpu-only", references=[IPEX_HOME])
+@rule("xpu.ipex-cpu-only")
 def ipex_cpu_only(seen: Snapshot) -> Finding | None:
-    """The installed IPEX is the CPU build.
-
-    The package of that name on PyPI is the CPU build. It does nothing for an Intel GPU.
-    """
     found = seen.inventory("xpu")
     if seen.facts("xpu", Facts).ipex_variant != "cpu" or not (found.built or seen.expects("xpu")):
         return None
     return warning([f"IPEX {seen.version(IPEX)} is a +cpu build"], [remove_ipex(seen)])
 
 
-@check("xpu.ipex-end-of-life", references=[IPEX_HOME])
+@rule("xpu.ipex-end-of-life")
 def ipex_end_of_life(seen: Snapshot) -> Finding | None:
-    """IPEX is no longer maintained.
-
-    2.8 was its last official release, and maintenance ended in March 2026. Since 2.5, IPEX has no
-    profiler of its own, so a fault in the profiler is in torch or PTI.
-    """
     version = seen.version(IPEX)
     keep = Remedy("In a new environment, use torch's own XPU build, which needs no IPEX.")
     return note([f"IPEX {version}"], [remove_ipex(seen) or keep]) if version else None

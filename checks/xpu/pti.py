@@ -7,11 +7,11 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
-    check,
     error,
     finding,
     next_step,
     ranked,
+    rule,
     run_check,
     unset,
     warning,
@@ -27,7 +27,7 @@ from .clues import (
     required_pti,
     start_failure,
 )
-from .facts import PTI_SOURCE, PTI_WITHOUT_CORE, RESULTS, Facts
+from .facts import PTI_WITHOUT_CORE, RESULTS, Facts
 from .installs import install_pti
 
 NO_CORE = "because libpti.so: cannot open"
@@ -42,17 +42,8 @@ def _version_with_core(seen: Snapshot) -> str:
     return "0.12.3"
 
 
-@check(
-    "xpu.pti-core-missing",
-    messages=[NO_CORE, NO_CORE_DLL, *KINETO_ERRORS],
-    references=[PTI_SOURCE],
-    rules_out_variables=True,
-)
+@rule("xpu.pti-core-missing", messages=[NO_CORE, NO_CORE_DLL, *KINETO_ERRORS])
 def core_missing(seen: Snapshot) -> Finding | None:
-    """intel-pti lacks its core library.
-
-    The file that does the tracing is not installed, so every call returns code 2.
-    """
     facts, version = seen.facts("xpu", Facts), seen.version("intel-pti")
     # Windows prints the same text for every missing file, so only the inventory shows which it is.
     messages = [NO_CORE, NO_CORE_DLL] if facts.front else [NO_CORE]
@@ -71,18 +62,8 @@ def core_missing(seen: Snapshot) -> Finding | None:
     return warning(evidence, remedies)
 
 
-@check(
-    "xpu.pti-path-outside-code-page",
-    messages=[NO_CORE_DLL, *KINETO_ERRORS],
-    references=[PTI_SOURCE],
-    rules_out_variables=True,
-)
+@rule("xpu.pti-path-outside-code-page", messages=[NO_CORE_DLL, *KINETO_ERRORS])
 def path_outside_code_page(seen: Snapshot) -> Finding | None:
-    """PTI cannot load because its path has characters that the Windows code page lacks.
-
-    PTI asks Windows for its own path in the ANSI code page, and Windows replaces those characters.
-    PTI then looks for its core library under the changed path. Kineto reports code 2.
-    """
     answer = pti_answer(seen)
     if not answer.outside_code_page or answer.available != 2:
         return None
@@ -105,13 +86,8 @@ def path_outside_code_page(seen: Snapshot) -> Finding | None:
     return start_failure(seen, evidence, remedies)
 
 
-@check("xpu.foreign-subscriber", messages=[SUBSCRIBED], references=[PTI_SOURCE])
+@rule("xpu.foreign-subscriber", messages=[SUBSCRIBED])
 def foreign_subscriber(seen: Snapshot) -> Finding | None:
-    """Another tool has subscribed to SYCL's events.
-
-    PTI leaves the events to such a tool, for example unitrace. The profiler then starts without an
-    error, but operators show no XPU time.
-    """
     value = seen.environment.get("XPTI_SUBSCRIBERS", "")
     names = [path.replace("\\", "/").rpartition("/")[2] for path in value.split(",") if path]
     is_foreign = any(not name.startswith(("libpti", "pti")) for name in names)
@@ -206,55 +182,26 @@ def _ranked_causes(seen: Snapshot, code: int, quotes: list[Quote]) -> Finding | 
     return start_failure(seen, quotes, remedies) if quotes else None
 
 
-@check(
-    "xpu.pti-error-200",
-    messages=[*KINETO_ERRORS, NO_TRACER],
-    role="symptom",
-    references=["https://github.com/intel/intel-extension-for-pytorch/issues/777"],
-)
+@rule("xpu.pti-error-200", messages=[*KINETO_ERRORS, NO_TRACER])
 def error_200(seen: Snapshot) -> Finding | None:
-    """Intel PTI, which records the GPU, could not start (error code 200).
-
-    The code does not show the cause. The possible causes are listed below, the most likely first.
-    The error is raised only once. A second try in the same process records only the CPU, without a
-    message. ZE_ENABLE_TRACING_LAYER=1 does not fix the error.
-    """
     return _ranked_causes(
         seen, 200, [*errors_with_code(seen, 200, 50, 51), *find_messages(seen, NO_TRACER)]
     )
 
 
-@check("xpu.pti-error-52", messages=KINETO_ERRORS, role="symptom")
+@rule("xpu.pti-error-52", messages=KINETO_ERRORS)
 def error_52(seen: Snapshot) -> Finding | None:
-    """Intel PTI cannot profile on this loader or driver (error code 52).
-
-    Several causes are possible. They are listed below, the most likely first.
-    """
     return _ranked_causes(seen, 52, errors_with_code(seen, 52))
 
 
-@check(
-    "xpu.pti-error-2",
-    messages=[*KINETO_ERRORS, NO_CORE_DLL],
-    role="symptom",
-    references=["https://github.com/pytorch/pytorch/issues/153632"],
-)
+@rule("xpu.pti-error-2", messages=[*KINETO_ERRORS, NO_CORE_DLL])
 def error_2(seen: Snapshot) -> Finding | None:
-    """Intel PTI could not load its core library (error code 2).
-
-    The name of the code, "not implemented", is misleading. The possible causes are listed below,
-    the most likely first. With PTILOG_LEVEL=warn, PTI prints the real cause.
-    """
     quotes = [*errors_with_code(seen, 2), *find_messages(seen, NO_CORE_DLL)]
     return _ranked_causes(seen, 2, [quote for quote in quotes if quote.source != "cpu"])
 
 
-@check("xpu.pti-error", messages=KINETO_ERRORS, role="symptom", references=[PTI_SOURCE])
+@rule("xpu.pti-error", messages=KINETO_ERRORS)
 def other_error(seen: Snapshot) -> Finding | None:
-    """A call to Intel PTI failed.
-
-    profdoctor knows no cause for this code.
-    """
     quotes = [
         q
         for q in find_messages(seen, *KINETO_ERRORS)

@@ -9,9 +9,9 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
-    check,
     finding,
     ranked,
+    rule,
     run_check,
     run_program,
     warning,
@@ -20,7 +20,6 @@ from profdoctor.extend import (
 from .clues import on_windows
 from .facts import IPEX
 
-XPU_OPS_ISSUES = "https://github.com/intel/torch-xpu-ops/issues"
 CALLS = ("urEnqueueKernelLaunch", "zeCommandListAppend", "zeModuleGetProperties", "zeModuleCreate")
 XPU_ACTIVITY, CUDA_ACTIVITY = "ProfilerActivity.XPU", "ProfilerActivity.CUDA"
 SIGNS = (*TABLE_HEADS, *CALLS, XPU_ACTIVITY, CUDA_ACTIVITY)
@@ -47,21 +46,8 @@ def _no_kernel_evidence(seen: Snapshot) -> list[Quote]:
     return seen.bare_table(*signs) or seen.silence("xpu")
 
 
-@check(
-    "xpu.no-kernels",
-    messages=[*SIGNS, EXTENSION_LOADED],
-    role="symptom",
-    references=[
-        f"{XPU_OPS_ISSUES}/3985",
-        "https://github.com/intel/intel-extension-for-pytorch/issues/856",
-    ],
-)
+@rule("xpu.no-kernels", messages=[*SIGNS, EXTENSION_LOADED])
 def no_kernels(seen: Snapshot) -> Finding | None:
-    """The profiler ran without an error, but recorded no XPU kernel.
-
-    Its table has only CPU columns. Rows for ze or ur calls prove only that the host side is traced.
-    The cause is not certain. The possible causes are listed below, the most likely first.
-    """
     evidence, suspicion = _no_kernel_evidence(seen), seen.bare_table(EXTENSION_LOADED)
     if not evidence and not suspicion:
         return None
@@ -84,18 +70,8 @@ def no_kernels(seen: Snapshot) -> Finding | None:
     return finding("warning", suspicion, remedies, title=title)
 
 
-@check(
-    "xpu.no-calls",
-    role="symptom",
-    supersedes=["trace.host-only"],
-    references=[f"{XPU_OPS_ISSUES}/3350"],
-)
+@rule("xpu.no-calls")
 def no_calls(seen: Snapshot) -> Finding | None:
-    """The XPU's profiler was present, but the trace contains no device events.
-
-    The trace contains operators, but no kernel and no call to the XPU's runtime. The possible
-    causes are listed below, the most likely first.
-    """
     silent = [t for t in seen.traces if t.backend == "xpu" and t.has_only_operators]
     if not silent:
         return None
@@ -116,17 +92,8 @@ def no_calls(seen: Snapshot) -> Finding | None:
 OVERHEAD = "Instrumentation"  # Kineto's name for the time that PTI itself takes
 
 
-@check(
-    "xpu.overhead-has-device-time",
-    messages=[OVERHEAD, "CPU time avg Self XPU"],
-    references=["https://github.com/pytorch/pytorch/pull/193392"],
-)
+@rule("xpu.overhead-has-device-time", messages=[OVERHEAD, "CPU time avg Self XPU"])
 def overhead_has_device_time(seen: Snapshot) -> Finding | None:
-    """The table shows XPU time in a row for the profiler's own overhead.
-
-    Such a row runs nothing on the device. The kernels of the enclosing operator were assigned to
-    this row too, so the totals count those kernels twice.
-    """
     if not seen.find("CPU time avg Self XPU"):
         return None
     rows = []

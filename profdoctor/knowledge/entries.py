@@ -37,10 +37,11 @@ class Entry(Table, frozen=True, kw_only=True):
     id: str
     title: str
     explanation: str
-    basis: Basis
+    basis: Basis | None = None
     example: str = ""
     references: list[str] = []
 
+    rule: bool = False
     affected: list[Affected] = []
     when: When = When()
     symptoms: list[Symptom] = []
@@ -53,6 +54,7 @@ class Entry(Table, frozen=True, kw_only=True):
     leaves: Leaves = None
     supersedes: list[str] = []
     comes_before: list[str] = []
+    is_general: bool = False
     rules_out_variables: bool = False
 
 

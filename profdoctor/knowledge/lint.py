@@ -18,12 +18,9 @@ def refuse_mistakes(entries: Iterable[Entry]) -> None:
 def mistakes_in(entry: Entry) -> Iterator[str]:
     if not entry.title.strip() or entry.title.endswith("."):
         yield "`title` needs a text without a full stop at its end"
-    if not (entry.messages or entry.vague_messages or entry.affected):
-        yield "it can never be found: give it `messages`, or `affected` releases"
+    yield from _mistakes_beside_a_rule(entry) if entry.rule else _gaps_without_a_rule(entry)
     for releases in entry.affected:
         yield from _mistakes_in_releases(releases)
-    if entry.severity != "note" and not entry.fixes:
-        yield "an error or a warning needs `fixes`"
     if entry.basis in ("maintainer", "report") and not entry.references:
         yield f"the basis {entry.basis!r} needs `references`"
     for reference in entry.references:
@@ -31,6 +28,20 @@ def mistakes_in(entry: Entry) -> Iterator[str]:
             yield f"the reference {reference!r} is not a link"
     for fix in entry.fixes:
         yield from _mistakes_in_fix(Fix(fix) if isinstance(fix, str) else fix, entry)
+
+
+def _gaps_without_a_rule(entry: Entry) -> Iterator[str]:
+    if not (entry.messages or entry.vague_messages or entry.affected):
+        yield "it can never be found: give it `messages`, or `affected` releases"
+    if entry.severity != "note" and not entry.fixes:
+        yield "an error or a warning needs `fixes`"
+    if not entry.basis:
+        yield "it needs a `basis`, which says how it is known"
+
+
+def _mistakes_beside_a_rule(entry: Entry) -> Iterator[str]:
+    if entry.messages or entry.vague_messages or entry.fixes or entry.severity != "error":
+        yield "its rule decides the messages, the fixes and the severity"
 
 
 def _mistakes_in_releases(releases: Affected) -> Iterator[str]:

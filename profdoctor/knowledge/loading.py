@@ -21,8 +21,10 @@ from . import own_checks
 from .backend import Backend
 from .catalogue import Catalogue
 from .check import Check
+from .entries import Entry
 from .entry_files import read_entries
 from .matching import check_of
+from .rules import Rule
 
 if TYPE_CHECKING:
     if sys.version_info >= (3, 11):
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 GROUP = "profdoctor.checks"
 RUN_IN_THE_TARGET = ("probe", "watcher")
 PathLike = str | os.PathLike[str]
+Loaded = Check | Backend | Entry | Rule
 
 
 def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
@@ -43,18 +46,18 @@ def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
         if not path.is_file():
             raise UsageError(f"the plugin {path} is not a file")
         name = f"profdoctor_plugin_{len(catalogue.plugins)}"
-        _add_plugin(catalogue, str(path), partial(load_file, path, name))
+        _add_plugin(catalogue, str(path), partial(_load_file, path, name))
     return catalogue
 
 
-def load_file(path: Path, module_name: str) -> ModuleType | list[Check]:
+def _load_file(path: Path, module_name: str) -> ModuleType | list[Entry]:
     if path.suffix.lower() != ".toml":
         return _execute(module_name, path)
     from .lint import refuse_mistakes  # it is slow to import, and the tests check our own entries
 
     entries = read_entries(path.read_bytes())
     refuse_mistakes(entries)
-    return list(map(check_of, entries))
+    return entries
 
 
 def _installed_plugins() -> list[importlib.metadata.EntryPoint]:
@@ -73,17 +76,17 @@ def built_in_catalogue() -> Catalogue:
     return catalogue
 
 
-def _built_in() -> Iterator[ModuleType | Check]:
+def _built_in() -> Iterator[ModuleType | Entry]:
     if GROUP not in sys.modules and importlib.util.find_spec(GROUP) is None:
         _execute(GROUP, Path(__file__).parents[2] / "checks" / "__init__.py")  # a clone
     return _contents_of(GROUP, importlib.resources.files(GROUP))
 
 
-def _contents_of(package: str, folder: "Traversable") -> Iterator[ModuleType | Check]:
+def _contents_of(package: str, folder: "Traversable") -> Iterator[ModuleType | Entry]:
     """Every entry and Python file below a folder, with or without `__init__.py`."""
     for entry in sorted(folder.iterdir(), key=lambda entry: (entry.name != "general", entry.name)):
         if entry.name.endswith(".toml") and not entry.name.startswith("."):
-            yield from _checks_in(entry)
+            yield from _entries_in(entry)
         name = entry.name.removesuffix(".py")
         if not name.isidentifier() or name in ("__pycache__", *RUN_IN_THE_TARGET):
             continue
@@ -93,9 +96,9 @@ def _contents_of(package: str, folder: "Traversable") -> Iterator[ModuleType | C
             yield importlib.import_module(package if name == "__init__" else f"{package}.{name}")
 
 
-def _checks_in(file: "Traversable") -> list[Check]:
+def _entries_in(file: "Traversable") -> list[Entry]:
     try:
-        return list(map(check_of, read_entries(file.read_bytes())))
+        return read_entries(file.read_bytes())
     except (ValueError, msgspec.MsgspecError) as error:
         raise ValueError(f"{file}: {error}") from None
 
@@ -120,7 +123,7 @@ def _add_plugin(catalogue: Catalogue, name: str, load: Callable[[], object]) -> 
 def add_records(catalogue: Catalogue, loaded: object) -> None:
     """Add all of its checks and backends, or none of them."""
     checks, backends = dict(catalogue.checks), dict(catalogue.backends)
-    records = list(_records(loaded))
+    records = list(_with_rules_in_their_entries(list(_records(loaded))))
     if not records:
         raise ValueError("it contains no Check and no Backend")
     for record in records:
@@ -133,8 +136,19 @@ def add_records(catalogue: Catalogue, loaded: object) -> None:
     catalogue.backends.update(backends)
 
 
-def _records(loaded: object) -> Iterator[Check | Backend]:
-    if isinstance(loaded, Check | Backend):
+def _with_rules_in_their_entries(records: list[Loaded]) -> Iterator[Check | Backend]:
+    rules = {record.id: record for record in records if isinstance(record, Rule)}
+    for record in records:
+        if isinstance(record, Entry):
+            yield check_of(record, rules.pop(record.id, None))
+        elif not isinstance(record, Rule):
+            yield record
+    if rules:
+        raise ValueError(f"the rule {min(rules)} has no entry")
+
+
+def _records(loaded: object) -> Iterator[Loaded]:
+    if isinstance(loaded, Loaded):
         yield loaded
     elif isinstance(loaded, list | tuple):
         for item in loaded:

@@ -5,35 +5,46 @@ from functools import partial
 
 from ..evidence.searching import SearchableSnapshot
 from ..model.report import Finding
-from ..model.system import canonical
 from .authoring import declared_messages, finding, quotes_of
 from .backend import Backend
 from .check import Check, Draft
 from .entries import Entry, one_paragraph
 from .fixes import remedies_for
+from .rules import Rule, rule
 from .versions import PYTHON, installed_for, status_together, uses
 
 
-def check_of(entry: Entry) -> Check:
-    has_messages = bool(entry.messages or entry.vague_messages)
-    names = dict.fromkeys(canonical(releases.name) for releases in entry.affected)
+def check_of(entry: Entry, its_rule: Rule | None = None) -> Check:
+    if entry.rule != (its_rule is not None):
+        raise ValueError(f"{entry.id}: `rule = true` and a rule in Python must come together")
+    logic = its_rule or _rule_from_its_keys(entry)
     return Check(
         entry.id,
         entry.title,
         one_paragraph(entry.explanation),
-        partial(_by_message if has_messages else _by_release, entry),
+        logic.judge,
         references=entry.references,
-        messages=declared_messages(entry.messages, entry.vague_messages),
-        packages=[name for name in names if name not in (PYTHON, "torch")],
+        messages=logic.messages,
         role=entry.role,
         leaves=entry.leaves,
+        variables=logic.variables,
+        packages=logic.packages,
         supersedes=entry.supersedes,
         comes_before=entry.comes_before,
-        with_backends=True,
-        with_symptoms=not has_messages,
+        across_cases=logic.across_cases,
+        with_backends=logic.with_backends,
+        with_symptoms=not (entry.rule or logic.messages),
+        is_general=entry.is_general,
         rules_out_variables=entry.rules_out_variables,
         entry=entry,
     )
+
+
+def _rule_from_its_keys(entry: Entry) -> Rule:
+    messages = declared_messages(entry.messages, entry.vague_messages)
+    names = [each.name for each in entry.affected if each.name not in (PYTHON, "torch")]
+    judge = partial(_by_message if messages else _by_release, entry)
+    return rule(entry.id, messages=messages, packages=names, with_backends=True)(judge)
 
 
 def _by_message(

@@ -51,7 +51,8 @@ def describe(check: Check) -> dict[str, Any]:
 
 
 def _from_entry(entry: Entry) -> dict[str, Any]:
-    return {"basis": entry.basis} | ({"affected": entry.affected} if entry.affected else {})
+    keys = {"basis": entry.basis, "affected": entry.affected}
+    return {key: value for key, value in keys.items() if value}
 
 
 def _what_is_known(entry: Entry | None) -> list[str]:
@@ -60,7 +61,9 @@ def _what_is_known(entry: Entry | None) -> list[str]:
     lines = [f"Affected: {_in_words(releases)}" for releases in entry.affected]
     if entry.when.options:
         lines.append(f"Only with: {' or '.join(entry.when.options)}")
-    return [*lines, f"Known from: {BASES[entry.basis]}"]
+    if entry.basis:
+        lines.append(f"Known from: {BASES[entry.basis]}")
+    return lines
 
 
 def _in_words(releases: Affected) -> str:

@@ -6,10 +6,12 @@ import zlib
 
 import pytest
 
+from profdoctor.extend import rule
 from profdoctor.knowledge import entry_files
+from profdoctor.knowledge.catalogue import Catalogue
 from profdoctor.knowledge.entries import Entry, Fix, When
 from profdoctor.knowledge.lint import mistakes_in
-from profdoctor.knowledge.loading import load_catalogue
+from profdoctor.knowledge.loading import add_records, load_catalogue
 from profdoctor.model.releases import Affected
 from profdoctor.model.system import is_listed
 
@@ -52,6 +54,8 @@ MISTAKES = {
     "can only be turned off": MESSAGE + 'fixes = [{ option = "with_stack", value = true }]',
     "needs a `value`": MESSAGE + 'fixes = [{ set = "A" }]',
     "not the name of a variable": MESSAGE + 'fixes = [{ unset = "A; rm" }]',
+    "must come together": "rule = true",
+    "its rule decides": MESSAGE + "rule = true",
     "has no text": MESSAGE + "fixes = [{ needs_admin = true }]",
 }
 
@@ -62,6 +66,16 @@ def test_a_mistake_is_named_and_nothing_of_the_file_is_loaded(tmp_path, said):
     catalogue = load_catalogue([tmp_path / "site.toml"])
     [fault] = catalogue.faults
     assert said in fault.message and "site.good" not in catalogue.checks
+
+
+def test_an_entry_says_how_it_is_known(tmp_path):
+    (tmp_path / "site.toml").write_text(GOOD.replace('basis = "reproduced"', ""))
+    assert "needs a `basis`" in load_catalogue([tmp_path / "site.toml"]).faults[0].message
+
+
+def test_a_rule_needs_an_entry():
+    with pytest.raises(ValueError, match=r"the rule site\.bug has no entry"):
+        add_records(Catalogue(), rule("site.bug")(lambda seen: None))
 
 
 @pytest.mark.parametrize(

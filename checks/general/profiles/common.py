@@ -1,22 +1,21 @@
-"""Helpers for the checks of profiles. Under a framework, a remedy uses the framework's options."""
+"""Helpers for the rules of profiles. Under a framework, a remedy uses the framework's options."""
 
 from collections.abc import Callable, Iterable, Sequence
 
-from profdoctor.extend import INPUT, Check, Cycle, Finding, Profile, Quote, Remedy, Snapshot, check
+from profdoctor.extend import INPUT, Cycle, Finding, Profile, Quote, Remedy, Rule, Snapshot, rule
 
 LIGHTNING = ("lightning", "pytorch_lightning")
 Judge = Callable[[Snapshot, Profile], Finding | None]
 
 
-def profile_check(id: str, **options: object) -> Callable[[Judge], Check]:
-    """Make a check that runs once for each profile. Findings for different lines are not merged."""
+def profile_rule(id: str) -> Callable[[Judge], Rule]:
+    """Make a rule that runs once for each profile. Findings for different lines are not merged."""
 
-    def make(judge: Judge) -> Check:
+    def make(judge: Judge) -> Rule:
         def judge_the_profile(seen: Snapshot) -> Finding | None:
             return judge(seen, seen.profile) if seen.profile and seen.source == "log" else None
 
-        judge_the_profile.__doc__ = judge.__doc__
-        return check(id, **options)(judge_the_profile)  # type: ignore[arg-type]
+        return rule(id)(judge_the_profile)
 
     return make
 

@@ -16,7 +16,7 @@ from .common import (
     evidence_at,
     has_no_operator,
     module_of,
-    profile_check,
+    profile_rule,
     under_accelerate,
     with_config,
 )
@@ -39,14 +39,8 @@ def _record_all_threads(profile: Profile) -> list[Remedy]:
     return remedies
 
 
-@profile_check(
-    "profile.work-in-another-thread", leaves="degraded", supersedes=["trace.no-operators"]
-)
+@profile_rule("profile.work-in-another-thread")
 def work_in_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Work that ran in another thread is missing from the profile.
-
-    Operators are recorded only on the thread that started the profile.
-    """
     # With kernels, those are most likely the threads on which torch runs a device's backward pass.
     if _has_a_model(profile) and _has_waited_for_unseen_threads(profile) and not profile.kernels:
         title = "Other threads worked too, and profdoctor could not see whether they ran operators"
@@ -98,15 +92,8 @@ def _all_is_missing(profile: Profile) -> Finding | None:
     return warning([evidence], _record_all_threads(profile), title=title, subject=profile.place)
 
 
-@profile_check("profile.threads-not-seen", leaves="unknown")
+@profile_rule("profile.threads-not-seen")
 def threads_not_seen(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The model may have run on a thread that profdoctor could not look into.
-
-    The profile has no matrix product or convolution, and its thread waited while others worked.
-    Operators are recorded only on the thread that started the profile. profdoctor cannot look into
-    a thread of C code that has ended, or that runs on Windows. With musl and on macOS, it can look
-    into no thread.
-    """
     if _has_a_model(profile) or not _has_waited_for_unseen_threads(profile):
         return None
     return note([_how_it_waited(profile)], _record_all_threads(profile), subject=profile.place)
@@ -125,12 +112,8 @@ def _how_it_waited(profile: Profile) -> str:
     )
 
 
-@profile_check("profile.work-in-another-process", leaves="degraded")
+@profile_rule("profile.work-in-another-process")
 def work_in_another_process(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The work probably ran in another process.
-
-    A profile records only its own process. It does not record the workers that the process starts.
-    """
     remedy = change_code(
         "Move the profile into the function that the worker runs. For a server such as vLLM or "
         "SGLang, use the server's profiling option, which profiles the workers."

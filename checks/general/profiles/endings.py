@@ -14,7 +14,7 @@ from profdoctor.extend import (
     turn_off,
 )
 
-from .common import change_code, evidence_at, failed_to_start, profile_check, with_handler
+from .common import change_code, evidence_at, failed_to_start, profile_rule, with_handler
 
 CALLS = {
     "constructor": "its constructor",
@@ -40,13 +40,8 @@ def _find_out_more(profile: Profile) -> Remedy:
     return next_step("To see whether a plain profile works here, run:", "profdoctor check")
 
 
-@profile_check("profile.handler-failed", role="symptom")
+@profile_rule("profile.handler-failed")
 def handler_failed(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The on_trace_ready handler raised an exception.
-
-    The results that the handler should have saved are lost. step() or stop() raises the exception,
-    and the loop or the profiler itself may catch it and continue.
-    """
     errors = [each for each in profile.errors if each.call == "handler" and each.type != INTERRUPT]
     if not errors:
         return None
@@ -61,13 +56,8 @@ def handler_failed(seen: Snapshot, profile: Profile) -> Finding | None:
     return error(evidence, remedies, subject=profile.place)
 
 
-@profile_check("profile.wrong-argument", role="symptom")
+@profile_rule("profile.wrong-argument")
 def wrong_argument(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profiler was given an argument that it does not accept.
-
-    Its options differ between releases of torch, and between torch's profiler and a device's own
-    profiler.
-    """
     errors = [e for e in profile.errors if (e.call, e.type) == ("constructor", "TypeError")]
     if not errors:
         return None
@@ -75,13 +65,8 @@ def wrong_argument(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence_at(profile, f"raised {errors[0]}")], [remedy], subject=profile.place)
 
 
-@profile_check("profile.raised", role="outcome")
+@profile_rule("profile.raised")
 def raised(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profiler raised an exception.
-
-    No check knows its cause. The program, or the profiler itself, may have caught the exception and
-    continued.
-    """
     errors = [each for each in profile.errors if each.call != "handler" and each.type != INTERRUPT]
     if not errors:
         return None
@@ -92,13 +77,8 @@ def raised(seen: Snapshot, profile: Profile) -> Finding | None:
     return error(evidence, [_find_out_more(profile)], subject=profile.place, symptom="exception")
 
 
-@profile_check("profile.died-inside", role="outcome")
+@profile_rule("profile.died-inside")
 def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The process ended inside a call of the profiler.
-
-    If the process was stopped from outside, the call hangs or is very slow. SIGKILL often means
-    that memory ran out: stopping and reading a long profile need a lot of memory.
-    """
     interrupted = [each.call for each in profile.errors if each.type == INTERRUPT]
     if not (interrupted or (profile.call and profile.process == "vanished")):
         return None
@@ -121,13 +101,8 @@ def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
     )
 
 
-@profile_check("profile.never-stopped", supersedes=["script.left-running"])
+@profile_rule("profile.never-stopped")
 def never_stopped(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profile was started but never stopped.
-
-    The events exist only in memory until the profile stops, so its handler never ran and nothing
-    was saved. Python then often crashes when it shuts down.
-    """
     if profile.state != "recording" or profile.process != "exited" or failed_to_start(profile):
         return None
     remedy = change_code(
@@ -141,13 +116,8 @@ def never_stopped(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence_quote], [remedy], subject=profile.place)
 
 
-@profile_check("profile.killed")
+@profile_rule("profile.killed")
 def killed(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The process ended abruptly before the profile had saved anything.
-
-    Events stay in memory until a cycle ends. A signal, a crash in other code or os._exit() loses
-    them. SIGKILL usually comes from a limit on the job's time or memory.
-    """
     is_unfinished = profile.state in ("started", "recording") and profile.is_idle
     if profile.process != "vanished" or profile.call or profile.errors or not is_unfinished:
         return None

@@ -19,7 +19,7 @@ from .common import (
     change_code,
     count_cycles,
     evidence_at,
-    profile_check,
+    profile_rule,
     under_accelerate,
     with_config,
     with_handler,
@@ -39,15 +39,8 @@ def _report_unwritten(profile: Profile, unwritten: list[Cycle], remedy: Remedy) 
     return finding(severity, [evidence_at(profile, text)], [remedy], subject=profile.place)
 
 
-@profile_check(
-    "profile.export-folder-missing", leaves="degraded", supersedes=["script.trace-not-written"]
-)
+@profile_rule("profile.export-folder-missing")
 def export_folder_missing(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The trace was exported to a folder that does not exist, or that cannot be written.
-
-    export_chrome_trace() does not create folders. It writes nothing, and usually raises no
-    exception.
-    """
     unwritten = _unwritten(profile, has_folder=False)
     if not unwritten:
         return None
@@ -59,13 +52,8 @@ def export_folder_missing(seen: Snapshot, profile: Profile) -> Finding | None:
     return _report_unwritten(profile, unwritten, remedy)
 
 
-@profile_check("profile.trace-not-written", role="outcome", leaves="degraded")
+@profile_rule("profile.trace-not-written")
 def trace_not_written(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The export returned, but wrote no file.
-
-    The folder exists. The disk may be full, the file name may not be allowed, or the profiler may
-    never have started.
-    """
     unwritten = _unwritten(profile, has_folder=True)
     if not unwritten:
         return None
@@ -73,16 +61,8 @@ def trace_not_written(seen: Snapshot, profile: Profile) -> Finding | None:
     return _report_unwritten(profile, unwritten, Remedy(remedy))
 
 
-@profile_check(
-    "profile.ranks-share-a-file",
-    leaves="degraded",
-    supersedes=["trace.invalid", "profile.trace-not-written"],
-)
+@profile_rule("profile.ranks-share-a-file")
 def ranks_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Several ranks export to the same file.
-
-    Only the last trace is left, or a damaged mix of them, or no file at all.
-    """
     if not profile.shared_path:
         return None
     variable = profile.rank_variable  # it may come from a saved report, and is printed as code
@@ -106,13 +86,8 @@ def _profiles_share_a_file(profile: Profile) -> Finding:
     return warning([evidence], [remedy], title=title, subject=f"{profile.place} repeats")
 
 
-@profile_check("profile.cycles-share-a-file", leaves="degraded")
+@profile_rule("profile.cycles-share-a-file")
 def cycles_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Each cycle overwrites the trace of the previous cycle.
-
-    The program exports to the same name every time, so only the last trace is left there. If it
-    reads, copies or sends each file, nothing is lost, and you can ignore this.
-    """
     if not (profile.overwritten_cycles and profile.cycles):
         return None
     last = profile.cycles[-1]
@@ -132,13 +107,8 @@ def cycles_share_a_file(seen: Snapshot, profile: Profile) -> Finding | None:
     return finding(severity, [f"{profile.place} {text}"], remedies, subject=profile.place)
 
 
-@profile_check("profile.stacks-empty", leaves="degraded")
+@profile_rule("profile.stacks-empty")
 def stacks_empty(seen: Snapshot, profile: Profile) -> Finding | None:
-    """export_stacks() wrote an empty file.
-
-    From torch 2.0 on, with_stack=True alone keeps no stacks for export_stacks(). The stacks are in
-    the trace, as python_function events. With a device's metric, the profile also needs kernels.
-    """
     if not profile.empty_stacks or profile.events == 0:
         return None
     text = (

@@ -17,7 +17,7 @@ from .common import (
     change_code,
     evidence_at,
     has_handler,
-    profile_check,
+    profile_rule,
     under_accelerate,
     under_lightning,
     with_handler,
@@ -56,12 +56,8 @@ def _keep_the_cycles(profile: Profile) -> list[Remedy | None]:
     ]
 
 
-@profile_check("profile.cycles-discarded", leaves="degraded")
+@profile_rule("profile.cycles-discarded")
 def cycles_discarded(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Only the last cycle was read, and the earlier cycles were discarded.
-
-    Each cycle clears the events of the previous cycle, so counts and totals are too low.
-    """
     if profile.misread != "last-cycle-only":
         return None
     cycles = count_of(profile.cycle_count, "cycle")
@@ -70,17 +66,8 @@ def cycles_discarded(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence], _keep_the_cycles(profile), subject=profile.place)
 
 
-@profile_check(
-    "profile.read-after-warm-up",
-    leaves="degraded",
-    supersedes=["script.never-stopped", "profile.raised"],
-)
+@profile_rule("profile.read-after-warm-up")
 def read_after_warm_up(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The results were read after the next cycle had cleared them.
-
-    A schedule repeats unless it is given `repeat`. The warm-up of each cycle discards the events of
-    the previous cycle.
-    """
     if profile.misread != "after-warm-up":
         return None
     cycles, what = count_of(profile.cycle_count, "cycle"), _what_was_read(profile)
@@ -95,13 +82,8 @@ def read_after_warm_up(seen: Snapshot, profile: Profile) -> Finding | None:
     return finding(severity, [evidence], _keep_the_cycles(profile), subject=profile.place)
 
 
-@profile_check("profile.read-too-early", supersedes=["script.never-stopped", "profile.raised"])
+@profile_rule("profile.read-too-early")
 def read_too_early(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The results were read while the profile was still recording.
-
-    Results exist only after the profile has stopped. Before that a table is empty, and an export
-    fails.
-    """
     if profile.misread != "while-recording":
         return None
     use = "export_chrome_trace(path)" if profile.was_misread_by_export else "key_averages()"
@@ -117,13 +99,8 @@ def read_too_early(seen: Snapshot, profile: Profile) -> Finding | None:
     return finding(severity, [evidence], [remedy], subject=profile.place)
 
 
-@profile_check("profile.handler-saved-nothing")
+@profile_rule("profile.handler-saved-nothing")
 def handler_saved_nothing(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The on_trace_ready handler neither read nor exported the profile.
-
-    tensorboard_trace_handler only creates a handler. Call it with a folder, and pass the result as
-    on_trace_ready.
-    """
     is_unused = has_handler(profile) and "memory_timeline" not in profile.options
     # A device's own profiler can keep raw data, to be parsed later.
     is_plain_torch = profile.package == "torch" and not profile.library

@@ -8,13 +8,12 @@ from .common import (
     failed_to_start,
     has_ended,
     module_of,
-    profile_check,
+    profile_rule,
     under_accelerate,
     under_lightning,
     with_schedule,
 )
 
-RESULTS_OF_NO_CYCLE = ["script.never-stepped", "profile.raised", "trace.no-operators"]
 FEWEST_SCHEDULED_STEPS = 3  # to wait, to warm up and to record
 MOST_EPOCHS = 20
 
@@ -76,13 +75,8 @@ def _move_step(profile: Profile) -> Remedy:
     )
 
 
-@profile_check("profile.too-few-steps", supersedes=RESULTS_OF_NO_CYCLE)
+@profile_rule("profile.too-few-steps")
 def too_few_steps(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The loop ended before the schedule began to record.
-
-    A schedule first skips, waits and warms up. Nothing is recorded or saved in those steps, and
-    nothing is printed about it.
-    """
     exception = _exception_that_ended_the_loop(seen, profile)
     if not _never_recorded(profile) or not (profile.steps or exception or under_lightning(profile)):
         return None
@@ -113,12 +107,8 @@ def too_few_steps(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence], _ways_to_record(profile, longer), subject=profile.place)
 
 
-@profile_check("profile.step-never-called", supersedes=RESULTS_OF_NO_CYCLE)
+@profile_rule("profile.step-never-called")
 def step_never_called(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profile has a schedule, but step() is never called.
-
-    Only step() advances the schedule. Without that call, the profile stays in its first phase.
-    """
     if profile.steps or _exception_that_ended_the_loop(seen, profile) or under_lightning(profile):
         return None
     remedies = [
@@ -143,13 +133,8 @@ def step_never_called(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence_text], remedies, subject=profile.place)
 
 
-@profile_check("profile.foreign-schedule", supersedes=RESULTS_OF_NO_CYCLE)
+@profile_rule("profile.foreign-schedule")
 def foreign_schedule(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The schedule returns actions that this profiler does not know.
-
-    Each profiler has its own ProfilerAction. With any other value, the profiler does nothing and
-    prints no warning.
-    """
     if not profile.foreign_action or profile.state == "made" or profile.cycle_count:
         return None
     module = module_of(profile)
@@ -167,12 +152,8 @@ def foreign_schedule(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence], [remedy], subject=profile.place)
 
 
-@profile_check("profile.cycle-cut-short")
+@profile_rule("profile.cycle-cut-short")
 def cycle_cut_short(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The loop ended while the only cycle was still recording.
-
-    The trace is valid, but has fewer steps than the schedule asked for.
-    """
     active = (profile.schedule or {}).get("active", 0)
     if profile.cycle_count != 1 or not profile.events or not profile.steps:
         return None

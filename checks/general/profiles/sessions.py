@@ -12,23 +12,13 @@ from profdoctor.extend import (
     warning,
 )
 
-from .common import change_code, evidence_at, profile_check, with_schedule
+from .common import change_code, evidence_at, profile_rule, with_schedule
 
-MESSAGE_CHECKS = ["script.nested-profilers", "script.never-stopped", "script.left-running"]
 TOO_MUCH_GROWTH_MB = 300
 
 
-@profile_check(
-    "profile.nested",
-    supersedes=[*MESSAGE_CHECKS, "profile.never-stopped", "profile.killed"],
-    comes_before=["profile.killed"],
-)
+@profile_rule("profile.nested")
 def nested(seen: Snapshot, profile: Profile) -> Finding | None:
-    """A second profile started while this one was running.
-
-    A process has one profiler. The second profile replaces the first or fails, and the first loses
-    its events. A profile that a framework starts counts too.
-    """
     if profile.inner_profile == profile.place:
         title = "A profile was started while it, or another profile from the same line, was running"
         remedy = (
@@ -58,13 +48,8 @@ def nested(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence], remedies, subject=outer)
 
 
-@profile_check("profile.stopped-twice", supersedes=MESSAGE_CHECKS)
+@profile_rule("profile.stopped-twice")
 def stopped_twice(seen: Snapshot, profile: Profile) -> Finding | None:
-    """stop() was called twice.
-
-    The second call discards the results and runs the handler again. Reading or exporting them then
-    gives nothing, or crashes. The end of a `with` block calls stop() too.
-    """
     if not profile.stopped_twice or profile.inner_profile:
         return None
     remedy = "Stop the profile only once. In a server, ignore a request to stop if none is running."
@@ -74,24 +59,16 @@ def stopped_twice(seen: Snapshot, profile: Profile) -> Finding | None:
     return note([f"{profile.place} {text}"], [remedy], subject=profile.place)
 
 
-@profile_check("profile.stopped-before-start", supersedes=[*MESSAGE_CHECKS, "script.never-stepped"])
+@profile_rule("profile.stopped-before-start")
 def stopped_before_start(seen: Snapshot, profile: Profile) -> Finding | None:
-    """stop() was called on a profile that had not been started.
-
-    Creating a profile does not start it.
-    """
     if profile.state != "made" or not any(each.call == "stop" for each in profile.errors):
         return None
     remedy = change_code("Start the profile before the work.", "prof.start()")
     return error([evidence_at(profile, "was never started")], [remedy], subject=profile.place)
 
 
-@profile_check("profile.stopped-on-another-thread", supersedes=MESSAGE_CHECKS)
+@profile_rule("profile.stopped-on-another-thread")
 def stopped_on_another_thread(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profile was started on one thread and stopped on another.
-
-    The profiler's state belongs to the thread that started it, so the events are lost.
-    """
     if not profile.stopped_on_another_thread or (profile.operators and not profile.errors):
         return None
     remedy = change_code(
@@ -107,13 +84,8 @@ def stopped_on_another_thread(seen: Snapshot, profile: Profile) -> Finding | Non
     )
 
 
-@profile_check("profile.cpu-profile-first", supersedes=["*.no-kernels"])
+@profile_rule("profile.cpu-profile-first")
 def cpu_profile_first(seen: Snapshot, profile: Profile) -> Finding | None:
-    """An earlier CPU-only profile has turned the device's recording off in this process.
-
-    From torch 2.13 on, the first profile of a process sets the mode for all later profiles, with no
-    warning.
-    """
     is_silent = profile.wants_kernels and profile.events == 0 and not profile.launched_nothing
     if not (is_silent and profile.cpu_only_first and seen.release("torch") >= (2, 13)):
         return None
@@ -129,13 +101,8 @@ def cpu_profile_first(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence], [remedy], subject=profile.place)
 
 
-@profile_check("profile.too-long")
+@profile_rule("profile.too-long")
 def too_long(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profile records so much that it uses a lot of memory.
-
-    Every event stays in memory until the profile stops, and stopping needs several times more
-    memory. A longer run can be killed at that point and lose all its results.
-    """
     if profile.stop_growth_mb < TOO_MUCH_GROWTH_MB:
         return None
     steps = max((cycle.last_step - cycle.first_step for cycle in profile.cycles), default=0)

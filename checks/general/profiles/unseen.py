@@ -6,9 +6,9 @@ from profdoctor.extend import (
     Profile,
     Remedy,
     Snapshot,
-    check,
     next_step,
     note,
+    rule,
     warning,
 )
 
@@ -54,13 +54,8 @@ def _let_it_finish(seen: Snapshot) -> str | None:
     return "The program did not run to its end. Fix that first." if _how_it_ended(seen) else None
 
 
-@check("program.not-watched", across_cases=True, leaves="unknown", supersedes=["program.no-*"])
+@rule("program.not-watched", across_cases=True)
 def not_watched(seen: Snapshot) -> Finding | None:
-    """A part of the program ran without the watcher.
-
-    profdoctor loads its watcher into each Python through PYTHONPATH and a temporary folder. If a
-    process does not get both, nothing is known about its profiles.
-    """
     if seen.program and seen.program.obstacle:
         return note([seen.program.obstacle], ["Set TMPDIR to a folder that you can write to."])
     escapes = seen.program.escapes if seen.program else []
@@ -69,13 +64,8 @@ def not_watched(seen: Snapshot) -> Finding | None:
     return note(evidence, remedies) if escapes else None
 
 
-@check("program.ran-elsewhere", across_cases=True, comes_before=["program.no-*"])
+@rule("program.ran-elsewhere", across_cases=True)
 def ran_elsewhere(seen: Snapshot) -> Finding | None:
-    """The work may have run where the watcher cannot follow.
-
-    A container, another host and the workers of a Ray cluster do not get profdoctor's environment
-    variables, or cannot see its temporary folder.
-    """
     if not (seen.program and seen.program.carriers and _nothing_was_started(seen)):
         return None
     remedies = [Remedy(RUN_INSIDE)]
@@ -91,17 +81,8 @@ def ran_elsewhere(seen: Snapshot) -> Finding | None:
     return note([f"the program uses {', '.join(seen.program.carriers)}"], remedies)
 
 
-@check(
-    "program.still-running",
-    across_cases=True,
-    supersedes=["program.no-*", "program.profile-never-started"],
-)
+@rule("program.still-running", across_cases=True)
 def still_running(seen: Snapshot) -> Finding | None:
-    """A process of the program is still running.
-
-    The command ended before that process had started a profile. What it does from now on is not
-    watched.
-    """
     if not (seen.program and seen.program.still_running):
         return None
     count = seen.program.still_running
@@ -110,38 +91,23 @@ def still_running(seen: Snapshot) -> Finding | None:
     return note([evidence, *_how_it_ended(seen)], [remedy])
 
 
-@check("program.no-python", across_cases=True)
+@rule("program.no-python", across_cases=True)
 def no_python(seen: Snapshot) -> Finding | None:
-    """profdoctor saw no Python process start.
-
-    The command did not run Python, or ran it in a way that cannot be watched: with -I, -E or -S,
-    with PYTHONPATH reset, or in a container.
-    """
     if not seen.program or seen.program.reached != "nothing":
         return None
     return note(_how_it_ended(seen), [_let_it_finish(seen), RUN_INSIDE])
 
 
-@check("program.no-torch", across_cases=True)
+@rule("program.no-torch", across_cases=True)
 def no_torch(seen: Snapshot) -> Finding | None:
-    """Python ran, but never imported torch.
-
-    There was no profile to watch. This happens, for example, with a client that sends its work to a
-    server.
-    """
     if not seen.program or seen.program.reached != "python":
         return None
     remedy = "Watch the command that starts the process that runs the model."
     return note(_how_it_ended(seen), [_let_it_finish(seen), remedy])
 
 
-@check("program.no-profile", across_cases=True)
+@rule("program.no-profile", across_cases=True)
 def no_profile(seen: Snapshot) -> Finding | None:
-    """The program imported torch, but created no profile.
-
-    The code that creates the profile was not reached. That code may need an option, a variable or a
-    request, or it may run only on another rank.
-    """
     if not seen.program or seen.program.reached != "torch" or seen.program.profiles:
         return None
     if seen.program.uses_markers:
@@ -154,12 +120,8 @@ def no_profile(seen: Snapshot) -> Finding | None:
     return note([], ["Turn profiling on in the program, or in its framework."])
 
 
-@check("program.profile-never-started", across_cases=True)
+@rule("program.profile-never-started", across_cases=True)
 def never_started(seen: Snapshot) -> Finding | None:
-    """A profile was created, but never started.
-
-    That is expected for a server that nobody asked to profile, and for enabled=False.
-    """
     if not (_profiles(seen) and _nothing_was_started(seen)):
         return None
     remedy = change_code(
@@ -188,13 +150,8 @@ def _what_was_not_read(profile: Profile) -> str:
     return f"{text}: {cycles[0].path}" if cycles[0].path else text
 
 
-@check("program.nothing-counted", across_cases=True, leaves="unknown")
+@rule("program.nothing-counted", across_cases=True)
 def nothing_counted(seen: Snapshot) -> Finding | None:
-    """A profile was recorded, but its events could not be counted.
-
-    profdoctor counts events only when the program reads or exports them. This does not show whether
-    the profile works.
-    """
     profiles = [p for p in _profiles(seen) if p.cycle_count and not (p.errors or p.is_doubtful)]
     uncounted = [profile for profile in profiles if profile.events is None and not profile.misread]
     if running := [profile for profile in profiles if profile.process == "running"]:
@@ -224,24 +181,15 @@ def nothing_counted(seen: Snapshot) -> Finding | None:
     return note([*evidence, *_how_it_ended(seen)], remedies, title=title)
 
 
-@check("program.too-many-profiles", across_cases=True, leaves="unknown")
+@rule("program.too-many-profiles", across_cases=True)
 def too_many_profiles(seen: Snapshot) -> Finding | None:
-    """The program made more profiles and cycles than the watcher can store.
-
-    The remaining ones were not checked.
-    """
     left_out = seen.program.unfollowed if seen.program else 0
     remedy = "Watch a shorter run of the program."
     return note([f"{left_out} profiles or cycles were left out"], [remedy]) if left_out else None
 
 
-@check("doctor.watcher-failed", across_cases=True, leaves="unknown")
+@rule("doctor.watcher-failed", across_cases=True)
 def watcher_failed(seen: Snapshot) -> Finding | None:
-    """The watcher failed in a process of the program.
-
-    The profiles of that process were not checked. This can be caused
-    by a full temporary folder, or by a release of torch that profdoctor does not know.
-    """
     faults = seen.program.watcher_faults if seen.program else []
     remedy = (
         "Check the free space in TMPDIR. If there is enough, add `-o report.md` and send that "

@@ -11,13 +11,13 @@ from profdoctor.extend import (
     Remedy,
     Severity,
     Snapshot,
-    check,
     count_of,
     error,
     finding,
     next_step,
     note,
     ranked,
+    rule,
     run_check,
     warning,
 )
@@ -27,7 +27,7 @@ from .common import (
     count_cycles,
     evidence_at,
     has_no_operator,
-    profile_check,
+    profile_rule,
     under_accelerate,
     under_lightning,
     with_activities,
@@ -38,12 +38,8 @@ TRY_A_SECOND_PROFILE = next_step(
 )
 
 
-@profile_check("profile.no-work", role="outcome")
+@profile_rule("profile.no-work")
 def no_work(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profile recorded no operator and no kernel.
-
-    No torch work ran on the profile's thread while it recorded.
-    """
     if not has_no_operator(profile) or profile.kernels or profile.launches:
         return None
     if profile.is_around_no_work:
@@ -63,13 +59,8 @@ def no_work(seen: Snapshot, profile: Profile) -> Finding | None:
     return error([evidence_at(profile, "recorded nothing")], causes, subject=profile.place)
 
 
-@check("profile.device-left-out", leaves="degraded", with_backends=True)
+@rule("profile.device-left-out", with_backends=True)
 def device_left_out(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | None:
-    """The work ran on a device that the profile was not asked to record.
-
-    The profile therefore has no kernel of that device. Its times show only how long the CPU took to
-    send the work.
-    """
     profile = seen.profile
     if not profile or profile.kernels or not profile.busy_devices:
         return None
@@ -88,13 +79,8 @@ def device_left_out(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding 
     return finding(severity, [evidence], [remedy], subject=profile.place)
 
 
-@check("profile.device-not-recorded", with_backends=True)
+@rule("profile.device-not-recorded", with_backends=True)
 def device_not_recorded(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | None:
-    """The profile is of the CPU alone, and the program also uses a device.
-
-    Nothing was allocated on that device while the profile recorded. Work in place and replayed
-    graphs allocate nothing, so profdoctor cannot tell whether the device worked.
-    """
     profile = seen.profile
     if not (profile and seen.source == "log" and profile.counted and profile.activities == ["CPU"]):
         return None
@@ -141,13 +127,8 @@ def _worked_on_the_cpu(profile: Profile) -> bool:
     return bool(profile.device and profile.operators and is_unused and not has_sent_work)
 
 
-@profile_check("profile.work-on-cpu", role="outcome", leaves="degraded")
+@profile_rule("profile.work-on-cpu")
 def work_on_cpu(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The work ran on the CPU, so there was no kernel to record.
-
-    The profile was asked to record a device too, but the model or its inputs are not on that
-    device.
-    """
     if not _worked_on_the_cpu(profile):
         return None
     operators = count_of(profile.operators, "operator")
@@ -176,13 +157,8 @@ def _extensions_to_use(profile: Profile, backends: Mapping[str, Backend]) -> lis
     return [extension for extension in extensions if extension != profile.package]
 
 
-@check("profile.no-kernels", role="outcome", with_backends=True, supersedes=["trace.no-kernels"])
+@rule("profile.no-kernels", with_backends=True)
 def no_kernels(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | None:
-    """The profile was asked to record a device, but has no kernel.
-
-    profdoctor saw no mistake in the program that explains this. The possible causes are ranked
-    below.
-    """
     profile = seen.profile
     if not (profile and profile.wants_kernels and profile.events == 0):
         return None
@@ -215,16 +191,8 @@ def no_kernels(seen: Snapshot, backends: Mapping[str, Backend]) -> Finding | Non
     )
 
 
-@profile_check(
-    "profile.collection-off",
-    leaves="unknown",
-    supersedes=["profile.no-kernels", "profile.no-work", "profile.work-on-cpu"],
-)
+@profile_rule("profile.collection-off")
 def collection_off(seen: Snapshot, profile: Profile) -> Finding | None:
-    """The profile has no events, and the program turned their collection off.
-
-    The work may have run while collection was off. This does not show whether the profiler works.
-    """
     if profile.events != 0 or profile.launches or not all(c.was_paused for c in profile.counted):
         return None
     remedy = change_code(
@@ -235,12 +203,8 @@ def collection_off(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence], [remedy], subject=profile.place)
 
 
-@profile_check("profile.cycle-without-kernels", role="outcome", leaves="degraded")
+@profile_rule("profile.cycle-without-kernels")
 def cycle_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Some cycles of the profile have kernels, and others have only operators.
-
-    Some tracers record only the first cycle of a process, or stop when their buffers are full.
-    """
     silent = [
         cycle
         for cycle in profile.counted
@@ -263,12 +227,8 @@ def cycle_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence_at(profile, text)], remedies, subject=profile.place)
 
 
-@profile_check("profile.kernels-lost", role="symptom", leaves="degraded")
+@profile_rule("profile.kernels-lost")
 def kernels_lost(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Some kernels are missing from the events that the program read.
-
-    They were launched, but the device's tracer did not record them. Totals are too low.
-    """
     in_memory = [cycle for cycle in profile.cycles if cycle.kernels and not cycle.trace]
     lost = sum(cycle.lost for cycle in in_memory)
     if not lost:
@@ -282,12 +242,8 @@ def kernels_lost(seen: Snapshot, profile: Profile) -> Finding | None:
     return warning([evidence], [step], subject=profile.place)
 
 
-@profile_check("profile.repeat-without-kernels", role="outcome", leaves="degraded")
+@profile_rule("profile.repeat-without-kernels")
 def repeat_without_kernels(seen: Snapshot, profile: Profile) -> Finding | None:
-    """Some profiles of one line have kernels, and others have none.
-
-    Some tracers record only the first profiles of a process, or stop after an error.
-    """
     if not (profile.wants_kernels and profile.events == 0 and profile.repeats_with_events):
         return None
     if profile.is_around_no_work or _worked_on_the_cpu(profile):

@@ -8,8 +8,8 @@ from profdoctor.extend import (
     Finding,
     Snapshot,
     Trace,
-    check,
     ranked,
+    rule,
     run_program,
     warning,
 )
@@ -45,25 +45,8 @@ def lacks_kernels(trace: Trace) -> bool:
     return not (trace.kernels or trace.is_cpu_only or trace.counter_ranges or is_only_a_capture)
 
 
-@check(
-    "trace.cycles-without-kernels",
-    across_cases=True,
-    role="outcome",
-    leaves="degraded",
-    supersedes=[
-        "*.no-kernels",
-        "*.no-calls",
-        "trace.host-only",
-        "trace.nothing-launched",
-        "trace.empty",
-    ],
-)
+@rule("trace.cycles-without-kernels", across_cases=True)
 def cycles_without_kernels(seen: Snapshot) -> Finding | None:
-    """Some cycles recorded no kernel, while others did.
-
-    One process wrote these traces, one after another. Its device can be profiled, but some of the
-    traces say nothing about it.
-    """
     processes: dict[Process, list[Trace]] = {}
     for trace in (trace for trace in seen.traces if trace.kind == "chrome"):
         processes.setdefault(process_of(trace), []).append(trace)

@@ -8,9 +8,9 @@ from profdoctor.extend import (
     Quote,
     Snapshot,
     Trace,
-    check,
     count_of,
     error,
+    rule,
     warning,
 )
 
@@ -45,13 +45,8 @@ def _is_unreadable(trace: Trace) -> bool:
     return trace.damage is not None and trace.damage.kind == "unreadable"
 
 
-@check("trace.truncated", role="outcome")
+@rule("trace.truncated")
 def truncated(seen: Snapshot) -> Iterator[Finding]:
-    """The trace was not written or copied to its end.
-
-    The writer was killed or failed, the disk filled up, or a copy was interrupted. Only the events
-    before the damage are counted.
-    """
     unregister = "Call the observer's unregister_callback(). Until then, its file is not complete."
     for trace in seen.traces:
         if trace.status == "truncated":
@@ -63,14 +58,8 @@ def truncated(seen: Snapshot) -> Iterator[Finding]:
             yield error(_evidence(trace), [unregister if trace.kind == "execution" else remedy])
 
 
-@check("trace.invalid", role="outcome")
+@rule("trace.invalid")
 def invalid(seen: Snapshot) -> Iterator[Finding]:
-    """The trace is not valid JSON.
-
-    Kineto writes some things without checking or escaping them: `inf`, a quotation mark or a tab in
-    a record_function name, a backslash in a path, bytes that are not UTF-8, and whatever is given
-    to add_metadata_json.
-    """
     for trace in seen.traces:
         if trace.status == "invalid" and not _is_unreadable(trace):
             yield error(
@@ -83,12 +72,8 @@ def invalid(seen: Snapshot) -> Iterator[Finding]:
             )
 
 
-@check("trace.unreadable", role="outcome")
+@rule("trace.unreadable")
 def unreadable(seen: Snapshot) -> Iterator[Finding]:
-    """A trace in the folder cannot be read.
-
-    Nothing is known about that trace, so profdoctor cannot say that the folder is complete.
-    """
     for trace in seen.traces:
         if trace.damage and _is_unreadable(trace):
             remedy = (

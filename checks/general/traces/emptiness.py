@@ -8,7 +8,6 @@ from profdoctor.extend import (
     Quote,
     Remedy,
     Snapshot,
-    check,
     count_of,
     duration_of,
     error,
@@ -16,6 +15,7 @@ from profdoctor.extend import (
     next_step,
     note,
     ranked,
+    rule,
     run_program,
     turn_off,
     warning,
@@ -35,13 +35,8 @@ RECORD_LESS = {
 }
 
 
-@check("trace.empty", role="outcome")
+@rule("trace.empty")
 def empty(seen: Snapshot) -> Iterator[Finding]:
-    """The trace is empty.
-
-    If the file is complete, the profiler ran and saw no work. If the file has no bytes, writing it
-    failed.
-    """
     unwritten = [trace for trace in seen.traces if trace.status in ("empty", "missing")]
     if unwritten:
         remedy = "Check the free space, and let the profiler stop before the job ends."
@@ -64,13 +59,8 @@ def empty(seen: Snapshot) -> Iterator[Finding]:
         yield error(evidence, [run_program(seen), *causes], title=title, subject="idle")
 
 
-@check("trace.no-operators")
+@rule("trace.no-operators")
 def no_operators(seen: Snapshot) -> Finding | None:
-    """The trace has kernels but no operator.
-
-    That is expected if only the device's activity was asked for, or only graphs were replayed.
-    Operators are recorded only on the thread that started the profiler.
-    """
     traces = [trace for trace in complete_traces(seen) if trace.kernels and not trace.operators]
     causes = ranked(
         "ProfilerActivity.CPU was not among the activities: add it.", WORK_RAN_ELSEWHERE
@@ -78,24 +68,16 @@ def no_operators(seen: Snapshot) -> Finding | None:
     return note(quotes(traces, "no operator"), [*causes, run_program(seen)]) if traces else None
 
 
-@check("trace.no-kernels", role="outcome")
+@rule("trace.no-kernels")
 def no_kernels(seen: Snapshot) -> Finding | None:
-    """The trace has launch calls but no kernel.
-
-    Work was sent to the device, but its tracer recorded no kernel.
-    """
     traces = complete_traces(seen)
     evidence = seen.silence(traces[0].backend) if traces else []
     remedy = next_step("On that machine, run:", "profdoctor check")
     return error(evidence, [remedy, run_program(seen)], symptom="no-kernels") if evidence else None
 
 
-@check("trace.only-a-capture")
+@rule("trace.only-a-capture")
 def only_a_capture(seen: Snapshot) -> Finding | None:
-    """Every launch in the trace is inside a graph capture, where nothing runs.
-
-    That is why the trace has no kernel. No kernel was lost.
-    """
     captures = [
         t
         for t in complete_traces(seen)
@@ -105,14 +87,8 @@ def only_a_capture(seen: Snapshot) -> Finding | None:
     return note(quotes(captures, "no launch outside a capture"), [remedy]) if captures else None
 
 
-@check("trace.host-only", role="outcome")
+@rule("trace.host-only")
 def host_only(seen: Snapshot) -> Finding | None:
-    """The trace has host events only.
-
-    That is expected for a CPU-only profile. If you wanted to record a device, there are three
-    possible causes: its activity was not asked for, the process took a CPU-only profile first
-    (torch 2.13 and later), or the tracer failed without a message.
-    """
     traces = [trace for trace in complete_traces(seen) if trace.operators and not trace.is_cpu_only]
     if not traces or any(t.kernels or t.launches or t.counter_ranges for t in seen.traces):
         return None
@@ -124,12 +100,8 @@ def host_only(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("trace.cpu-only")
+@rule("trace.cpu-only")
 def cpu_only(seen: Snapshot) -> Finding | None:
-    """The profile was asked to record only the CPU.
-
-    It recorded the CPU. This does not show whether a device can be profiled.
-    """
     traces = [trace for trace in complete_traces(seen) if trace.is_cpu_only and trace.operators]
     if seen.program:
         return None
@@ -137,12 +109,8 @@ def cpu_only(seen: Snapshot) -> Finding | None:
     return note(quotes(traces, "its only activity is the CPU"), [remedy]) if traces else None
 
 
-@check("trace.nothing-launched", supersedes=["trace.host-only"])
+@rule("trace.nothing-launched")
 def nothing_launched(seen: Snapshot) -> Iterator[Finding]:
-    """The device was profiled, but the work probably ran on the CPU.
-
-    The device's tracer recorded other calls, so it was on. No operator launched a kernel.
-    """
     for trace in complete_traces(seen):
         is_unused = not (trace.launches or trace.kernels or trace.counter_ranges)
         if trace.operators and trace.runtime_calls and is_unused:
@@ -158,12 +126,8 @@ def nothing_launched(seen: Snapshot) -> Iterator[Finding]:
             yield warning([Quote(text, INPUT)], remedies)
 
 
-@check("trace.legacy-format", supersedes=["trace.host-only"])
+@rule("trace.legacy-format")
 def legacy_format(seen: Snapshot) -> Finding | None:
-    """The trace is in the old format of a profiler without Kineto.
-
-    It cannot have kernels, and most tools reject it.
-    """
     old = [trace for trace in complete_traces(seen) if trace.is_legacy]
     causes = ranked(
         "This torch was built without Kineto: use an official PyTorch wheel, or build with "
@@ -178,12 +142,8 @@ def legacy_format(seen: Snapshot) -> Finding | None:
     )
 
 
-@check("trace.mostly-compiling")
+@rule("trace.mostly-compiling")
 def mostly_compiling(seen: Snapshot) -> Iterator[Finding]:
-    """Most of the profile is torch.compile's compilation.
-
-    The times differ from a normal step, and so do the kernels that the compiler tries.
-    """
     remedies = [
         "Run the model a few times before the profiler starts, or use skip_first in the schedule.",
         "If the model is compiled again in later steps, run with TORCH_LOGS=recompiles to see why.",
@@ -194,12 +154,8 @@ def mostly_compiling(seen: Snapshot) -> Iterator[Finding]:
             yield warning([f"{trace.name}: compiling takes {share}"], remedies)
 
 
-@check("trace.too-large", references=["https://perfetto.dev/docs/visualization/large-traces"])
+@rule("trace.too-large")
 def too_large(seen: Snapshot) -> Iterator[Finding]:
-    """The trace may be too large for a browser.
-
-    Users report that chrome://tracing fails from about 256 MB, and Perfetto's page from about 1 GB.
-    """
     for trace in complete_traces(seen):
         if trace.size_bytes:
             parts = [f"{name} {size / trace.size_bytes:.0%}" for name, size in trace.space.items()]

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 
 from profdoctor.extend import (
     Backend,
-    Check,
     Finding,
     LossPattern,
+    Rule,
     Snapshot,
     Trace,
-    check,
     count_of,
     finding,
     ranked,
+    rule,
     run_check,
 )
 
@@ -71,9 +71,7 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
     return ""
 
 
-def _loss_check(
-    id: str, pattern: LossPattern, documentation: str, *causes: str, references: list[str]
-) -> Check:
+def _loss_rule(id: str, pattern: LossPattern, *causes: str) -> Rule:
     def judge(seen: Snapshot, backends: Mapping[str, Backend]) -> Iterator[Finding]:
         for recording in recordings(seen):
             trace, lost = recording.trace, _what_is_lost(recording.trace, pattern)
@@ -95,99 +93,38 @@ def _loss_check(
                 symptom="lost-kernels",
             )
 
-    judge.__doc__ = f"{documentation} The possible causes are ranked below."
-    return check(
-        id,
-        role="symptom",
-        leaves="degraded",
-        supersedes=["*.no-kernels"],
-        with_backends=True,
-        references=references,
-    )(judge)
+    return rule(id, with_backends=True)(judge)
 
 
-at_start = _loss_check(
+at_start = _loss_rule(
     "trace.kernels-lost-at-start",
     "start",
-    """The first kernels of the profile are missing.
-
-    The device's tracer began late, or discarded its first records. Totals are too low.
-    """,
     "The tracer needs time to start: give the schedule a warm-up step, record one step more than "
     "you need, and leave out the first.",
-    references=[
-        "https://github.com/pytorch/pytorch/issues/192021",
-        "https://github.com/Ascend/pytorch/issues/167",
-    ],
 )
 
-at_end = _loss_check(
-    "trace.kernels-lost-at-end",
-    "end",
-    """The last kernels of the profile are missing.
+at_end = _loss_rule("trace.kernels-lost-at-end", "end", WAIT_FOR_EACH, DROPPED)
 
-    They had not finished when it stopped, or the tracer stopped early. Totals are too low.
-    """,
-    WAIT_FOR_EACH,
-    DROPPED,
-    references=[
-        "https://github.com/pytorch/pytorch/issues/181238",
-        "https://github.com/pytorch/kineto/pull/1362",
-    ],
-)
+throughout = _loss_rule("trace.kernels-lost", "throughout", DROPPED)
 
-throughout = _loss_check(
-    "trace.kernels-lost",
-    "throughout",
-    """Kernels are missing, and not only at the start or at the end.
-
-    Totals are too low, and the device looks idle where it was not. A launch does not name its
-    stream, so the loss of one stream can also look like this.
-    """,
-    DROPPED,
-    references=["https://github.com/ROCm/legacy-rocm-build/issues/6102"],
-)
-
-in_one_place = _loss_check(
+in_one_place = _loss_rule(
     "trace.device-or-stream-lost",
     "place",
-    """Kernels are missing, probably those of one device or stream.
-
-    Some launches have no kernel, and that device or stream has no kernel at all.
-    """,
     f"That device was not the current one. {WAIT_FOR_EACH}",
     DROPPED,
-    references=[
-        "https://github.com/pytorch/pytorch/issues/181238",
-        "https://github.com/ROCm/rocm-systems/issues/1327",
-    ],
 )
 
-of_graphs = _loss_check(
+of_graphs = _loss_rule(
     "trace.graph-kernels-lost",
     "graphs",
-    """The kernels of replayed graphs are missing.
-
-    Only launches of graphs lack their kernels. Each such launch runs many kernels.
-    """,
     "This tracer does not see inside a graph: turn graphs off while you profile, as with "
     "--enforce-eager in vLLM.",
-    references=[
-        "https://github.com/AMD-AGI/Hyperloom/issues/747",
-        "https://github.com/sgl-project/sglang/pull/35390",
-    ],
 )
 
-of_collectives = _loss_check(
+of_collectives = _loss_rule(
     "trace.collective-kernels-lost",
     "collectives",
-    """The kernels of collectives are missing.
-
-    The time of communication between ranks is then not in the trace. If no launch was recorded
-    either, the collectives may have needed no kernel, as in a group of one rank.
-    """,
     "The collectives were still waiting for another rank when the profile stopped: wait for each "
     "collective and synchronize before the profile stops.",
     DROPPED,
-    references=["https://github.com/pytorch/pytorch/issues/60084"],
 )

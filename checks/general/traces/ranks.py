@@ -8,11 +8,11 @@ from profdoctor.extend import (
     Finding,
     Snapshot,
     Trace,
-    check,
     error,
     next_step,
     note,
     ranked,
+    rule,
     warning,
 )
 
@@ -22,17 +22,8 @@ from .cycles import lacks_kernels, process_of
 GAPS_SHOWN = 20
 
 
-@check(
-    "trace.ranks-without-kernels",
-    across_cases=True,
-    role="outcome",
-    supersedes=["*.no-kernels", "*.no-calls", "trace.host-only"],
-)
+@rule("trace.ranks-without-kernels", across_cases=True)
 def ranks_without_kernels(seen: Snapshot) -> Finding | None:
-    """Some ranks recorded no kernel, while others did.
-
-    Their nodes may differ, or their processes took a CPU-only profile first.
-    """
     traces = [trace for trace in seen.traces if trace.kind == "chrome"]
     ranks_with_kernels = {trace.rank for trace in traces if trace.kernels}
     names = {_without_numbers(trace.name) for trace in traces if trace.kernels}
@@ -69,12 +60,8 @@ def _is_another_rank(trace: Trace, ranks_with_kernels: set[int | None], names: s
     return trace.expects_kernels or _without_numbers(trace.name) in names
 
 
-@check("trace.ranks-missing", across_cases=True)
+@rule("trace.ranks-missing", across_cases=True)
 def ranks_missing(seen: Snapshot) -> Iterator[Finding]:
-    """The folder has no trace from some ranks of the job.
-
-    Nothing is known about those ranks. Many jobs profile only rank 0 on purpose.
-    """
     if not seen.is_folder:
         return
     causes = ranked(

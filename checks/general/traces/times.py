@@ -7,10 +7,10 @@ from profdoctor.extend import (
     Oddity,
     Snapshot,
     Trace,
-    check,
     count_of,
     duration_of,
     note,
+    rule,
     warning,
 )
 
@@ -40,18 +40,8 @@ def _impossible(trace: Trace) -> Iterator[str]:
         yield f"{times.zero.count} of {trace.kernels} kernels with a duration of 0"
 
 
-@check(
-    "trace.impossible-times",
-    role="symptom",
-    leaves="degraded",
-    references=["https://github.com/pytorch/kineto/issues/109"],
-)
+@rule("trace.impossible-times")
 def impossible_times(seen: Snapshot) -> Iterator[Finding]:
-    """Some kernels have times that cannot be right.
-
-    The tracer gave them no time stamp, or a wrong one. Totals and averages that include them are
-    wrong too.
-    """
     remedies = [
         "Leave those kernels out of your sums.",
         "A tracer can lose time stamps when the device's memory is full. Leave some memory free.",
@@ -62,18 +52,8 @@ def impossible_times(seen: Snapshot) -> Iterator[Finding]:
             yield warning(evidence, remedies, explains=[recording.trace.backend])
 
 
-@check(
-    "trace.clock-skew",
-    role="symptom",
-    leaves="degraded",
-    references=["https://github.com/pytorch/kineto/pull/1082"],
-)
+@rule("trace.clock-skew")
 def clock_skew(seen: Snapshot) -> Iterator[Finding]:
-    """Kernels start well before the calls that launch them.
-
-    The clocks of the device and the host do not agree. Durations can still be used, but not the
-    gaps between the host and the device. Kernels at the edges of the profile may be dropped.
-    """
     remedies = [
         "The clocks drift apart, so record a shorter profile, and make it the first in its "
         "process.",
@@ -88,22 +68,8 @@ def clock_skew(seen: Snapshot) -> Iterator[Finding]:
             yield warning([recording.quote(text)], remedies, explains=[recording.trace.backend])
 
 
-@check(
-    "trace.kernel-overruns",
-    role="symptom",
-    leaves="degraded",
-    supersedes=["trace.kernels-overlap"],
-    references=[
-        "https://github.com/AMD-AGI/TraceLens/issues/669",
-        "https://github.com/intel/torch-xpu-ops/issues/3048",
-    ],
-)
+@rule("trace.kernel-overruns")
 def kernel_overruns(seen: Snapshot) -> Iterator[Finding]:
-    """A kernel ends later than the kernels that follow it on its stream.
-
-    A stream ends its kernels in order, so that duration is wrong and the totals are too high. The
-    end time was probably recorded late.
-    """
     remedies = [
         "In your sums, end each kernel where the next kernel of its stream starts.",
         UPGRADE,
@@ -115,13 +81,8 @@ def kernel_overruns(seen: Snapshot) -> Iterator[Finding]:
             yield warning([recording.quote(text)], remedies, explains=[recording.trace.backend])
 
 
-@check("trace.kernels-overlap", references=["https://github.com/google/perfetto/issues/4280"])
+@rule("trace.kernels-overlap")
 def kernels_overlap(seen: Snapshot) -> Iterator[Finding]:
-    """Some kernels overlap on one stream, and Perfetto may hide them.
-
-    That is not a fault: recent devices can start a kernel before the previous kernel has ended.
-    Older releases of Perfetto do not show such kernels.
-    """
     if seen.source != "trace":
         return
     remedy = "Use the newest Perfetto, which can keep overlapping events, or chrome://tracing."
