@@ -36,9 +36,10 @@ class Threads:
         self._loader = CDLL(None)  # it must not, as a thread that loads a library may need the GIL
         self._libc.pthread_self.restype = c_size_t
         library = f"{folder}/libtorch_cpu.so"
-        handle = CDLL(library, os.RTLD_NOLOAD)._handle
+        handle = CDLL(library, os.RTLD_NOLOAD)._handle  # type: ignore[attr-defined, unused-ignore]
         self._row, self._size = self._ask_loader(handle, RTLD_DI_TLS_MODID), _storage_size(library)
-        self._get_robust_list = GET_ROBUST_LIST.get(os.uname().machine)
+        machine = os.uname().machine  # type: ignore[attr-defined, unused-ignore]
+        self._get_robust_list = GET_ROBUST_LIST.get(machine)
         own_id, own_storage = self._libc.pthread_self(), self._ask_loader(handle, RTLD_DI_TLS_DATA)
         self._robust_list_at = self._robust_list_of(0) - own_id
         # The table's place depends on the processor, so find it from this thread's own storage.
