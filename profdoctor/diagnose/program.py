@@ -129,6 +129,7 @@ def _as_log(seen: Snapshot, profiles: list[Profile], errors: Sequence[Raised]) -
         python=seen.python,
         torch=seen.torch,
         packages=seen.packages,
+        environment=seen.environment,
         excerpts=[Excerpt(0, error.text or str(error)) for error in errors],
         incidents=[each for error in errors for each in find_incidents(error.text, first_line=0)],
         program=replace(seen.program, profiles=profiles),

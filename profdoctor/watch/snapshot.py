@@ -98,7 +98,7 @@ def observe_program(
         python=replace(python, import_path=[]),  # it names the user's project
         packages=describe_packages(python, find_distributions(python, wanted), wanted),
         torch=Torch(first.torch_version, first.torch_folder) if first.torch_version else None,
-        environment=for_report(without_watcher(first.environment, recording.folder), catalogue),
+        environment=for_report(_environment_of(first, recording, catalogue), catalogue),
     )
     return Observed(seen, [settings[id(process)] for _, process in profiles], settings[id(first)])
 
@@ -164,17 +164,23 @@ def _faults(recording: Recording) -> list[str]:
     return list(dict.fromkeys(faults))[:MOST_FAULTS]
 
 
-def _setting(process: ProcessRecord, recording: Recording, catalogue: Catalogue) -> Setting | None:
-    """Return the process's Python, and the variables that it had at its first profile.
+def _environment_of(
+    process: ProcessRecord, recording: Recording, catalogue: Catalogue
+) -> dict[str, str]:
+    """The variables that the process had at its first profile.
 
     Variables that are read only when a process starts get the values that they had at its start.
     """
-    if process.host != THIS_HOST or not os.path.isfile(process.executable):
-        return None
     read_at_start = ["LD_*", "PYTHON*", *catalogue.listed("tracer_variables")]
     later = {k: v for k, v in process.environment.items() if not is_listed(k, read_at_start)}
     first = {k: v for k, v in process.first_environment.items() if is_listed(k, read_at_start)}
-    environment = without_watcher(later | first, recording.folder)
+    return without_watcher(later | first, recording.folder)
+
+
+def _setting(process: ProcessRecord, recording: Recording, catalogue: Catalogue) -> Setting | None:
+    if process.host != THIS_HOST or not os.path.isfile(process.executable):
+        return None
+    environment = _environment_of(process, recording, catalogue)
     above_torch = os.path.dirname(process.torch_folder)
     if above_torch and not above_torch.endswith("-packages"):  # sys.path may have changed
         path = environment.get("PYTHONPATH")

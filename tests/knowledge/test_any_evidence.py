@@ -70,3 +70,14 @@ def test_a_crash_without_a_message_under_run(doctor, with_torch):
     result = doctor.run(with_torch.add_extension("").python, "-c", program, options=options)
     assert (result.faults, result.first["folded"]) == (["site.bug"], ["profile.died-inside"])
     assert result.first["remedies"][1]["text"] == "Turn with_stack off."
+
+
+@pytest.mark.slow
+def test_a_check_gets_what_it_declares_under_run(doctor, with_torch):
+    page = (ROOT / "docs" / "plugins.md").read_text("utf-8")
+    (doctor.home / "site.py").write_text(re.findall(r"```python\n(.*?)```", page, re.S)[0])
+    with_torch.write("site_agent-1.4.dist-info/METADATA", "Name: site-agent\nVersion: 1.4\n")
+    program = PROGRAM.format("on_trace_ready=lambda done: done.events()")
+    options = ["--plugin", doctor.home / "site.py"]
+    result = doctor.run(with_torch.python, "-c", program, options=options, env={"SITE_AGENT": "on"})
+    assert result.faults == ["site.old-agent"]
