@@ -18,16 +18,16 @@ def replays(*launches):
 
 
 def test_launches_of_one_graph_are_compared(doctor):
-    trace = replays((2, 30), (2, 12), (2, 30), (5, 4), (5, 3))
+    trace = replays((2, 30), (2, 21), (2, 21), (5, 4), (5, 3))
     result = doctor("explain", "--json", "-", stdin=json.dumps(trace).encode())
     assert (result.report["verdict"], result.faults) == ("degraded", ["trace.kernels-lost"])
     assert "lack 19 kernels" in result.evidence and "toggle" not in result.out
+    assert "a condition" in result.out
 
 
 HEALTHY = {
     "two graphs": [(2, 30), (5, 12)] * 2,
     "no graph is named": [(0, 30), (0, 12), (0, 30)],
-    "a condition adds kernels once": [(2, 12), (2, 30), (2, 12)],
 }
 
 

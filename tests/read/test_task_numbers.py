@@ -33,7 +33,7 @@ def test_the_size_of_the_loss(doctor):
     trace = numbered(on_one_stream(range(10, 50), range(70, 110)))
     result = doctor("explain", "--json", "-", stdin=json.dumps(trace).encode())
     assert result.report["verdict"] == "degraded"
-    assert "no kernel for about 20 of 100 launches" in result.evidence
+    assert "the streams skip the numbers of 20 tasks, beside 80 kernels" in result.evidence
 
 
 def test_the_answer_says_that_launches_were_not_compared(judge):
@@ -43,7 +43,7 @@ def test_the_answer_says_that_launches_were_not_compared(judge):
 
 def test_a_loss_after_the_numbers_start_again(judge):
     report = judge(numbered(on_one_stream(range(65500, 65535), range(20), range(40, 65))))
-    assert first_evidence(report) == "no kernel for about 20 of 100 launches"
+    assert first_evidence(report) == "the streams skip the numbers of 20 tasks, beside 80 kernels"
 
 
 HEALTHY = {

@@ -30,6 +30,7 @@ TRACER_WAS_OFF = (
     "The tracer was off during that work. If your program turned it off, as "
     "toggle_collection_dynamic() does, or if those operators ran on the CPU, this is expected."
 )
+GRAPH_WITH_A_CONDITION = "If that graph contains a condition or a loop, this is expected."
 # A trial is short and simple, so it can pass on a machine that loses kernels of a real job.
 TRY_A_SMALL_PROFILE = (
     "To see whether a small profile loses kernels too, run this on that machine. If it passes, the "
@@ -40,6 +41,11 @@ TRY_A_SMALL_PROFILE = (
 def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
     """Describe the loss. The result is empty if the trace has no loss with this pattern."""
     counted, steps = trace.accounting, trace.steps
+    if counted.is_estimate and counted.pattern == "throughout":
+        text = (
+            f"the streams skip the numbers of {counted.lost} tasks, beside {trace.kernels} kernels"
+        )
+        return text if pattern == "throughout" else ""
     if counted.lost:
         place = f"; none was recorded for {counted.place}" if counted.place else ""
         number = str(counted.lost)
@@ -82,7 +88,9 @@ def _loss_rule(id: str, pattern: LossPattern, *causes: str) -> Rule:
             vendor_causes = backend.loss_causes(trace, pattern) if backend else ()
             has_launches = trace.accounting.lost or trace.accounting.missing_in_graphs
             has_lost_launches = not has_launches and pattern != "collectives"
-            other_causes = [TRACER_WAS_OFF, *causes] if has_lost_launches else causes
+            other_causes = [TRACER_WAS_OFF, *causes] if has_lost_launches else [*causes]
+            if trace.accounting.missing_in_graphs:
+                other_causes.append(GRAPH_WITH_A_CONDITION)
             next_step = run_check(seen, trace.device, TRY_A_SMALL_PROFILE) if backend else None
             yield finding(
                 "warning" if trace.kernels else "error",
