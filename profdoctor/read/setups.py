@@ -11,6 +11,11 @@ from ..model.system import Host, Package, Python
 VERSION = r"v?(\d{1,4}\.\d{1,4}(?:[^\W\d]\w{0,20})?(?:[.+]\w{1,20}){0,10})(?![\w+*]|\.[\w*])"
 BETWEEN = r"(?:[ \t]{1,4}version)?(?:[ \t]{0,4}(?::|===?|=|-)[ \t]{0,60}|[ \t]{1,60})"
 DISAGREEMENT = ""
+# A version that is wanted, or that was removed, is not the installed one.
+_NOT_INSTALLED_BEFORE = re.compile(
+    r"(?i)(uninstall\w*|existing installation:|(up|down)grade to|needs?|requires?|at least)\W{1,4}$"
+)
+_NOT_INSTALLED_AFTER = re.compile(r"(?i) (or|and) (later|newer|higher|above|earlier|older|below)")
 
 # These patterns are searched in a whole log. So each starts with a literal, and has a quick sign.
 _SIGNS = BytesAhoCorasick([b"python3.", b"OS: ", b"[WinError ", b":\\"], MatchKind.LeftmostFirst)
@@ -43,7 +48,7 @@ class Setup:
         for package, statement in self._statements.items():
             if not any(_plain(name) in plain for name in self._names[package]):
                 continue  # the statement is searched many times more slowly
-            for version in statement.findall(text):
+            for version in _installed_versions(statement, text):
                 self._versions[package] = _agreed(self._versions.get(package, version), version)
 
     def add_paths_and_systems(self, block: bytes) -> None:
@@ -67,6 +72,15 @@ class Setup:
         if b"Microsoft Windows" in self._systems:
             return Host(system="Windows", shell="powershell")
         return Host(system="Linux", package_manager="apt") if self._systems else Host()
+
+
+def _installed_versions(statement: re.Pattern[str], text: str) -> list[str]:
+    return [
+        match[1]
+        for match in statement.finditer(text)
+        if not _NOT_INSTALLED_BEFORE.search(text, max(0, match.start() - 30), match.start())
+        if not _NOT_INSTALLED_AFTER.match(text, match.end())
+    ]
 
 
 def _plain(name: str) -> str:

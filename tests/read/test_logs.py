@@ -195,6 +195,22 @@ def test_remedies_fit_the_versions_in_the_text(explain, versions):
     assert remedy.commands == ["python -m pip install --no-deps torch-npu==2.7.1.post4"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "this needs torch 2.10.0",
+        "Use torch 2.10.0 or later",
+        "Found existing installation: torch 2.10.0\n  Successfully uninstalled torch-2.10.0",
+        "Please upgrade to torch==2.10.0",
+    ],
+)
+def test_a_version_that_is_wanted_or_gone_is_not_installed(explain, line):
+    assert explain(line).snapshot.version("torch") is None
+    assert (
+        explain(f"{line}\nSuccessfully installed torch-2.8.0").snapshot.version("torch") == "2.8.0"
+    )
+
+
 def test_versions_that_disagree_are_not_taken(explain):
     assert explain("works with torch 2.5.1, fails with torch 2.6.0").snapshot.packages == {}
     assert explain("PyTorch version: 2.6.0+xpu\ntorch 2.6").snapshot.version("torch") == "2.6.0+xpu"
