@@ -93,10 +93,12 @@ def observe_program(
         return Observed(seen, [])
     first = profiles[0][1] if profiles else processes[0]
     python, wanted = _python_of(first), catalogue.listed("packages")
+    packages = describe_packages(python, find_distributions(python, wanted), wanted)
     seen = replace(
         seen,
-        python=replace(python, import_path=[]),  # it names the user's project
-        packages=describe_packages(python, find_distributions(python, wanted), wanted),
+        # A program can add the folders of the user's project to its import path.
+        python=replace(python, import_path=[]),
+        packages={name: replace(package, folder="") for name, package in packages.items()},
         torch=Torch(first.torch_version, first.torch_folder) if first.torch_version else None,
         environment=for_report(_environment_of(first, recording, catalogue), catalogue),
     )

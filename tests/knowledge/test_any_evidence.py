@@ -17,6 +17,7 @@ def start(self):
 import torch.autograd.profiler
 torch.autograd.profiler.profile._start_trace = start
 """
+METADATA = "Name: sitetrace\nVersion: 1.4\nRequires-Dist: torch @ file:///stealth/torch.whl\n"
 PROGRAM = "import torch\nwith torch.profiler.profile({}):\n    torch.ones(2) + 1"
 
 
@@ -47,7 +48,7 @@ def test_in_a_log_and_in_the_catalogue(doctor, plugin):
 @pytest.mark.slow
 def test_in_a_trial_and_under_run(doctor, plugin, with_torch):
     with_torch.add_extension(FAILING_PROFILER)
-    with_torch.write("sitetrace-1.4.dist-info/METADATA", "Name: sitetrace\nVersion: 1.4\n")
+    with_torch.write("sitetrace-1.4.dist-info/METADATA", METADATA)
     checked = doctor.check(with_torch.python, "--no-try-fixes", *plugin)
     watched = doctor.run(
         with_torch.python, "-c", PROGRAM.format(""), options=["--no-trial", *plugin]
@@ -55,7 +56,9 @@ def test_in_a_trial_and_under_run(doctor, plugin, with_torch):
     for result in (checked, watched):
         assert result.faults == ["site.buffer-wraps"]
         assert "sitetrace 1.4 has this fault" in result.evidence
-        assert commands_of(result)[-1] == "pip install 'sitetrace>=1.6'"
+        assert commands_of(result)[-1] == "pip install 'sitetrace>=1.6' torch==2.13.0"
+        assert "stealth" not in str(result.report)
+    assert "folder" not in watched.report["snapshot"]["packages"]["sitetrace"]
 
 
 @pytest.mark.slow

@@ -31,6 +31,7 @@ class Distribution:
         return [Path(os.path.normpath(self.site / row[0])) for row in rows]
 
 
+_WITH_AN_ADDRESS = re.compile(r" *@ *\S+")  # of a private repository or folder
 _LIBRARY = re.compile(r"\.(so[.\d]*|dll|pyd)\"?,")
 
 
@@ -79,7 +80,7 @@ def _read(info: Path, wanted: Sequence[str]) -> Distribution:
             version = value.strip()
         elif key == "Requires-Dist" and "extra ==" not in value:
             name = canonical(re.split(r"[^\w.-]", value)[0])
-            requires += [value.strip()] if is_listed(name, wanted) else []
+            requires += [_WITH_AN_ADDRESS.sub("", value).strip()] if is_listed(name, wanted) else []
     return Distribution(info, version, requires)
 
 
