@@ -72,11 +72,13 @@ def _is_a_pipe(source: Input) -> bool:
 
 
 def _is_a_whole_answer(output: Output) -> bool:
-    """Even if it was the input, nothing is lost: a new one in the same format has its snapshot."""
+    """If it was the input, the new answer in the same format has its snapshot again."""
     with contextlib.suppress(OSError), open(output.file or "", "rb") as opened:
         text = opened.read(LONGEST_ANSWER)
         form = "json" if text.startswith(b"{") else "markdown"
-        is_ours = form == output.format and not _OF_A_MACHINE.search(text)
+        is_ours = (
+            form == output.format and b'"schema_version"' in text and not _OF_A_MACHINE.search(text)
+        )
         return is_ours and bool(_WHOLE_ANSWER.fullmatch(text))
     return False
 
