@@ -61,6 +61,8 @@ def _replaced_that_of_another_rank(first: Export, started_at_s: float) -> bool:
 def _was_replaced_by_another_process(last: Export, started_at_s: float) -> bool:
     """A program that edits its own trace keeps its id in it, as a process or as a thread."""
     cycle, watched = last
+    if not watched.rank:
+        return False
     try:
         status = os.stat(cycle.path)
         is_ours = [status.st_size, status.st_mtime_ns] == cycle.stamp

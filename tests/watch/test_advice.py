@@ -25,6 +25,7 @@ MISTAKES = {
     "crash": CRASH.format(""),
     "crash_with_shapes": CRASH.format(", record_shapes=True"),
     "odd_error": "prof = profile()\nprof.start()\nprof.profiler._stats = None\nprof.stop()",
+    "failed_stop": "profile.stop_trace = lambda self: 1 / 0\nwith profile():\n    x @ x",
     "two_starts": f"made = [profile({HANDLER}) for _ in range(2)]\n"
     "[prof.start() for prof in made]\nx @ x\nmade[1].stop()\nos.kill(os.getpid(), 15)",
     "bad_sort": TABLE.format('prof.key_averages().table(sort_by="gpu_time")'),
@@ -42,6 +43,7 @@ def test_the_advice_fits_what_was_seen(doctor, rig):
         ("two_stops", "profile.stopped-twice"),
         ("stop_in_block", "profile.stopped-twice"),
         ("no_start", "profile.stopped-before-start"),
+        ("failed_stop", "profile.raised"),
         ("crash", "profile.died-inside"),
         ("bad_sort", "script.bad-sort-key"),
     ]:

@@ -63,3 +63,10 @@ def test_a_rank_may_replace_an_old_file_and_edit_its_own(doctor, rig):
     programs = {name: ALONE.format(*case) for name, case in HEALTHY.items()}
     answers = Answers(doctor, rig, "cpu", programs, SLURM_PROCID="1")
     assert {name: answers.of(name) for name in programs} == dict.fromkeys(programs, WORKS)
+
+
+@pytest.mark.slow
+def test_a_program_that_is_no_rank_may_change_every_id(doctor, rig):
+    before, after = HEALTHY["edited"]
+    program = ALONE.format(before, after.replace("pid=0", "pid=0, tid=0"))
+    assert Answers(doctor, rig, "cpu", {"edited": program}).of("edited") == WORKS

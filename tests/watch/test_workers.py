@@ -46,6 +46,7 @@ NOTED = {
 }
 HEALTHY = {
     "idle_pool": ("pool = multiprocessing.Pool(1); pool.apply(int); time.sleep(0.2)", "x + x"),
+    "manager": ("shared = multiprocessing.Manager().dict()", "[shared.get(1) for _ in range(999)]"),
     "ended_before": ("os.wait() if os.fork() else os._exit(0)", "x + x"),
     "loader": ("", "[each + 1 for each in DataLoader(x, num_workers=2)]"),
     "other_program": ("", "subprocess.run('true', preexec_fn=os.setsid)"),

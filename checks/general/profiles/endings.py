@@ -103,7 +103,8 @@ def died_inside(seen: Snapshot, profile: Profile) -> Finding | None:
 
 @profile_rule("profile.never-stopped")
 def never_stopped(seen: Snapshot, profile: Profile) -> Finding | None:
-    if profile.state != "recording" or profile.process != "exited" or failed_to_start(profile):
+    has_failed = failed_to_start(profile) or any(each.call == "stop" for each in profile.errors)
+    if profile.state != "recording" or profile.process != "exited" or has_failed:
         return None
     remedy = change_code(
         "Call stop() after the work, or use the profile in a `with` block.", "prof.stop()"

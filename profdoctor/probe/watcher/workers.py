@@ -10,7 +10,8 @@ from . import system
 from .boot import HAS_TORCH, IS_A_HELPER, Original, Watch
 from .threads import work_of
 
-HELPERS = ("torch.utils.data.", "torch._inductor.")  # they load data, or compile
+# They load data, compile, or share objects.
+HELPERS = ("torch.utils.data.", "torch._inductor.", "multiprocessing.managers.")
 BUSY_NS = 1_000_000
 WITH_TORCH = re.compile(rf"(?m)^{HAS_TORCH} (\d+) ".encode())
 OF_HELPERS = re.compile(rf"(?m)^{IS_A_HELPER} (\d+) ".encode())
