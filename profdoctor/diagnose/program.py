@@ -9,7 +9,7 @@ from ..evidence.incidents import find_incidents
 from ..evidence.quotes import INPUT
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Check, Draft
-from ..model.program import Profile, Raised
+from ..model.program import Profile, Program, Raised
 from ..model.report import SCHEMA_VERSION, Report
 from ..model.snapshot import Excerpt, Snapshot
 from ..model.trace import Accounting, Steps, Trace
@@ -112,13 +112,19 @@ def _findings_of_program(seen: Snapshot, catalogue: Catalogue) -> list[Draft]:
     known = {str(error) for profile in seen.program.profiles for error in profile.errors}
     errors = [error for error in seen.program.uncaught if str(error) not in known]
     log = replace(_as_log(seen, [], errors), faults=seen.faults)
-    checks = catalogue.checks.values()
+    checks = [check for check in catalogue.checks.values() if _may_apply(check, seen.program)]
     found = run_checks(log, [check for check in checks if not check.across_cases], catalogue)
     if len(errors) == 1:
         found = [_with_line_of(errors[0], finding) for finding in found]
     all_profiles = replace(seen, trials=[], faults=[])
     found += run_checks(all_profiles, [check for check in checks if check.across_cases], catalogue)
     return fold(found, catalogue)
+
+
+def _may_apply(check: Check, program: Program) -> bool:
+    """An exception outside the profiler's calls is not the fault of an option that was never on."""
+    options = set(check.entry.when.options) if check.entry else set()
+    return not options or any(options.intersection(each.options) for each in program.profiles)
 
 
 def _as_log(seen: Snapshot, profiles: list[Profile], errors: Sequence[Raised]) -> Snapshot:

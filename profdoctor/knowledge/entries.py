@@ -28,6 +28,10 @@ class Fix(Table, frozen=True):
     option: str | list[str] = ""
     next: Literal["run"] | None = None
 
+    @property
+    def options(self) -> list[str]:
+        return self.option if isinstance(self.option, list) else self.option.split()
+
 
 class When(Table, frozen=True):
     options: list[str] = []  # any one of them is enough

@@ -15,7 +15,11 @@ PARSED = files("profdoctor.knowledge") / "parsed_entries.json"
 def read_entries(data: bytes) -> list[Entry]:
     if parsed := _parsed_files().get(zlib.crc32(data)):
         return msgspec.json.decode(parsed, type=EntryFile).entry
-    return msgspec.toml.decode(data.decode("utf-8-sig"), type=EntryFile).entry
+    from .lint import refuse_mistakes  # the tests have checked the files that were saved
+
+    entries = msgspec.toml.decode(data.decode("utf-8-sig"), type=EntryFile).entry
+    refuse_mistakes(entries)
+    return entries
 
 
 @cache

@@ -11,7 +11,7 @@ from ..model.system import canonical
 from ..remedies.changes import run_program, set_variable, unset
 from ..remedies.installs import install
 from ..remedies.options import turn_off
-from ..remedies.releases import first_good_release, good_releases
+from ..remedies.releases import final_release, first_good_release, good_releases
 from ..remedies.torch_installs import install_torch
 from .backend import Backend
 from .check import Check
@@ -51,7 +51,7 @@ def _change(fix: Fix, seen: Snapshot) -> Remedy | None:
     elif fix.unset:
         remedy = unset(fix.unset)
     elif fix.option:
-        remedy = turn_off(seen, *([fix.option] if isinstance(fix.option, str) else fix.option))
+        remedy = turn_off(seen, *fix.options)
     elif fix.next:
         remedy = run_program(seen)
     return replace(remedy, text=one_paragraph(fix.text) or remedy.text) if remedy else None
@@ -61,20 +61,19 @@ def _upgrade(
     installed: Installed, fix: Fix, seen: Snapshot, backends: Mapping[str, Backend]
 ) -> Remedy:
     """There is no command for an unknown version, because it might install an older one."""
-    name, fixed_in = installed.releases.name, installed.releases.fixed_in
-    first = first_good_release(seen, name, fixed_in)
+    name, first = installed.releases.name, final_release(installed.releases.fixed_in)
     text = one_paragraph(fix.text) or f"Upgrade {name} to {first} or later."
     if not (installed.version and installed.is_package):
         return Remedy(text)
-    wanted = good_releases(seen, name, fixed_in)
     if name == "torch":
-        return install_torch(seen, text, wanted)
+        return install_torch(seen, text, f">={first}")  # it knows which releases were built
+    wanted = good_releases(seen, name, first)
     extensions = [backend.build.extension for backend in backends.values() if backend.build]
     if canonical(name) not in map(canonical, extensions):
         return install(seen, text, canonical(name) + wanted)
     # An extension has the version of its torch, and pip must not replace that torch.
     series = release_of(installed.version)[:3]
-    if release_of(first)[:3] != series:
+    if release_of(first_good_release(seen, name, first))[:3] != series:
         return Remedy(f"{text} It needs a torch of the same version.")
     same_series = f"=={'.'.join(map(str, series))}.*"
     return install(seen, text, "--no-deps", f"{canonical(name)}{same_series},{wanted}")

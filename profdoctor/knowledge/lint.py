@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from ..model.releases import Affected
 from ..model.system import canonical
+from ..probe.watcher.records import EXPERIMENTAL, OPTIONS
 from ..remedies.releases import is_in_range
 from .entries import Entry, Fix
+
+KNOWN_OPTIONS = (*OPTIONS, *EXPERIMENTAL)
 
 
 def refuse_mistakes(entries: Iterable[Entry]) -> None:
@@ -19,6 +22,7 @@ def mistakes_in(entry: Entry) -> Iterator[str]:
     if not entry.title.strip() or entry.title.endswith("."):
         yield "`title` needs a text without a full stop at its end"
     yield from _mistakes_beside_a_rule(entry) if entry.rule else _gaps_without_a_rule(entry)
+    yield from _unknown_options(entry.when.options)
     for releases in entry.affected:
         yield from _mistakes_in_releases(releases)
     if entry.basis in ("maintainer", "report") and not entry.references:
@@ -28,6 +32,12 @@ def mistakes_in(entry: Entry) -> Iterator[str]:
             yield f"the reference {reference!r} is not a link"
     for fix in entry.fixes:
         yield from _mistakes_in_fix(Fix(fix) if isinstance(fix, str) else fix, entry)
+
+
+def _unknown_options(names: Iterable[str]) -> Iterator[str]:
+    for name in names:
+        if name not in KNOWN_OPTIONS:
+            yield f"the option {name!r} is not one of {', '.join(KNOWN_OPTIONS)}"
 
 
 def _gaps_without_a_rule(entry: Entry) -> Iterator[str]:
@@ -69,6 +79,7 @@ def _mistakes_in_fix(fix: Fix, entry: Entry) -> Iterator[str]:
     rows = [each for each in entry.affected if canonical(each.name) == canonical(fix.upgrade)]
     if fix.upgrade and not (rows and all(each.fixed_in for each in rows)):
         yield f"to upgrade {fix.upgrade}, each of its rows in `affected` needs `fixed_in`"
+    yield from _unknown_options(fix.options)
     if not actions and not fix.text.strip():
         yield "a fix has no text"
     if fix.set and not isinstance(fix.value, str):

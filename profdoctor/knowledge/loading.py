@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..errors import UsageError
+from ..errors import InputError, UsageError
 from ..model.system import Fault
 from . import own_checks
 from .backend import Backend
@@ -51,13 +51,8 @@ def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
 
 
 def _load_file(path: Path, module_name: str) -> ModuleType | list[Entry]:
-    if path.suffix.lower() != ".toml":
-        return _execute(module_name, path)
-    from .lint import refuse_mistakes  # it is slow to import, and the tests check our own entries
-
-    entries = read_entries(path.read_bytes())
-    refuse_mistakes(entries)
-    return entries
+    is_toml = path.suffix.lower() == ".toml"
+    return read_entries(path.read_bytes()) if is_toml else _execute(module_name, path)
 
 
 def _installed_plugins() -> list[importlib.metadata.EntryPoint]:
@@ -100,7 +95,7 @@ def _entries_in(file: "Traversable") -> list[Entry]:
     try:
         return read_entries(file.read_bytes())
     except (ValueError, msgspec.MsgspecError) as error:
-        raise ValueError(f"{file}: {error}") from None
+        raise InputError(f"{file}: {error}") from None
 
 
 def _execute(name: str, path: Path) -> ModuleType:

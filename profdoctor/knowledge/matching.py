@@ -67,25 +67,22 @@ def _by_release(
 ) -> Finding | None:
     """A fault without a message needs an affected release. Without a symptom, it is only a risk."""
     area = entry.id.partition(".")[0]
-    backend = backends.get(area)
-    symptoms = [each for each in found if _is_its_symptom(each, entry, seen, backend)]
-    is_a_risk = entry.severity == "error" and (backend is None or uses(seen, backend))
-    if not (symptoms or is_a_risk):
+    backend, has_its_option = backends.get(area), _may_have_its_option(entry, seen)
+    symptoms = [f for f in found if has_its_option and _is_its_symptom(f, entry, seen, backend)]
+    # A trial without the option does not show what the user's programs turn on.
+    may_strike = (has_its_option or not seen.profile) and (backend is None or uses(seen, backend))
+    if not symptoms and not (may_strike and entry.severity == "error"):
         return None
     installed = installed_for(entry, seen, backends)
     if status_together(installed.values()) != "affected":
         return None
-    if not _may_have_its_option(entry, seen):
-        if seen.profile or not is_a_risk:
-            return None
-        symptoms = []  # a plain trial has another fault, but the user's programs are still at risk
     remedies = remedies_for(entry, seen, installed, backends)
-    if not symptoms:
-        is_unproven = seen.expects(area) and not seen.works(area)
-        return finding("warning" if is_unproven else "note", installed.values(), remedies)
-    evidence = [*installed.values(), *symptoms[0].evidence]
-    explains = [failure for symptom in symptoms for failure in symptom.explains]
-    return finding(entry.severity, evidence, remedies, explains=explains)
+    if symptoms:
+        evidence = [*installed.values(), *symptoms[0].evidence]
+        explains = [failure for symptom in symptoms for failure in symptom.explains]
+        return finding(entry.severity, evidence, remedies, explains=explains)
+    is_unproven = seen.expects(area) and not seen.works(area)
+    return finding("warning" if is_unproven else "note", installed.values(), remedies)
 
 
 def _is_its_symptom(

@@ -84,7 +84,7 @@ def bad_releases(
     return [
         releases
         for check in checks
-        if check.entry and check.area not in other_devices
+        if check.entry and check.entry.severity != "note" and check.area not in other_devices
         if len({each.name for each in check.entry.affected}) == 1
         for releases in check.entry.affected
         if releases.system in (None, seen.host.system)

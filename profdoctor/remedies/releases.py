@@ -1,5 +1,6 @@
 """Compare a version with the releases that have a fault, and find releases that do not."""
 
+import re
 from typing import Literal
 
 from ..model.releases import Affected
@@ -33,9 +34,18 @@ def status_of(version: str, affected: Affected) -> Status:
         return "affected"
     if is_among(affected.seen_good) or is_from(affected.fixed_in):
         return "clear"
+    is_early_build = not is_among([final_release(version)])
+    ends = [end for end in (affected.introduced, affected.fixed_in) if end]
+    if is_early_build and any(is_in_range(f"=={end}", final_release(version)) for end in ends):
+        return "unknown"  # it may have been built before that change, or after it
     if affected.introduced:
         return "affected" if is_from(affected.introduced) else "clear"
     return "unknown"
+
+
+def final_release(version: str) -> str:
+    """For a nightly or another pre-release, the release that it leads to."""
+    return re.sub(r"(?i)\.?(a|b|rc|dev)\d.*|\+.*", "", version)
 
 
 def first_good_release(seen: Snapshot, package: str, lowest: str) -> str:
@@ -43,9 +53,7 @@ def first_good_release(seen: Snapshot, package: str, lowest: str) -> str:
     from packaging.version import Version
 
     fixes = [Version(each.fixed_in) for each in _known_faults(seen, package) if each.fixed_in]
-    releases = [Version(lowest), *(fix for fix in fixes if not fix.is_prerelease)]
-    newest = max(releases)
-    return newest.base_version if newest.is_prerelease else str(newest)  # of a nightly
+    return str(max([Version(lowest), *(fix for fix in fixes if not fix.is_prerelease)]))
 
 
 def good_releases(seen: Snapshot, package: str, lowest: str) -> str:

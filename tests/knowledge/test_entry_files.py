@@ -56,6 +56,7 @@ MISTAKES = {
     "not the name of a variable": MESSAGE + 'fixes = [{ unset = "A; rm" }]',
     "must come together": "rule = true",
     "its rule decides": MESSAGE + "rule = true",
+    "'record_shape' is not one of": MESSAGE + 'when.options = ["record_shape"]',
     "has no text": MESSAGE + "fixes = [{ needs_admin = true }]",
 }
 

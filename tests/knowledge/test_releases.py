@@ -1,12 +1,14 @@
 """Which versions have a fault, how severe that is, and which upgrade is advised."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from profdoctor.diagnose import diagnose
-from profdoctor.model.program import Profile, Program
+from profdoctor.model.program import Profile, Program, Raised
 from profdoctor.model.releases import Affected
 from profdoctor.model.snapshot import Snapshot
 from profdoctor.remedies.releases import good_releases, is_in_range, status_of
@@ -24,6 +26,8 @@ RANGE = Affected("a", introduced="2.10.0.post3", fixed_in="2.10.0.post6")
         (SEEN, "affected", "2.4.1 2.4.1+cu121 2.8.3 2.8.0.dev20250101+xpu"),
         (SEEN, "unknown", "2.7.1 2.2 2.9.1rc1 8.0.T63"),
         (SEEN, "clear", "2.3.0 2.9.1+cpu 2.10"),
+        (Affected("a", "2.9", "2.10.0"), "unknown", "2.9.0a0+50eac81.nv25.09 2.10.0.dev20260101"),
+        (Affected("a", "2.9", "2.10.0"), "affected", "2.9.0+cpu 2.9.1rc1"),
         (RANGE, "affected", "2.10.0.post3 2.10.0.post4+git1"),
         (RANGE, "clear", "2.10.0 2.10.0.post2 2.10.0.post6 2.10.0.post10"),
     ],
@@ -119,13 +123,34 @@ def test_the_known_crash_of_torch_npu_under_run(catalogue, version, options, fir
     assert (wanted in str(finding.remedies)) == (first == "npu.known-bad-release")
 
 
-def test_a_rule_also_advises_a_torch_without_known_faults(tmp_path, catalogue):
+def test_a_rule_also_advises_a_torch_without_known_faults(tmp_path):
     seen = machine("xpu", SILENT, torch="2.6.0+xpu", facts={"has_profiler": False})
     keys = 'affected = [{ name = "torch", seen_bad = ["2.14.1"] }]\nfixes = ["Avoid it."]'
-    assert "'torch>=2.7'" in str(diagnose(seen, catalogue).findings[0].remedies)
     for area, is_avoided in (("xpu", True), ("torch", True), ("cuda", False)):
         first = diagnosed(tmp_path, entry(keys, f"{area}.bug"), seen).findings[0]
         assert ("!=2.14.1" in str(first.remedies)) == is_avoided
+
+
+def test_a_release_with_another_fault_is_better_than_none(tmp_path):
+    keys = """affected = [{{ name = "torch", seen_bad = ["{}"], fixed_in = "{}" }}]
+        messages = ["{}"]
+        fixes = [{{ upgrade = "torch" }}]"""
+    text = entry(keys.format("2.8.0", "2.9.1", "it went wrong"))
+    text += entry(keys.format("2.12.1", "2.13.0", "something else"), "site.other")
+    for variant, wanted in (("cu126", r"torch>=2\.1[3-9]"), ("cu128", r"torch>=2\.9\.1")):
+        seen = machine("cuda", raised("it went wrong"), torch=f"2.8.0+{variant}")
+        assert re.search(
+            wanted, finding_of(diagnosed(tmp_path, text, seen)).remedies[0].commands[0]
+        )
+
+
+@pytest.mark.parametrize("options", [[], ["record_shapes"]])
+def test_an_error_outside_the_profiler_counts_only_if_its_option_was_on(tmp_path, options):
+    keys = 'messages = ["it went wrong"]\nwhen.options = ["record_shapes"]\nfixes = ["Do this."]'
+    profiles = [Profile("a.py", 1, options=options, state="stopped")]
+    program = Program("python", 1, profiles=profiles, uncaught=[Raised("E", "it went wrong")])
+    found = finding_of(diagnosed(tmp_path, entry(keys), machine(program=program)))
+    assert bool(found) == bool(options)
 
 
 VERSIONS = [f"1.{minor}.{patch}" for minor in range(12) for patch in range(2)]

@@ -17,15 +17,11 @@ from typing import Any, Callable
 from . import devices, native_threads, threads, torch_state, workers
 from .boot import Original, Watch
 from .errors import describe_error
+from .records import EXPERIMENTAL, OPTIONS
 from .registry import Registry
 from .wrapping import Call, Step, Wrapper
 
 VENDOR_PREFIX = "vendor_"
-OPTIONS = (
-    *("acc_events", "on_trace_ready", "record_shapes", "profile_memory"),
-    *("with_stack", "with_modules", "use_device"),
-)
-EXPERIMENTAL = ("profile_all_threads", "verbose")
 # How the names of Kineto's kinds of event end.
 OF_THE_CPU = {"operators": "CPU_OP"}
 OF_A_DEVICE = {"kernels": "CONCURRENT_KERNEL", "launches": "_RUNTIME"}

@@ -20,6 +20,12 @@ from typing import Dict, List, Optional
 PROCESS_SUFFIX, PROFILE_SUFFIX = ".process", ".profile"
 JOURNAL_SUFFIX, COPIES_SUFFIX = ".journal", ".copies"
 ZIPPED = ".gz"  # some profilers add this to the name that they are given
+# The options of a profiler, and of its experimental config, that are recorded if they are on.
+OPTIONS = (
+    *("acc_events", "on_trace_ready", "record_shapes", "profile_memory"),
+    *("with_stack", "with_modules", "use_device"),
+)
+EXPERIMENTAL = ("profile_all_threads", "verbose")
 CALL_BYTES = 48  # the name of the running call and its start time, with spaces after them
 SIZE_BYTES = 8  # the size of a copy, as a big-endian number
 
