@@ -1,9 +1,14 @@
 """`profdoctor list`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from .output import Output, complain, ignore_option, output_options, plugin_option
 from .overwriting import refuse_to_replace
+
+if TYPE_CHECKING:
+    from ..knowledge.catalogue import Catalogue
 
 
 @click.command("list", epilog="\b\nExample:\n  profdoctor list | grep trace")
@@ -24,6 +29,10 @@ def list_checks(ignore: tuple[str, ...], plugins: tuple[str, ...], output: Outpu
         lambda page: write_list(page, checks, output.verbose),
         lambda: checks_markdown(checks),
     )
+    complain_of_plugins(catalogue)
+    return 0 if is_sent and not catalogue.faults else 3
+
+
+def complain_of_plugins(catalogue: "Catalogue") -> None:
     for fault in catalogue.faults:
         complain(f"the plugin {fault.subject} could not be loaded: {fault.message}")
-    return 0 if is_sent and not catalogue.faults else 3

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError
+from .catalogue import complain_of_plugins
 from .output import Output, ignore_option, output_options, plugin_option, progress
 from .overwriting import STDIN, guarded, refuse_to_replace
 
@@ -58,6 +59,7 @@ def explain(
 
     for name in inputs:
         if name and name != "-" and not _may_exist(name):
+            complain_of_plugins(catalogue)  # the id may be that of one of their checks
             raise InputError(_missing_input_message(name, list(catalogue.checks)))
     if "-" in inputs and sys.stdin is None:
         raise InputError("cannot read the input: stdin is closed")

@@ -74,6 +74,12 @@ def test_an_entry_says_how_it_is_known(tmp_path):
     assert "needs a `basis`" in load_catalogue([tmp_path / "site.toml"]).faults[0].message
 
 
+def test_explain_says_why_it_does_not_know_an_id(doctor):
+    (doctor.cwd / "site.toml").write_text(GOOD.replace("fixes", "fixs"))
+    result = doctor("explain", "site.bug", "--plugin", "site.toml")
+    assert result.code == 3 and "unknown field `fixs`" in result.err
+
+
 def test_a_rule_needs_an_entry():
     with pytest.raises(ValueError, match=r"the rule site\.bug has no entry"):
         add_records(Catalogue(), rule("site.bug")(lambda seen: None))
