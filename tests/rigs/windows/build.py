@@ -65,6 +65,7 @@ def _set_up_wine(wine):
         wine.must_run("reg", "add", ADAPTER, "/v", name, "/d", value, "/f")
     for key in VARIABLES:  # so that a test can give TEMP a value, as WINETEMP
         wine.must_run("reg", "delete", key, "/v", "TEMP", "/f")
+    _compile(wine.drive / "windows/system32/bcryptprimitives.dll", HERE / "bcryptprimitives.c")
     drives = wine.folder / "prefix" / "dosdevices"
     (drives / "z:").unlink()  # or the files of Linux show through
     (drives / "s:").symlink_to(SOURCE)
