@@ -40,3 +40,8 @@ def test_a_launch_from_before_the_profile_may_be_incomplete(judge):
     trace = replays((2, 12), (2, 30), (2, 30))
     del trace["traceEvents"][0]
     assert faults(judge(trace)) == []
+
+
+def test_graphs_that_come_after_many_other_kernels(judge):
+    trace = replays((0, 20_000), (2, 30), (2, 12))
+    assert "lack 18 kernels" in str(judge(trace).findings)

@@ -29,7 +29,8 @@ def count_skipped_tasks(timeline: Timeline) -> int:
             of_graphs.add(stream)
         elif SMALLEST_GAP < after - before < SMALLEST_RESTART and len(skipped) < len(tasks):
             skipped |= dict.fromkeys(range(before + 1, after), stream)
-    for stream, number in zip(tasks.tracks, timeline.task_numbers, strict=True):
+    for row, stream in enumerate(tasks.tracks):
+        number = timeline.task_numbers[row]
         if skipped.get(number, stream) != stream:
             del skipped[number]
     return sum(stream not in of_graphs for stream in skipped.values())

@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 NO_ID = 0xFFFF_FFFF  # ids are only compared, so their low 32 bits are enough
 RUN, PIECE = 1 << 16, 1 << 11  # how many rows are sorted, and merged, at a time
@@ -27,6 +27,21 @@ class Rows(Ids):
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+class RareColumn:
+    """A number for each row. It takes no memory in a trace that has only its default."""
+
+    def __init__(self, default: int) -> None:
+        self._default, self._values = default, array("I")
+
+    def add(self, first_row: int, values: list[int]) -> None:
+        if values.count(self._default) < len(values):
+            self._values.extend(repeat(self._default, first_row - len(self._values)))
+            self._values.fromlist([value & NO_ID for value in values])
+
+    def __getitem__(self, row: int) -> int:
+        return self._values[row] if row < len(self._values) else self._default
 
 
 class Calls:

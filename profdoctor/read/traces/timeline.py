@@ -15,7 +15,7 @@ import msgspec
 
 from ...knowledge.backend import Backend
 from ...model.trace import Event
-from .rows import NO_ID, Calls, Ids, Rows
+from .rows import NO_ID, Calls, Ids, RareColumn, Rows
 from .stream import RawEvent, Scalar, decode_or_none
 
 OPERATORS = ("cpu_op", "operator")
@@ -92,7 +92,7 @@ class Timeline:
         self.groups: list[Group] = []
         self.launches, self.tasks = Rows(), Rows()
         self.calls = Ids()  # to the device's runtime, except launches
-        self.task_numbers, self.task_graphs = array("I"), array("I")
+        self.task_numbers, self.task_graphs = RareColumn(NO_ID), RareColumn(0)
         self.tracks: dict[tuple[Scalar, Scalar, Scalar], int] = {}
         self.operator_starts = array("d")
         self.operators: defaultdict[str, Calls] = defaultdict(Calls)  # and dispatches; by role
@@ -174,10 +174,10 @@ class Timeline:
         for place in dict.fromkeys(places):
             if len(self.tracks) < LAST_TRACK:
                 self.tracks.setdefault(place, len(self.tracks))
-        rows.ids.fromlist([link.id & NO_ID for link in links])
         if rows is self.tasks:
-            self.task_numbers.fromlist([link.number & NO_ID for link in links])
-            self.task_graphs.fromlist([link.graph & NO_ID for link in links])
+            self.task_numbers.add(len(rows), [link.number for link in links])
+            self.task_graphs.add(len(rows), [link.graph for link in links])
+        rows.ids.fromlist([link.id & NO_ID for link in links])
         rows.starts.fromlist(_times(starts))
         rows.durations.fromlist(_times(durations))
         rows.groups.fromlist([group.index for group in groups])
