@@ -5,18 +5,21 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from .harness import ROOT
 
 TITLE = "Time ran out before some trials could run or finish"
 
 
+@pytest.mark.slow
 def test_it_shows_a_change_to_a_check_and_nothing_else(tmp_path):
     for folder in ("profdoctor", "checks", "scripts", "tests"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc"))
     git = ["git", "-C", tmp_path, "-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start", "--no-gpg-sign"]):
         subprocess.run([*git, *words], check=True)
-    check = tmp_path / "checks" / "general" / "endings.py"
+    check = tmp_path / "checks" / "general" / "endings.toml"
     check.write_text(check.read_text("utf-8").replace(TITLE, "A new title"), "utf-8")
 
     script = [sys.executable, tmp_path / "scripts" / "outputs.py"]

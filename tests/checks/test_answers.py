@@ -5,6 +5,8 @@ import os
 import random
 import re
 
+import pytest
+
 from profdoctor.diagnose import diagnose
 from profdoctor.diagnose.declarations import with_declaration_checks
 from profdoctor.knowledge.catalogue import Catalogue
@@ -69,6 +71,7 @@ def test_checks_read_only_what_they_declare(reports, catalogue):
     assert sorted(set(problems)) == []
 
 
+@pytest.mark.slow
 def test_the_order_of_the_catalogue_changes_no_answer(reports, catalogue):
     def shuffled(mapping, seed):
         return dict(random.Random(seed).sample(list(mapping.items()), len(mapping)))
