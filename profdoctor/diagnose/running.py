@@ -34,7 +34,7 @@ def run_checks(seen: Snapshot, checks: Iterable[Check], catalogue: Catalogue) ->
 
 def _run(check: Check, seen: Snapshot, catalogue: Catalogue, earlier: list[Draft]) -> list[Draft]:
     if check.with_symptoms:
-        result = check.judge(seen, catalogue.backends, [each for each in earlier if each.symptom])
+        result = check.judge(seen, catalogue.backends, earlier)
     elif check.with_backends:
         result = check.judge(seen, catalogue.backends)
     else:

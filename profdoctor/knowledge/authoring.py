@@ -41,14 +41,14 @@ def check(
             title=" ".join(title.split()).rstrip("."),
             explanation=" ".join(rest.split()),
             judge=judge,
-            references=_unique_list(references),
-            messages=_unique_list(messages),
-            variables=_unique_list(variables),
-            packages=[canonical(name) for name in _unique_list(packages)],
+            references=unique_list(references),
+            messages=unique_list(messages),
+            variables=unique_list(variables),
+            packages=[canonical(name) for name in unique_list(packages)],
             role=role,
             leaves=leaves,
-            supersedes=_unique_list(supersedes),
-            comes_before=_unique_list(comes_before),
+            supersedes=unique_list(supersedes),
+            comes_before=unique_list(comes_before),
             across_cases=across_cases,
             with_backends=with_backends,
             is_general=is_general,
@@ -58,7 +58,7 @@ def check(
     return make
 
 
-def _unique_list(texts: Iterable[str]) -> list[str]:
+def unique_list(texts: Iterable[str]) -> list[str]:
     """Remove duplicates. A single string becomes a list of one string, not of its letters."""
     return [texts] if isinstance(texts, str) else list(dict.fromkeys(texts))
 
@@ -83,7 +83,7 @@ def message_check(
     Other programs also print the `vague` messages, so these do not count in a traceback that is not
     from the profiler. A note is reported only for a log.
     """
-    messages, vague = _unique_list(messages), _unique_list(vague)
+    messages, vague = unique_list(messages), unique_list(vague)
     remedies = [remedies] if isinstance(remedies, str) else remedies
 
     def judge(seen: SearchableSnapshot) -> Finding | None:
@@ -97,11 +97,11 @@ def message_check(
         title,
         explanation,
         judge,
-        _unique_list(references),
+        unique_list(references),
         declared_messages(messages, vague),
         role,
         leaves,
-        supersedes=_unique_list(supersedes),
+        supersedes=unique_list(supersedes),
         rules_out_variables=rules_out_variables,
         remedies=[Remedy(r) if isinstance(r, str) else r for r in remedies if not callable(r)],
     )
@@ -147,7 +147,7 @@ def finding(
         title=title,
         evidence=list(lines.values()),
         remedies=[Remedy(r) if isinstance(r, str) else r for r in remedies if r],
-        explains=_unique_list([*_unique_list(explains), *quoted]),
+        explains=unique_list([*unique_list(explains), *quoted]),
         subject=subject or title,
         symptom=symptom,
         lines=[item.line for item in evidence if isinstance(item, Quote)],

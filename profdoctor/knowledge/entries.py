@@ -61,6 +61,10 @@ class Entry(Table, frozen=True, kw_only=True):
     is_general: bool = False
     rules_out_variables: bool = False
 
+    @property
+    def fix_tables(self) -> list[Fix]:
+        return [Fix(fix) if isinstance(fix, str) else fix for fix in self.fixes]
+
 
 class EntryFile(Table, frozen=True):
     entry: list[Entry]

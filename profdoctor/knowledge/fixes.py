@@ -27,7 +27,7 @@ def remedies_for(
 ) -> list[Remedy]:
     """Without the fixes that cannot help there, such as turning off an option that is off."""
     remedies = []
-    for fix in (Fix(each) if isinstance(each, str) else each for each in entry.fixes):
+    for fix in entry.fix_tables:
         old = installed.get(canonical(fix.upgrade))
         remedy = _upgrade(old, fix, seen, backends) if old else _change(fix, seen)
         if remedy:

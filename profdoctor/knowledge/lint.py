@@ -30,8 +30,8 @@ def mistakes_in(entry: Entry) -> Iterator[str]:
     for reference in entry.references:
         if not re.fullmatch(r"https?://\S+", reference):
             yield f"the reference {reference!r} is not a link"
-    for fix in entry.fixes:
-        yield from _mistakes_in_fix(Fix(fix) if isinstance(fix, str) else fix, entry)
+    for fix in entry.fix_tables:
+        yield from _mistakes_in_fix(fix, entry)
 
 
 def _unknown_options(names: Iterable[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..model.system import canonical
+from .authoring import unique_list
 from .check import Judge
 
 
@@ -28,5 +29,5 @@ def rule(
     with_backends: bool = False,
 ) -> Callable[[Judge], Rule]:
     """Like `check`, but the title, the explanation and the rest are in the entry with this id."""
-    distinct, names = list(dict.fromkeys(messages)), list(dict.fromkeys(map(canonical, packages)))
+    distinct, names = unique_list(messages), unique_list(map(canonical, packages))
     return lambda judge: Rule(id, judge, distinct, variables, names, across_cases, with_backends)

@@ -74,8 +74,10 @@ def _gaps_with(timeline: Timeline, launches: Instants, role: str, fewest: int) -
 
 def _device_layers(timeline: Timeline, launches: Instants) -> Iterable[Operator]:
     """None of them is judged if a part of the model ran on the CPU."""
+    if _has_cpu_work(timeline):
+        return ()
     gaps = _gaps_with(timeline, launches, "layer", SHORTEST_ROW_OF_UNSURE)
-    if _has_cpu_work(timeline) or not all(gap.has_skipped_ids for gap in gaps):
+    if not all(gap.has_skipped_ids for gap in gaps):
         return ()
     return _as_long_as_a_launch(timeline, "layer")
 
