@@ -1,4 +1,4 @@
-"""Find the packages, and parse the entries; everything else is in setup.cfg."""
+"""Find the packages, parse the entries and compile the translations. The rest is in setup.cfg."""
 
 import json
 import runpy
@@ -6,6 +6,9 @@ import zlib
 from pathlib import Path
 
 import tomli
+from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
 from setuptools import find_namespace_packages, find_packages, setup
 from setuptools.command.build_py import build_py
 
@@ -27,6 +30,18 @@ class BuildWithEntries(build_py):
         texts = map(words["searched_text"], entries)
         counted = {zlib.crc32(text.encode()): words["stems_in"](text) for text in texts}
         (root / "profdoctor/knowledge/counted_words.json").write_text(json.dumps(counted))
+        compile_translations(Path("translations/zh"), root / "profdoctor/zh.mo")
+
+
+def compile_translations(folder, target):
+    """See profdoctor/language.py. write_mo leaves out what is fuzzy or has no translation."""
+    catalog = Catalog()
+    for path in sorted(folder.glob("*.po")):
+        with path.open("rb") as file:
+            for message in read_po(file, abort_invalid=True):
+                catalog[message.id] = message
+    with target.open("wb") as file:
+        write_mo(file, catalog)
 
 
 setup(

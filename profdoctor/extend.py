@@ -33,6 +33,7 @@ from .knowledge.remedies.system import join_group, run, system_install
 from .knowledge.remedies.torch_installs import install_torch
 from .knowledge.rules import Rule, rule
 from .knowledge.words import codes_of, components_of, has_fault, table_of, words_of
+from .language import later, tr
 from .model.codes import CodeTable
 from .model.incident import Component, Incident
 from .model.program import Cycle, Profile
@@ -100,6 +101,7 @@ __all__ = [
     "install_torch",
     "is_known_bad",
     "join_group",
+    "later",
     "list_of",
     "message_check",
     "name_of",
@@ -121,6 +123,7 @@ __all__ = [
     "start_device_first",
     "system_install",
     "table_of",
+    "tr",
     "turn_off",
     "uninstall",
     "unset",

@@ -12,6 +12,7 @@ import click
 
 from .errors import UsageError
 from .knowledge.loading import load_catalogue
+from .language import in_language, language_of_the_locale, tr
 from .text.arguments import WITH
 from .workflows.cell import WatchedCell, uses_a_profiler
 from .workflows.report import for_python
@@ -62,12 +63,16 @@ def _watch(shell: Any, line: str, text: str) -> None:
 
     def answer(error: BaseException | None) -> None:
         try:
-            observed = watched.observe(error)
-            report = report_on(observed, catalogue, options["ignore"], not options["no_trial"])
-            report = report if options["no_redact"] else for_sharing(report, catalogue)
-            importlib.import_module("IPython.display").display(for_python(report, catalogue))
+            with in_language(language_of_the_locale()):
+                observed = watched.observe(error)
+                report = report_on(observed, catalogue, options["ignore"], not options["no_trial"])
+                report = report if options["no_redact"] else for_sharing(report, catalogue)
+                importlib.import_module("IPython.display").display(for_python(report, catalogue))
         except Exception as failure:  # the cell must keep its own result
-            print(f"profdoctor: no report could be made: {failure!r}", file=sys.stderr)
+            print(
+                tr("profdoctor: no report could be made: {failure!r}", failure=failure),
+                file=sys.stderr,
+            )
 
     try:
         value = cell.run()

@@ -13,6 +13,7 @@ from profdoctor.extend import (
     Machine,
     Snapshot,
     components_of,
+    later,
     release_of,
     role_of_call,
 )
@@ -80,7 +81,7 @@ def collect_inventory(machine: Machine) -> Inventory:
     nodes = machine.nodes("nvidia[0-9]*")
     if is_jetson:  # /dev/nvidia0 may be only its display
         nodes = machine.nodes("nvmap") or nodes
-    versions = {"CUDA": build.get("cuda", ""), "CUPTI": cupti, "NVIDIA driver": driver}
+    versions = {"CUDA": build.get("cuda", ""), "CUPTI": cupti, later("NVIDIA driver"): driver}
     return Inventory(
         built=built,
         hardware=hardware,
@@ -107,7 +108,7 @@ def component_versions(seen: Snapshot) -> dict[str, str]:
     return {
         "cuda": found.get("CUDA") or cuda_of_build(seen.variant),
         "cupti": found.get("CUPTI") or seen.version("CUPTI") or "",
-        "nvidia-driver": found.get("NVIDIA driver", ""),
+        "nvidia-driver": found.get(later("NVIDIA driver"), ""),
     }
 
 

@@ -15,6 +15,7 @@ from profdoctor.extend import (
     note,
     rule,
     run,
+    tr,
     warning,
     words_of,
 )
@@ -93,7 +94,7 @@ def no_such_index(seen: MachineCase) -> Iterator[Finding]:
 def absent(seen: MachineCase) -> Iterator[Finding]:
     for trial in seen.failures():
         if trial.outcome == "absent":
-            withheld = seen.inventory(trial.backend).withheld
+            withheld = tr(seen.inventory(trial.backend).withheld)
             evidence = [say("sees-none", device=trial.label), withheld]
             yield error(evidence, [say("check-driver-and-job")], explains=[trial.backend])
 
@@ -149,5 +150,6 @@ def no_build(seen: MachineCase, backends: Mapping[str, Backend]) -> Iterator[Fin
 def withheld(seen: MachineCase) -> Iterator[Finding]:
     for name, found in seen.backends.items():
         if found.built and found.hardware and found.withheld and not seen.expects(name):
-            title = say("hidden-title", backend=name, reason=found.withheld)
-            yield note([found.withheld], [say("request-device")], title=title, subject=name)
+            reason = tr(found.withheld)
+            title = say("hidden-title", backend=name, reason=reason)
+            yield note([reason], [say("request-device")], title=title, subject=name)

@@ -21,12 +21,16 @@ from profdoctor.extend import (
 
 say = words_of(__name__)
 
-REPORT_IT = next_step(say("report-it"), "profdoctor check --format markdown")
+
 WINDOWS_EXCEPTION = "Windows fatal exception"
 STACK_DUMPS = ("Fatal Python", "Timeout (", WINDOWS_EXCEPTION)
 PROBE_FRAME = 'File "<workspace>'
 BEFORE_THE_PROFILER = ("launch", "import", "device", "workload")
 SYMPTOMS: dict[str, Symptom] = {"raised": "exception", "crashed": "crash", "timed-out": "hang"}
+
+
+def report_it() -> Remedy:
+    return next_step(say("report-it"), "profdoctor check --format markdown")
 
 
 def error_lines(trial: Trial) -> list[str]:
@@ -69,7 +73,7 @@ def _findings_for(
         if trial.outcome == outcome and (outcome, trial.stage) != ("raised", "import"):
             yield error(
                 ["" if trial.errors else ending_of(trial), *error_lines(trial)],
-                [*advice, REPORT_IT],
+                [*advice, report_it()],
                 title=_title(trial),
                 explains=[trial.backend],
                 subject=_kind_of_failure(trial),
@@ -116,7 +120,7 @@ def no_trace(seen: MachineCase) -> Iterator[Finding]:
     for trial in seen.failures():
         damaged = [statuses[trace.status] for trace in trial.traces if trace.status != "whole"]
         if trial.outcome == "finished" and (damaged or not trial.traces):
-            yield error(damaged or [say("no-trace")], [REPORT_IT], explains=[trial.backend])
+            yield error(damaged or [say("no-trace")], [report_it()], explains=[trial.backend])
 
 
 @rule("trial.not-run")

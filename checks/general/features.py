@@ -14,6 +14,7 @@ from profdoctor.extend import (
     list_of,
     note,
     rule,
+    tr,
     warning,
     words_of,
 )
@@ -28,7 +29,7 @@ PYTHONS_THAT_BREAK_STACKS = [f"3.12.{patch}" for patch in range(5)]
 
 def workaround_for(cell: Trial) -> Remedy:
     if cell.name in Probe.cells:
-        return Remedy(Probe.cells[cell.name].workaround)
+        return Remedy(tr(Probe.cells[cell.name].workaround))
     return Remedy(say("use-own-profiler") if cell.name == "torch_profiler" else say("leave-off"))
 
 
@@ -103,9 +104,15 @@ def unsupported(seen: MachineCase) -> Finding | None:
     evidence = []
     for cell in cells_in_state(seen, "unsupported"):
         if not _extra_line(cell):
-            reason = cell.notes.get("unsupported") or ending_of(cell)
+            reason = _why_it_lacks(cell) or ending_of(cell)
             evidence.append(say("lacks", device=cell.label, option=cell.name, reason=reason))
     return note(evidence) if evidence else None
+
+
+def _why_it_lacks(cell: Trial) -> str:
+    """The probe speaks only English. It may quote an error after a colon."""
+    reason, colon, error = str(cell.notes.get("unsupported") or "").partition(": ")
+    return f"{tr(reason)}{colon}{error}"
 
 
 def _extra_line(cell: Trial) -> str:

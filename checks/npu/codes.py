@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from profdoctor.extend import Component, code_of, codes_of, components_of, table_of, words_of
+from profdoctor.extend import Component, code_of, codes_of, components_of, table_of, tr, words_of
 
 say = words_of(__name__)
 
@@ -40,5 +40,5 @@ def explain_codes(text: str) -> list[str]:
     numbers = re.findall(r"(?i)(?:code|result|ret|error)\D{0,12}(\d{6})\b", text)
     lines += [str(code) for number in numbers if (code := code_of(int(number), ACL))]
     log_codes = sorted(re.findall(r"EK\d{4}", text))
-    lines += [f"{code}: {MEANINGS[code]}" for code in log_codes if code in MEANINGS]
+    lines += [f"{code}: {tr(MEANINGS[code])}" for code in log_codes if code in MEANINGS]
     return list(dict.fromkeys(lines))

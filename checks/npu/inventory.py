@@ -4,7 +4,7 @@ import ast
 import os
 import re
 
-from profdoctor.extend import Inventory, Machine
+from profdoctor.extend import Inventory, Machine, later
 
 from .facts import PACKAGE, Cann, Facts, version_sort_key
 
@@ -63,8 +63,8 @@ def collect_inventory(machine: Machine) -> Inventory:
     versions = {
         "torch_npu": package.version if package else "",
         "CANN": active.version if active else "",
-        "Ascend driver": driver_version,
-        "Ascend firmware": _component_version(machine, prefixes, "firmware"),
+        later("Ascend driver"): driver_version,
+        later("Ascend firmware"): _component_version(machine, prefixes, "firmware"),
     }
     return Inventory(
         built=package is not None,

@@ -11,7 +11,6 @@ from typing import Any
 
 from profdoctor.probe import Probe
 
-SUPPORTING_RELEASES = "torch_npu 2.12.0.post3, 2.13.0 and 2.14.0 support it"
 ROUNDS = 4  # each round launches two kernels
 
 
@@ -71,7 +70,7 @@ class NpuProbe(Probe):
             os.path.dirname(self.torch_npu.__file__), "include/torch_npu/csrc/profiler"
         )
         if not kernels and not os.path.exists(os.path.join(headers, "mspti_activity_profiler.h")):
-            raise self.Unsupported(SUPPORTING_RELEASES)
+            raise self.Unsupported("torch_npu 2.12.0.post3, 2.13.0 and 2.14.0 support it")
         return kernels
 
     def feature_profile_memory(self) -> int:
@@ -94,7 +93,8 @@ class NpuProbe(Probe):
     def observer(self) -> Any:
         if "execution_trace_observer" not in inspect.signature(self.profiler().profile).parameters:
             raise self.Unsupported(
-                f"{SUPPORTING_RELEASES}; with other releases, call the observer's start() and "
+                "torch_npu 2.12.0.post3, 2.13.0 and 2.14.0 support it; "
+                "with other releases, call the observer's start() and "
                 "stop() inside the profiler's `with` block"
             )
         return super().observer()

@@ -1,6 +1,6 @@
 """Records of what was found about Intel's software, and tables of its codes and versions."""
 
-from profdoctor.extend import Record, release_of, table_of
+from profdoctor.extend import Record, later, release_of, table_of
 
 
 class Facts(Record, frozen=True):
@@ -41,7 +41,7 @@ RESULTS = {int(code): name for code, name in table_of(__name__, "results").items
 PTI_OF_TORCH = {release_of(torch): pti for torch, pti in table_of(__name__, "pti-of-torch").items()}
 PTI_WITH_CORE = "0.12.3"  # the first that was seen to work after those of xpu.pti-core-missing
 GOOD_LOADER = "1.21.1"  # the oldest Level Zero loader that was seen to work
-DRIVER = "Intel GPU driver"  # the driver's key in Inventory.versions
+DRIVER = later("Intel GPU driver")  # the driver's key in Inventory.versions
 IPEX = "intel-extension-for-pytorch"
 FIRST_WITHOUT_IPEX = (2, 5)  # in older releases, the XPU's operators and profiler are in IPEX
 IPEX_INDEX = "https://pytorch-extension.intel.com/release-whl/stable/xpu/us/"

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, TypeVar
 
 import msgspec
 
+from ..language import tr
 from ..model.incident import Incident
 from ..model.program import Profile, Program
 from ..model.releases import release_of
@@ -92,12 +93,29 @@ class Case(msgspec.Struct, Tried, frozen=True, kw_only=True):
             return []
         operators = count_of(sum(trace.operators for trace in traces), "operator")
         launches = count_of(sum(trace.launches for trace in traces), "launch call")
-        return [self.quote(f"the trace contains {operators}, {launches} and no kernel", backend)]
+        return [
+            self.quote(
+                tr(
+                    "the trace contains {operators}, {launches} and no kernel",
+                    operators=operators,
+                    launches=launches,
+                ),
+                backend,
+            )
+        ]
 
     def losses(self, backend: str) -> list[Quote]:
         """Evidence that a device recorded kernels, but fewer than the workload launched."""
         return [
-            Quote(f"{t.label}: {t.events} captured of at least {launched} launched", backend)
+            Quote(
+                tr(
+                    "{label}: {events} captured of at least {launched} launched",
+                    label=t.label,
+                    events=t.events,
+                    launched=launched,
+                ),
+                backend,
+            )
             for t in self.trials_of(backend)
             if t.passed and t.events < (launched := t.notes.get("launched", 0))
         ]

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ..language import later, tr
 from ..model.program import CELL
 from ..model.snapshot import CellPart, Excerpt
 from ..text import messages
 
 INPUT = "input"  # what a finding explains when it comes from a log or a trace, not a trial
-_LINE = re.compile(r"line (\d{1,12}): ")
+LINE = later("line {number}: ")
 _DATE_OR_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d")
 
 
@@ -36,22 +37,27 @@ class Quote:
         return max(fitting, default=None)
 
     def __str__(self) -> str:
-        place = "" if self.line is None else f"line {self.line}: "
-        others = f"at least {self.count - 1}" if self.spans_lines else self.count - 1
-        repeats = f" (and {others} more like it)" if self.count > 1 else ""
+        place = "" if self.line is None else tr(LINE, number=self.line)
+        if self.count <= 1:
+            repeats = ""
+        elif self.spans_lines:
+            repeats = tr(" (and at least {number} more like it)", number=self.count - 1)
+        else:
+            repeats = tr(" (and {number} more like it)", number=self.count - 1)
         return f"{place}{self.text}{repeats}"
 
 
 def in_its_cell(evidence: str, cells: Sequence[CellPart]) -> str:
     """A quote from a notebook begins with a line that only the reader has counted."""
-    found = _LINE.match(evidence)
+    start, end = map(re.escape, tr(LINE).split("{number}"))
+    found = re.match(rf"{start}(\d{{1,12}}){end}", evidence)
     before = [part for part in cells if found and part.first_line <= int(found[1])]
     if not (found and before):
         return evidence
     part = before[-1]
-    cell = f"{CELL}{part.number}]" if part.number else f"cell {part.position}"
+    cell = f"{CELL}{part.number}]" if part.number else tr("cell {position}", position=part.position)
     line = int(found[1]) - part.first_line + 1
-    place = f"the output of {cell}" if part.is_output else f"{cell}:{line}"
+    place = tr("the output of {cell}", cell=cell) if part.is_output else f"{cell}:{line}"
     return f"{place}: {evidence[found.end() :]}"
 
 

@@ -9,13 +9,16 @@ import click
 
 from ..docstrings import docstring_of
 from ..errors import ProfdoctorError, UsageError
+from ..language import later, tr
 from ..version import __version__
 from .ask import ask
 from .catalogue import list_checks
 from .check import check
 from .compare import compare
 from .explain import explain
+from .help import Command
 from .known import known
+from .language import language_of_the_user, language_option, speak
 from .record import record
 from .repair import repair
 from .run import run
@@ -24,40 +27,45 @@ from .terminal import complain
 
 # Most of a short command is imports, which make many objects and no garbage.
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
-EXAMPLES = """\b
-Examples:
-  profdoctor check
-  profdoctor run -- python train.py
-  profdoctor explain job.log
-  profdoctor ask my trace has no kernels"""
+EXAMPLES = """\
+profdoctor check
+profdoctor run -- python train.py
+profdoctor explain job.log
+profdoctor ask my trace has no kernels"""
 GROUPS: dict[str, dict[click.Command, str]] = {
-    "Find out what is wrong": {
-        check: "Test whether this machine can profile.",
-        run: "Watch the profiles that your program makes.",
-        explain: "Diagnose a log, a trace or a saved report.",
-        ask: "Describe a symptom, and get its likeliest causes.",
+    later("Find out what is wrong"): {
+        check: later("Test whether this machine can profile."),
+        run: later("Watch the profiles that your program makes."),
+        explain: later("Diagnose a log, a trace or a saved report."),
+        ask: later("Describe a symptom, and get its likeliest causes."),
     },
-    "Get a good trace": {
-        record: "Profile a program without changing it.",
-        repair: "Make a trace open, make it smaller, or merge ranks.",
+    later("Get a good trace"): {
+        record: later("Profile a program without changing it."),
+        repair: later("Make a trace open, make it smaller, or merge ranks."),
     },
-    "Compare and look up": {
-        compare: "Find the nodes or reports that differ.",
-        known: "List the known bugs of some versions.",
-        list_checks: "List all that profdoctor can find.",
+    later("Compare and look up"): {
+        compare: later("Find the nodes or reports that differ."),
+        known: later("List the known bugs of some versions."),
+        list_checks: later("List all that profdoctor can find."),
     },
 }
 
 
-class _CommandsByTask(click.Group):
+class _CommandsByTask(Command, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        speak(language_of_the_user())
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_options(ctx, formatter)
         width = max(map(len, self.commands))
         for title, commands in GROUPS.items():
-            with formatter.section(title):
-                formatter.write_dl([(f"{c.name:{width}}", text) for c, text in commands.items()])
+            rows = [(f"{command.name:{width}}", tr(text)) for command, text in commands.items()]
+            with formatter.section(tr(title)):
+                formatter.write_dl(rows)
 
 
 @click.group(
@@ -67,10 +75,10 @@ class _CommandsByTask(click.Group):
     epilog=EXAMPLES,
 )
 @click.version_option(__version__, prog_name="profdoctor")
+@language_option
 def profdoctor() -> None:
     """Find out why a PyTorch profile is missing, empty or wrong, and get a good one.
 
-    \b
     Exit codes: 0 works, 1 broken, 2 wrong usage, 3 could not tell.
     """
 
@@ -105,7 +113,7 @@ def _run() -> None:
     try:
         profdoctor(prog_name="profdoctor")
     except Stopped as stopped:
-        _fail("interrupted", 128 + stopped.args[0])
+        _fail(tr("interrupted"), 128 + stopped.args[0])
     except UsageError as error:
         _fail(str(error), 2)
     except ProfdoctorError as error:
@@ -113,7 +121,14 @@ def _run() -> None:
     except Exception as error:  # Python's own exit code, 1, would read as "broken"
         if {"-v", "--verbose"} & set(sys.argv):
             sys.excepthook(type(error), error, error.__traceback__)
-        _fail(f"a fault in profdoctor itself (-v shows where): {type(error).__name__}: {error}", 3)
+        _fail(
+            tr(
+                "a fault in profdoctor itself (-v shows where): {name}: {error}",
+                name=type(error).__name__,
+                error=error,
+            ),
+            3,
+        )
 
 
 def _fail(message: str, code: int) -> None:

@@ -9,19 +9,20 @@ from dataclasses import replace
 import click
 
 from ..errors import InputError, UsageError
+from ..language import tr
 from .formats import SUFFIXES, RefusedOutput
+from .help import Command
 from .options import ignore_option, plugin_option, verdict_options
 from .output import Output
 from .saving import STDIN
 
-EXAMPLES = """\b
-Examples:
-  profdoctor ask my trace has no kernels, only CPU ops
-  profdoctor ask "it hangs at stop with with_stack=True, torch 2.5.1"
-  profdoctor ask - < question.txt"""
+EXAMPLES = """\
+profdoctor ask my trace has no kernels, only CPU ops
+profdoctor ask "it hangs at stop with with_stack=True, torch 2.5.1"
+profdoctor ask - < question.txt"""
 
 
-class _Command(click.Command):
+class _Command(Command):
     """A question without quotes may have the flags of another program, such as `-o out`."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
@@ -59,14 +60,18 @@ def ask(
 
     is_stdin = words == ("-",)
     if len(words) == 1 and not is_stdin and os.path.isfile(words[0]):
-        raise UsageError(f"{words[0]} is a file. To have it read, use `profdoctor explain`")
+        raise UsageError(
+            tr("{path} is a file. To have it read, use `profdoctor explain`", path=words[0])
+        )
     if is_stdin and sys.stdin is None:
-        raise InputError("cannot read the question: stdin is closed")
+        raise InputError(tr("cannot read the question: stdin is closed"))
     inputs: list[str | int] = [*plugins, choose_python(python), *([STDIN] if is_stdin else [])]
     refuse_to_replace(output.file, inputs)
     file = output.file
     if len(words) > 1 and file and (os.path.isfile(file) or file.suffix not in SUFFIXES):
-        raise RefusedOutput(f"-o {file} may be a part of the question. Put the question in quotes")
+        raise RefusedOutput(
+            tr("-o {file} may be a part of the question. Put the question in quotes", file=file)
+        )
     catalogue = load_catalogue(plugins)
     question = sys.stdin.buffer if is_stdin else io.BytesIO(os.fsencode(" ".join(words)))
     report = answer_question(question, python, catalogue, ignore)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..language import tr
+from .help import Command
 from .options import ignore_option, output_options, plugin_option
 from .output import Output
 from .terminal import complain
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
     from ..knowledge.catalogue import Catalogue
 
 
-@click.command("list", epilog="\b\nExample:\n  profdoctor list | grep trace")
+@click.command("list", cls=Command, epilog="profdoctor list | grep trace")
 @ignore_option
 @plugin_option
 @output_options
@@ -38,4 +40,10 @@ def list_checks(ignore: tuple[str, ...], plugins: tuple[str, ...], output: Outpu
 
 def complain_of_plugins(catalogue: "Catalogue") -> None:
     for fault in catalogue.faults:
-        complain(f"the plugin {fault.subject} could not be loaded: {fault.message}")
+        complain(
+            tr(
+                "the plugin {subject} could not be loaded: {message}",
+                subject=fault.subject,
+                message=fault.message,
+            )
+        )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from .help import Command
 from .options import ignore_option, plugin_option, report_dir_option, strict_option, verdict_options
 from .output import Output
 from .terminal import progress
@@ -17,29 +18,28 @@ if TYPE_CHECKING:
     from ..machine.options import Options
     from ..model.report import Report
 
-EXAMPLES = """\b
-Examples:
-  profdoctor check
-  profdoctor check --python ~/envs/train/bin/python --features
-  profdoctor check --format markdown -o report.md
-  srun profdoctor check --device TYPE:all --report-dir reports"""
+EXAMPLES = """\
+profdoctor check
+profdoctor check --python ~/envs/train/bin/python --features
+profdoctor check --format markdown -o report.md
+srun profdoctor check --device TYPE:all --report-dir reports"""
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.option(
     "--python",
     type=click.Path(readable=False),
     metavar="PATH",
-    help="The Python to examine. The default is the one that runs profdoctor if it has torch, "
-    "and otherwise that of the active environment.",
+    help="The Python to examine. The default is the one that runs profdoctor if it "
+    "has torch, and otherwise that of the active environment.",
 )
 @click.option(
     "--device",
     "devices",
     multiple=True,
     metavar="TYPE[:INDEX|:all]",
-    help="A device that must work. By default, the devices are chosen from your torch build "
-    "and your hardware.",
+    help="A device that must work. By default, the devices are chosen from your torch "
+    "build and your hardware.",
 )
 @click.option("--quick", is_flag=True, help="Only read files; do not import torch or profile.")
 @click.option("--features", is_flag=True, help="Also test each option of the profiler.")
@@ -50,8 +50,8 @@ Examples:
     "--timeout",
     type=float,
     metavar="SECONDS",
-    help="The time limit for the whole check. The default is 300, and more with several "
-    "devices or --features.",
+    help="The time limit for the whole check. The default is 300, and more with "
+    "several devices or --features.",
 )
 @strict_option
 @ignore_option

@@ -6,18 +6,19 @@ from pathlib import Path
 import click
 
 from ..errors import UsageError
+from ..language import tr
 from .formats import FOR_A_VERDICT, refuse_a_verdicts_format
+from .help import Command
 from .options import ignore_option, plugin_option, strict_option, verdict_options
 from .output import Output
 
-EXAMPLES = """\b
-Examples:
-  profdoctor compare works.json fails.json
-  profdoctor compare reports --expect-nodes "$SLURM_JOB_NODELIST"
-  srun --exclude="$(profdoctor compare reports --expect-nodes 'n[01-16]' --bad-nodes)" ..."""
+EXAMPLES = """\
+profdoctor compare works.json fails.json
+profdoctor compare reports --expect-nodes "$SLURM_JOB_NODELIST"
+srun --exclude="$(profdoctor compare reports --expect-nodes 'n[01-16]' --bad-nodes)" ..."""
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.argument(
     "paths",
     nargs=-1,
@@ -34,14 +35,14 @@ Examples:
 @click.option(
     "--bad-nodes",
     is_flag=True,
-    help="Print only the broken and missing nodes, separated by commas. "
-    "With --expect-nodes, only those among them.",
+    help="Print only the broken and missing nodes, separated by commas. With "
+    "--expect-nodes, only those among them.",
 )
 @click.option(
     "--job",
     metavar="ID",
-    help="Use only the reports of this job. The default is the job in which this command runs, "
-    "or else the latest job.",
+    help="Use only the reports of this job. The default is the job in which this "
+    "command runs, or else the latest job.",
 )
 @strict_option
 @ignore_option
@@ -77,7 +78,7 @@ def compare(
     try:
         expected = expand(expect_nodes)
     except UsageError as error:
-        raise UsageError(f"cannot read --expect-nodes: {error}") from error
+        raise UsageError(tr("cannot read --expect-nodes: {error}", error=error)) from error
     catalogue = load_catalogue(plugins)
     hide: Hidden = "secrets" if output.format == "text" else "secrets-and-names"
     if bad_nodes or not output.redact:
@@ -85,7 +86,7 @@ def compare(
     result = compare_reports(paths, catalogue, expected=expected, job=job, ignore=ignore, hide=hide)
     file = output.file
     if file and may_be_piped(file, paths) and not (is_comparison(file) or is_a_verdict_file(file)):
-        output = output.without_file(PIPE_REASON)
+        output = output.without_file(tr(PIPE_REASON))
     if bad_nodes:
         is_sent = replace(output, is_for_scripts=True).send_text(
             ",".join(result.bad_nodes(set(expected))) + "\n"

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import InputError
+from ..language import tr
 from .catalogue import complain_of_plugins
 from .formats import refuse_a_verdicts_format
+from .help import Command
 from .options import ignore_option, plugin_option, strict_option, verdict_options
 from .output import Output
 from .saving import STDIN
@@ -19,16 +21,15 @@ from .terminal import progress
 if TYPE_CHECKING:
     from ..knowledge.check import Check
 
-EXAMPLES = """\b
-Examples:
-  profdoctor explain job.log
-  profdoctor explain trace.json.gz
-  profdoctor explain logs/ traces.zip
-  gh issue view 123 | profdoctor explain -
-  profdoctor explain profile.no-kernels"""
+EXAMPLES = """\
+profdoctor explain job.log
+profdoctor explain trace.json.gz
+profdoctor explain logs/ traces.zip
+gh issue view 123 | profdoctor explain -
+profdoctor explain profile.no-kernels"""
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.argument(
     "inputs",
     nargs=-1,
@@ -66,13 +67,13 @@ def explain(
             complain_of_plugins(catalogue)  # the id may be that of one of their checks
             raise InputError(_missing_input_message(name, list(catalogue.checks)))
     if "-" in inputs and sys.stdin is None:
-        raise InputError("cannot read the input: stdin is closed")
+        raise InputError(tr("cannot read the input: stdin is closed"))
     with progress() as show_progress:
         sources = [sys.stdin.buffer if name == "-" else name for name in dict.fromkeys(inputs)]
         report = explain_inputs(
             sources,
             catalogue,
-            lambda size: show_progress(f"reading: {size >> 20} MiB"),
+            lambda size: show_progress(tr("reading: {number} MiB", number=size >> 20)),
             ignore=ignore,
             earlier_answer=output.file,
         )
@@ -100,17 +101,18 @@ def _may_exist(name: str) -> bool:
 
 
 def _missing_input_message(name: str, ids: list[str]) -> str:
-    hint = "To explain a text that you have copied, paste it into: profdoctor explain -"
+    hint = tr("To explain a text that you have copied, paste it into: profdoctor explain -")
     if re.fullmatch(r"[a-z]+\.[a-z\d]+(-[a-z\d]+)+", name):
-        return f"{name} is neither a file nor a finding's id{_nearest(name, ids) or '.'} {hint}"
+        problem = tr("{name} is neither a file nor a finding's id", name=name)
+        return f"{problem}{_nearest(name, ids) or tr('.')} {hint}"
     if len(name.split()) > 2 and os.sep not in name:
-        hint = f"To ask a question in words, use `profdoctor ask`. {hint}"
+        hint = tr("To ask a question in words, use `profdoctor ask`. {hint}", hint=hint)
     shown = name if len(name) <= 200 else name[:200] + "…"
-    return f"cannot read {shown}: No such file or directory. {hint}"
+    return tr("cannot read {shown}: No such file or directory. {hint}", shown=shown, hint=hint)
 
 
 def _nearest(name: str, ids: list[str]) -> str:
     from difflib import get_close_matches
 
     close = get_close_matches(name, ids, 1)
-    return f"; did you mean {close[0]}?" if close else ""
+    return tr("; did you mean {close}?", close=close[0]) if close else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..errors import UsageError
+from ..language import tr
 
 if TYPE_CHECKING:
     from ..render.results import Results
@@ -21,8 +22,12 @@ class RefusedOutput(UsageError):
 def refuse_a_verdicts_format(format: str, command: str) -> None:
     if format in FOR_A_VERDICT:
         raise RefusedOutput(
-            f"the format {format} needs a verdict, and `{command}` gives none. "
-            "Use --format text, json or markdown."
+            tr(
+                "the format {format} needs a verdict, and `{command}` gives none. Use "
+                "--format text, json or markdown.",
+                format=format,
+                command=command,
+            )
         )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .catalogue import complain_of_plugins
+from .help import Command
 from .options import ignore_option, output_options, plugin_option
 from .output import Output
 
@@ -13,14 +14,13 @@ if TYPE_CHECKING:
     from ..knowledge.catalogue import Catalogue
     from ..model.snapshot import Snapshot
 
-EXAMPLES = """\b
-Examples:
-  profdoctor known
-  profdoctor known torch==2.9.1 python==3.12.3
-  profdoctor known --python .venv/bin/python vllm==0.28.0"""
+EXAMPLES = """\
+profdoctor known
+profdoctor known torch==2.9.1 python==3.12.3
+profdoctor known --python .venv/bin/python vllm==0.28.0"""
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.argument("versions", nargs=-1, metavar="[NAME==VERSION]...")
 @click.option(
     "--python",

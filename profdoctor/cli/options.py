@@ -8,12 +8,14 @@ from typing import Any
 
 import click
 
+from ..language import tr
 from .formats import (
     FOR_A_VERDICT,
     FOR_ANY_ANSWER,
     SUFFIXES,
     refuse_a_verdicts_format,
 )
+from .language import keep_english, language_option
 from .output import Output
 
 plugin_option = click.option(
@@ -57,8 +59,8 @@ def output_options(
         help="text, json, markdown, junit, prometheus or github. The default is text. "
         "With -o, a name that ends in .json, .md, .xml or .prom sets it."
         if has_verdict
-        else "text, json or markdown. The default is text. "
-        "With -o, a name that ends in .json or .md sets it.",
+        else "text, json or markdown. The default is text. With -o, a name that ends in "
+        ".json or .md sets it.",
     )
     @click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
     @click.option(
@@ -75,6 +77,7 @@ def output_options(
         help="Keep secrets in every format, and names and addresses in all but text.",
     )
     @click.option("-v", "--verbose", is_flag=True, help="Show all evidence, notes and details.")
+    @language_option
     @functools.wraps(command)
     def run(
         format_: str | None,
@@ -85,9 +88,13 @@ def output_options(
         **others: Any,
     ) -> None:
         if as_json and format_ not in (None, "json"):
-            raise click.UsageError(f"--json and --format {format_} contradict each other")
+            raise click.UsageError(
+                tr("--json and --format {format} contradict each other", format=format_)
+            )
         file = None if file == Path("-") else file
         chosen = "json" if as_json else format_ or SUFFIXES.get(file.suffix if file else "", "text")
+        if chosen != "text" or others.get("report_dir"):
+            keep_english()
         name = click.get_current_context().command.name or ""
         if not has_verdict:
             refuse_a_verdicts_format(chosen, name)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import ProfdoctorError
+from ..language import tr
 from .formats import (
     FOR_A_VERDICT,
     RefusedOutput,
@@ -61,9 +62,12 @@ class Output:
 
     def without_file(self, reason: str) -> Output:
         """Keep the file as it is, and say why."""
-        follows = f"The answer follows on {self.stream_name}."
-        complain(f"{self.file} {reason}, so it is not replaced. {follows}")
+        problem = tr("{file} {reason}, so it is not replaced.", file=self.file, reason=reason)
+        self._say_where_it_goes(problem)
         return replace(self, file=None)
+
+    def _say_where_it_goes(self, problem: str) -> None:
+        complain(f"{problem} " + tr("The answer follows on {stream}.", stream=self.stream_name))
 
     def show(self, answer: Page | str) -> None:
         stream = sys.stderr if self.is_stderr else sys.stdout
@@ -84,7 +88,11 @@ class Output:
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python tries at exit
             if not isinstance(error, BrokenPipeError):  # `head` may close the pipe early
-                problem = f"cannot write to {self.stream_name}: {error.strerror}"
+                problem = tr(
+                    "cannot write to {stream}: {why}",
+                    stream=self.stream_name,
+                    why=error.strerror,
+                )
                 raise ProfdoctorError(problem) from error
 
     def _harmless(self, text: str) -> str:
@@ -117,14 +125,14 @@ class Output:
 
         self.delivery.is_settled = True
         if self.file and not is_a_stream(self.file) and is_edited(start_of(self.file)):
-            self.without_file("is an earlier answer that was edited")
+            self.without_file(tr("is an earlier answer that was edited"))
         elif self.file:
             try:
                 self._save(self.file, answer if isinstance(answer, str) else answer.plain())
                 return True
             except OSError as error:
-                follows = f"The answer follows on {self.stream_name}."
-                complain(f"cannot write {self.file}: {error.strerror}. {follows}")
+                problem = tr("cannot write {file}: {why}.", file=self.file, why=error.strerror)
+                self._say_where_it_goes(problem)
         self.show(answer)
         return not self.file
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError, UsageError
+from ..language import later, tr
 from .formats import RefusedOutput
 from .output import Output
 from .saving import is_same_file
@@ -18,7 +19,7 @@ Input = str | Path | int  # a path or a file descriptor
 # Nothing else tells an earlier answer from a log that has our output in it, or a folder's report.
 MARK = "profdoctor wrote this answer, and may replace it."
 LAST_BYTES = 256  # they have the mark and the seal
-PIPE_REASON = "is not an earlier answer and may be what came through the pipe"
+PIPE_REASON = later("is not an earlier answer and may be what came through the pipe")
 # A file that is one report from its start to its end, as JSON or as Markdown.
 _WHOLE_ANSWER = (
     rb'\{\n  "schema_version": \d+,\n(?:  .*\n)*\}\s*'
@@ -35,11 +36,11 @@ def refuse_to_replace(file: Path | None, inputs: Iterable[Input]) -> None:
         return
     for each in inputs:
         if is_same_file(file, each):
-            raise _refusal(file, "an input")
+            raise _refusal(file, tr("an input"))
         if _is_in_folder(file, each) and file.stat().st_size and not _is_marked(file):
-            raise _refusal(file, f"in the input folder {each}")
+            raise _refusal(file, tr("in the input folder {folder}", folder=each))
     if may_be_a_trace(file):
-        raise _refusal(file, "a trace or a binary file")
+        raise _refusal(file, tr("a trace or a binary file"))
 
 
 def guarded(output: Output, inputs: Sequence[Input]) -> Output:
@@ -51,7 +52,7 @@ def guarded(output: Output, inputs: Sequence[Input]) -> Output:
     if not file or (os.path.exists(file) and not os.path.isfile(file)):
         return output
     if may_be_piped(file, inputs) and not (_is_marked(file) or _is_a_whole_answer(output)):
-        return output.without_file(PIPE_REASON)
+        return output.without_file(tr(PIPE_REASON))
     needs_mark = any(_is_a_pipe(each) or _is_in_folder(file, each) for each in inputs)
     return dataclasses.replace(output, mark=MARK) if needs_mark else output
 
@@ -86,7 +87,9 @@ def whole_report_in(file: Path) -> bytes:
 
 
 def _refusal(file: Path, what: str) -> UsageError:
-    return RefusedOutput(f"-o would replace {file}, which is {what}. Name another file.")
+    return RefusedOutput(
+        tr("-o would replace {file}, which is {what}. Name another file.", file=file, what=what)
+    )
 
 
 def may_be_a_trace(file: Path) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..language import tr
 from .formats import RefusedOutput
 from .output import Output
 from .overwriting import (
@@ -32,7 +33,10 @@ class OutputGuard:
         self._is_in_a_script = bool(naming)
         if any(" " not in word or is_same_file(file, word) for word in naming):
             raise RefusedOutput(
-                f"-o would replace {file}, which the command names. Name another file."
+                tr(
+                    "-o would replace {file}, which the command names. Name another file.",
+                    file=file,
+                )
             )
         if not may_be_a_trace(file):
             refuse_to_replace(file, [*plugins, STDIN])
@@ -43,13 +47,13 @@ class OutputGuard:
         if not file or not (stamp := _stamp_of(file)):
             return output
         if stamp != self._stamp:
-            reason = "was written while the program ran"
+            reason = tr("was written while the program ran")
         elif self._is_in_a_script:
-            reason = "is named in the command"
+            reason = tr("is named in the command")
         elif may_be_a_trace(file):
-            reason = "is a trace or a binary file"
+            reason = tr("is a trace or a binary file")
         elif may_be_piped(file, [STDIN]) and not _is_an_earlier_answer(file):
-            reason = PIPE_REASON
+            reason = tr(PIPE_REASON)
         else:
             return output
         return output.without_file(reason)

@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import UsageError
+from ..language import tr
+from .help import Command
 from .terminal import complain
 from .watching import watch, watching_options
 
@@ -23,13 +25,12 @@ if TYPE_CHECKING:
     from ..model.take import Recorded
     from ..program.observer import Observer
 
-EXAMPLES = """\b
-Examples:
-  profdoctor record -- python train.py
-  profdoctor record --exit --with stacks -- torchrun --nproc-per-node 8 train.py
-  profdoctor record --seconds 5 -- python simulate.py
-  profdoctor record --on-signal -- python serve.py
-  srun profdoctor record --ranks 0,8 --to traces -- python train.py"""
+EXAMPLES = """\
+profdoctor record -- python train.py
+profdoctor record --exit --with stacks -- torchrun --nproc-per-node 8 train.py
+profdoctor record --seconds 5 -- python simulate.py
+profdoctor record --on-signal -- python serve.py
+srun profdoctor record --ranks 0,8 --to traces -- python train.py"""
 RANKS = re.compile(r"(\d{1,6})(?:-(\d{1,6}))?", re.ASCII)
 SHORTEST_S, LONGEST_S = 0.05, 86400  # the recorder looks at its clock no more often
 
@@ -41,12 +42,12 @@ def _as_ranks(context: object, option: object, text: str | None) -> list[int] | 
     for part in text.replace(" ", "").split(","):
         found = RANKS.fullmatch(part)
         if not found or int(found[1]) > int(found[2] or found[1]):
-            raise click.BadParameter("give numbers and ranges, such as 0 or 0,4-7")
+            raise click.BadParameter(tr("give numbers and ranges, such as 0 or 0,4-7"))
         ranks.update(range(int(found[1]), int(found[2] or found[1]) + 1))
     return sorted(ranks)
 
 
-@click.command(epilog=EXAMPLES, context_settings={"allow_interspersed_args": False})
+@click.command(cls=Command, epilog=EXAMPLES, context_settings={"allow_interspersed_args": False})
 @click.option(
     "--to",
     type=click.Path(readable=False),
@@ -58,13 +59,15 @@ def _as_ranks(context: object, option: object, text: str | None) -> list[int] | 
     "--skip",
     type=click.IntRange(0),
     metavar="N",
-    help="Let N steps pass first, or N seconds with --seconds. "
-    "The default waits for the start and for compilation.",
+    help="Let N steps pass first, or N seconds with --seconds. The default waits for "
+    "the start and for compilation.",
 )
 @click.option("--seconds", type=float, metavar="S", help="Record S seconds instead of steps.")
 @click.option("--whole", is_flag=True, help="Record from the first tensor to the end.")
 @click.option(
-    "--on-signal", is_flag=True, help="Record each time that you run the command which it prints."
+    "--on-signal",
+    is_flag=True,
+    help="Record each time that you run the command which it prints.",
 )
 @click.option("--exit", "exits", is_flag=True, help="End the program when each rank has its trace.")
 @click.option(
@@ -100,13 +103,24 @@ def record(
     given |= {"--on-signal": on_signal or None, "--exit": exits or None}
     others = [name for name, value in given.items() if value is not None]
     if whole and others:
-        raise UsageError(f"--whole records all of the program, so it cannot go with {others[0]}")
+        raise UsageError(
+            tr(
+                "--whole records all of the program, so it cannot go with {others}",
+                others=others[0],
+            )
+        )
     if steps is not None and seconds is not None:
-        raise UsageError("give --steps or --seconds, and not both")
+        raise UsageError(tr("give --steps or --seconds, and not both"))
     if seconds is not None and not SHORTEST_S <= seconds <= LONGEST_S:
-        raise UsageError(f"--seconds must be between {SHORTEST_S} and {LONGEST_S}")
+        raise UsageError(
+            tr(
+                "--seconds must be between {least} and {most}",
+                least=SHORTEST_S,
+                most=LONGEST_S,
+            )
+        )
     if on_signal and sys.platform == "win32":
-        raise UsageError("--on-signal needs signals, which Windows does not have")
+        raise UsageError(tr("--on-signal needs signals, which Windows does not have"))
     asked = Recorded(
         0 if whole or seconds else steps or USUAL_STEPS,
         skip,
@@ -143,9 +157,13 @@ def _writable(folder: str) -> Path:
     path = Path(os.path.abspath(folder))
     nearest = next(each for each in (path, *path.parents) if os.path.lexists(each))
     if not nearest.is_dir():
-        raise UsageError(f"{nearest} is not a folder. Name one for the traces with --to.")
+        raise UsageError(
+            tr("{nearest} is not a folder. Name one for the traces with --to.", nearest=nearest)
+        )
     if not os.access(nearest, os.W_OK | os.X_OK):
-        raise UsageError(f"cannot write in {nearest}. Name another folder with --to.")
+        raise UsageError(
+            tr("cannot write in {nearest}. Name another folder with --to.", nearest=nearest)
+        )
     return path
 
 
@@ -162,7 +180,7 @@ class _Recorder:
         if self.asked.on_signal and sys.platform != "win32":
             # Programs and schedulers use the other signals, so those still go to the program.
             signal.signal(signal.SIGPROF, lambda number, frame: request_recording(folder))
-            complain(f"to start a recording, run: kill -PROF {os.getpid()}")
+            complain(tr("to start a recording, run: kill -PROF {pid}", pid=os.getpid()))
 
     def observer(self, folder: Path, command: Sequence[str], catalogue: Catalogue) -> Observer:
         from ..workflows.record import RecordObserver
@@ -171,4 +189,4 @@ class _Recorder:
 
     def _announce(self, path: str) -> None:
         if not self.is_quiet:
-            complain(f"wrote {path}")
+            complain(tr("wrote {path}", path=path))

@@ -6,20 +6,21 @@ import sys
 import click
 
 from ..errors import InputError
+from ..language import tr
 from ..model.trace import Droppable
 from .catalogue import complain_of_plugins
+from .help import Command
 from .options import output_options, plugin_option
 from .output import Output
 from .saving import STDIN
 from .terminal import progress_bar
 
-EXAMPLES = """\b
-Examples:
-  profdoctor repair trace.json
-  profdoctor repair --max-size 500MB trace.json.gz
-  profdoctor repair --steps 3-4 --drop python trace.json
-  profdoctor repair --merge --to job.json.gz traces/
-  profdoctor repair --to repaired/ traces/"""
+EXAMPLES = """\
+profdoctor repair trace.json
+profdoctor repair --max-size 500MB trace.json.gz
+profdoctor repair --steps 3-4 --drop python trace.json
+profdoctor repair --merge --to job.json.gz traces/
+profdoctor repair --to repaired/ traces/"""
 UNITS = "kmgt"
 
 
@@ -28,7 +29,9 @@ def _as_steps(context: object, option: object, text: str | None) -> tuple[int, i
         return None
     found = re.fullmatch(r"\s*(\d{1,9})(?:\s*-\s*(\d{1,9}))?\s*", text)
     if not found or int(found[1]) > int(found[2] or found[1]):
-        raise click.BadParameter("give the number of a step, or a first and a last one: 3 or 3-5")
+        raise click.BadParameter(
+            tr("give the number of a step, or a first and a last one: 3 or 3-5")
+        )
     return int(found[1]), int(found[2] or found[1])
 
 
@@ -39,11 +42,11 @@ def _as_size(context: object, option: object, text: str | None) -> int | None:
     power = UNITS.index(found[2]) + 1 if found and found[2] else 0
     size = int(float(found[1]) * (1024 if found[3] else 1000) ** power) if found else 0
     if not size:
-        raise click.BadParameter("give a size such as 500MB, 1.5GB or 256MiB")
+        raise click.BadParameter(tr("give a size such as 500MB, 1.5GB or 256MiB"))
     return size
 
 
-@click.command(epilog=EXAMPLES)
+@click.command(cls=Command, epilog=EXAMPLES)
 @click.argument(
     "inputs",
     nargs=-1,
@@ -55,8 +58,8 @@ def _as_size(context: object, option: object, text: str | None) -> int | None:
     "--to",
     type=click.Path(readable=False),
     metavar="PATH",
-    help="The new trace, or a folder for several. A name that ends in .gz is compressed. "
-    "The default is NAME.repaired.json.gz in the working folder.",
+    help="The new trace, or a folder for several. A name that ends in .gz is "
+    "compressed. The default is NAME.repaired.json.gz in the working folder.",
 )
 @click.option("--merge", is_flag=True, help="Write all ranks into one file, for Perfetto.")
 @click.option(
@@ -94,7 +97,6 @@ def repair(
 
     It reads past damage, and can make a trace smaller or merge ranks. It never changes an input.
 
-    \b
     Exit codes: 0 a trace was written, 1 nothing could be saved, 2 the target exists.
     """
     from ..knowledge.loading import load_catalogue
@@ -105,9 +107,9 @@ def repair(
     from .overwriting import guarded, refuse_to_replace
 
     if to in ("", "-"):
-        raise click.BadParameter("name a file or a folder", param_hint="--to")
+        raise click.BadParameter(tr("name a file or a folder"), param_hint="--to")
     if "-" in inputs and sys.stdin is None:
-        raise InputError("cannot read the input: stdin is closed")
+        raise InputError(tr("cannot read the input: stdin is closed"))
     files: list[str | int] = [STDIN if name == "-" else name for name in inputs]
     refuse_to_replace(output.file, [*files, *plugins])
     catalogue = load_catalogue(plugins)

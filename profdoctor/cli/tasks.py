@@ -3,11 +3,14 @@
 from pathlib import Path
 
 from ..knowledge.catalogue import Catalogue
+from ..language import in_language, tr
 from ..model.report import Report
 from ..redact import redact
 from ..render.data import to_json
+from ..render.page import Page
 from ..render.text import one_line_summary
 from ..workflows.preflight import report_file_name
+from .language import language_of_the_user
 from .output import Output
 from .saving import save
 from .terminal import complain
@@ -21,8 +24,8 @@ def save_for_compare(report: Report, catalogue: Catalogue, folder: Path, output:
         assert report.snapshot.task
         save(folder / report_file_name(report.snapshot.task), text)
     except OSError as error:
-        follows = f"The report follows on {output.stream_name}."
-        complain(f"cannot write in {folder}: {error.strerror}. {follows}")
+        problem = tr("cannot write in {folder}: {why}.", folder=folder, why=error.strerror)
+        complain(f"{problem} " + tr("The report follows on {stream}.", stream=output.stream_name))
         output.show(text)
         return False
     return True
@@ -30,6 +33,8 @@ def save_for_compare(report: Report, catalogue: Catalogue, folder: Path, output:
 
 def print_as_task(report: Report, catalogue: Catalogue, output: Output) -> bool:
     if output.file or output.format == "text":
-        output.show(one_line_summary(report) + "\n")
+        with in_language(language_of_the_user() if output.format == "text" else "en"):
+            (page := Page()).line(one_line_summary(report))
+        output.show(page)
     is_asked_for = output.file or output.format != "text"
     return output.send_report(report, catalogue) if is_asked_for else True

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import click
 
+from ..language import tr
 from .options import ignore_option, plugin_option, report_dir_option, verdict_options
 from .output import Output
 from .signals import IGNORED_AT_START, LateSignals, Stopped
@@ -55,14 +56,16 @@ def watching_options(command: Callable[..., int]) -> Callable[..., Any]:
         click.option(
             "--strict",
             is_flag=True,
-            help="Instead of 0, exit with 1 after an error or a warning, "
-            "and with 3 if profdoctor could not tell.",
+            help="Instead of 0, exit with 1 after an error or a warning, and with 3 if "
+            "profdoctor could not tell.",
         ),
         ignore_option,
         plugin_option,
         report_dir_option,
         click.option(
-            "--no-trial", is_flag=True, help="Do not test the machine after the program has ended."
+            "--no-trial",
+            is_flag=True,
+            help="Do not test the machine after the program has ended.",
         ),
         click.option(
             "--timeout",
@@ -71,7 +74,9 @@ def watching_options(command: Callable[..., int]) -> Callable[..., Any]:
             help="The time limit for that test. Your program has no limit.",
         ),
         click.option(
-            "--quiet", is_flag=True, help="Print no line about a profile while the program runs."
+            "--quiet",
+            is_flag=True,
+            help="Print no line about a profile while the program runs.",
         ),
         functools.partial(verdict_options, is_stderr=True),
     ]
@@ -112,7 +117,7 @@ def watch(
                 recorder.install(folder)
             environment = with_watcher(environment, folder)
         except OSError as error:
-            obstacle = f"no temporary folder can be written: {error.strerror or error}"
+            obstacle = tr("no temporary folder can be written: {why}", why=error.strerror or error)
         late = LateSignals()
         # A script may read stderr as JSON, and each task of a job prints only one line.
         is_for_people = output.format in ("text", "github") or bool(output.file)
@@ -125,7 +130,13 @@ def watch(
         try:
             report = _report(request, helper.observe(ending, obstacle, late), catalogue(), late)
         except Exception as error:  # keep the program's exit code even if profdoctor fails
-            complain(f"no report could be made: {type(error).__name__}: {error}")
+            complain(
+                tr(
+                    "no report could be made: {name}: {error}",
+                    name=type(error).__name__,
+                    error=error,
+                )
+            )
             if output.verbose:
                 import traceback
 
@@ -159,8 +170,10 @@ def _report_start_failure(program: str, error: OSError) -> int:
     if " " in program or "=" in program:  # a complete command in quotes, or a variable
         program = harmless_line(program)
     is_missing = error.errno == errno.ENOENT
-    hint = f"; try: profdoctor run -- python {program}" if program.endswith(".py") else ""
-    complain(f"cannot run {program}: {'no such command' if is_missing else error.strerror}{hint}")
+    why = tr("no such command") if is_missing else str(error.strerror)
+    if program.endswith(".py"):
+        why += tr("; try: profdoctor run -- python {program}", program=program)
+    complain(tr("cannot run {program}: {why}", program=program, why=why))
     return 127 if is_missing else 126
 
 
@@ -199,7 +212,13 @@ class _BackgroundLoader:
         try:
             observer.follow_until(has_ended, answers.add)
         except Exception as error:
-            complain(f"no more lines until the program ends: {type(error).__name__}: {error}")
+            complain(
+                tr(
+                    "no more lines until the program ends: {name}: {error}",
+                    name=type(error).__name__,
+                    error=error,
+                )
+            )
 
     def _load(self) -> Observer | None:
         with self._loading:
@@ -222,7 +241,7 @@ class _BackgroundLoader:
         with progress() as show_progress:
 
             def on_progress(size: int) -> bool:
-                show_progress(f"reading the traces: {size >> 20} MiB")
+                show_progress(tr("reading the traces: {number} MiB", number=size >> 20))
                 is_late = time.time() > ending.ended_at_s + READING_AFTER_A_SIGNAL_S
                 return not (late.is_overdue or (ending.was_interrupted and is_late))
 
@@ -250,7 +269,8 @@ def _report(
     if folder:
         print_as_task(report, catalogue, output)
     elif output.send_report(report, catalogue) and output.file:
-        complain(f"{one_line_summary(report)}. The report is in {output.file}")
+        summary = one_line_summary(report)
+        complain(tr("{summary}. The report is in {file}", summary=summary, file=output.file))
     return report
 
 

@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..files.source import Source
 from ..files.walk import walk
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.comparison import Comparison, Difference, Group, Run, Unreadable
 from ..model.report import WORST_FIRST, Finding, Verdict
 from ..model.system import Host
@@ -64,11 +65,15 @@ def compare(
         set(expected) - {report.task.node for report in nodes.values()}, key=natural_key
     )
     if not nodes and not missing:
-        why = f"{unreadable[0].path}: {unreadable[0].problem}" if unreadable else "none was found"
+        why = (
+            f"{unreadable[0].path}: {unreadable[0].problem}" if unreadable else tr("none was found")
+        )
         if listed:
-            since = " since it was requeued" if restarts else ""
-            why = f"none belongs to job {job}{since}; name another with --job"
-        raise InputError(f"there is no report to compare: {why}")
+            since = tr(" since it was requeued") if restarts else ""
+            why = tr(
+                "none belongs to job {job}{since}; name another with --job", job=job, since=since
+            )
+        raise InputError(tr("there is no report to compare: {why}", why=why))
     groups = _group(nodes, ignore, catalogue)
     verdicts: list[Verdict] = [group.verdict for group in groups]
     if missing:
@@ -97,7 +102,7 @@ def _report_files(folder: Path, unreadable: list[Unreadable]) -> list[Path]:
     # A name that starts with a dot is a report that is still being written.
     paths = [path for path in paths if not path.name.startswith(".")]
     closed = [path for path in paths if os.path.isdir(path)]
-    unreadable += [Unreadable(str(path), "this folder cannot be listed") for path in closed]
+    unreadable += [Unreadable(str(path), tr("this folder cannot be listed")) for path in closed]
     return [
         path
         for path in paths

@@ -7,6 +7,7 @@ from pathlib import Path
 JSON = rb'\{\s*"verdict": "\w+",\s*"groups":'
 MARKDOWN = rb"### profdoctor compare: "
 TEXT = rb"\d+ (node|report|run)s?( on \d+ nodes?)?: \d"
+CHINESE_TEXT = r"\d+ (个节点|份报告|次运行)(，来自 \d+ 个节点)?: \d".encode()
 BAD_NODES = rb"[\w.:,-]*\n"
 STDOUT = 1
 LONGEST_START = 1 << 22  # of a list of bad nodes
@@ -28,7 +29,7 @@ def is_comparison(file: Path) -> bool:
             start = opened.read(LONGEST_START)
     except OSError:
         return False
-    if any(re.match(form, start) for form in (JSON, MARKDOWN, TEXT)):
+    if any(re.match(form, start) for form in (JSON, MARKDOWN, TEXT, CHINESE_TEXT)):
         return True
     is_named_like_a_report = file.suffix in (".json", ".md")  # a damaged one can be a single word
     return bool(re.fullmatch(BAD_NODES, start)) and not is_named_like_a_report

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ..errors import InputError
 from ..files.source import Source
+from ..language import tr
 from ..model.report import SCHEMA_VERSION, Finding, Report, Verdict
 from ..model.system import Host, Inventory, Package, Python, Task, Torch
 from ..read.migration import with_current_ids
@@ -115,7 +116,9 @@ def summarise(path: Path) -> Summary:
             (host.distribution, host.release, host.home, host.user),
         )
     except (msgspec.MsgspecError, UnicodeError) as error:
-        raise InputError(f"it is not a complete profdoctor report: {error}") from error
+        raise InputError(
+            tr("it is not a complete profdoctor report: {error}", error=error)
+        ) from error
     return Summary(
         path=str(path),
         task=task,

@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from ..cases.building import log_case, trace_case
 from ..cases.case import Case
-from ..cases.quotes import INPUT, in_its_cell
+from ..cases.quotes import INPUT, LINE, in_its_cell
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
 from ..knowledge.fixes import general_remedies
 from ..knowledge.remedies.changes import next_step
-from ..model.report import Device, Verdict
+from ..language import tr
+from ..model.report import Device, Remedy, Verdict
 from ..model.setup import Setup
 from ..model.snapshot import Snapshot
 from ..model.trace import Trace
@@ -21,17 +22,6 @@ from .folding import merge_cases
 from .ranking import rank
 from .running import findings_of_each
 from .verdicts import Answer, Recording, verdict_of
-
-PASTED = "the pasted output of profdoctor names this finding"
-IN_A_NOTEBOOK = "profdoctor's answer names this finding"
-RUN_THE_CELL = next_step(
-    "That answer has the line, and a fix that fits. To renew it, run the cell."
-)
-ASK_FOR_THE_REPORT = next_step(
-    "This text does not contain the report's JSON. "
-    "Ask for the full report, including its <details> part:",
-    "profdoctor check --format markdown",
-)
 
 
 def answer_for_input(
@@ -70,7 +60,7 @@ def _devices_of_traces(seen: Snapshot, found: Sequence[Draft]) -> dict[str, Devi
     devices, ignored = {}, seen.request.ignore
     if operators := sum(trace.operators for trace in seen.traces):
         verdict = verdict_of(_recording(seen.traces, operators), [], ignored)
-        summary = f"{count_of(operators, 'operator')} recorded"
+        summary = tr("{events} recorded", events=count_of(operators, "operator"))
         devices["cpu"] = Device(verdict, operators, backend="cpu", summary=summary)
     for backend, key in {t.backend: t.device for t in seen.traces if t.backend}.items():
         traces = [trace for trace in seen.traces if trace.backend == backend]
@@ -94,10 +84,10 @@ def _named_in_pasted_output(seen: Snapshot, catalogue: Catalogue) -> list[Draft]
         Draft(
             id=check.id,
             severity=named.severity,
-            title=check.title,
-            explanation=check.explanation,
-            evidence=[f"line {named.line}: {IN_A_NOTEBOOK}" if seen.cells else PASTED],
-            remedies=[*general_remedies(check), RUN_THE_CELL if seen.cells else ASK_FOR_THE_REPORT],
+            title=tr(check.title),
+            explanation=tr(check.explanation),
+            evidence=[_where_it_is_named(seen, named.line)],
+            remedies=[*general_remedies(check), _to_the_whole_answer(seen)],
             explains=[INPUT],
             references=list(check.references),
             role=check.role,
@@ -105,3 +95,21 @@ def _named_in_pasted_output(seen: Snapshot, catalogue: Catalogue) -> list[Draft]
         for named in seen.named_findings
         if (check := catalogue.checks.get(named.id))
     ]
+
+
+def _where_it_is_named(seen: Snapshot, line: int) -> str:
+    if seen.cells:
+        return tr(LINE, number=line) + tr("profdoctor's answer names this finding")
+    return tr("the pasted output of profdoctor names this finding")
+
+
+def _to_the_whole_answer(seen: Snapshot) -> Remedy:
+    if seen.cells:
+        return next_step(
+            tr("That answer has the line, and a fix that fits. To renew it, run the cell.")
+        )
+    text = tr(
+        "This text does not contain the report's JSON. "
+        "Ask for the full report, including its <details> part:"
+    )
+    return next_step(text, "profdoctor check --format markdown")

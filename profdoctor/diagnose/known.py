@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from ..cases.kinds import InstallCase
 from ..knowledge.bugs import KINDS, Bug, Kind, KnownBugs
 from ..knowledge.catalogue import Catalogue
-from ..knowledge.entries import Entry, one_paragraph
+from ..knowledge.entries import Entry, translated
 from ..knowledge.fixes import remedies_for
 from ..knowledge.remedies.releases import in_order, is_before, is_beside_a_bad_release, status_of
 from ..knowledge.remedies.shell import with_commands
 from ..knowledge.versions import Installed, installed_for, known_releases
+from ..language import tr
 from ..model.releases import releases_in
 from ..model.report import Remedy
 from ..model.symptoms import SILENT_SYMPTOMS
@@ -102,8 +103,8 @@ def _bug(
     others = [fix for fix in entry.fix_tables if fix.text or not fix.upgrade]
     return Bug(
         id=entry.id,
-        title=entry.title,
-        explanation=one_paragraph(entry.explanation),
+        title=tr(entry.title),
+        explanation=translated(entry.explanation),
         kind=_kind_of(entry),
         severity=entry.severity,
         name=decisive.name,
@@ -112,8 +113,8 @@ def _bug(
         when=replace(
             entry.when,
             devices=entry.devices(catalogue.backends),
-            text=one_paragraph(entry.when.text),
-            machine=one_paragraph(entry.when.machine),
+            text=translated(entry.when.text),
+            machine=translated(entry.when.machine),
         ),
         system=next((each.system for each in rows if each.system), None),
         also_needs=[each for each in entry.affected if each.name not in {r.name for r in rows}],

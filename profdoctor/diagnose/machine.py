@@ -9,6 +9,7 @@ from ..cases.case import Case
 from ..cases.kinds import MachineCase
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
+from ..language import tr
 from ..model.report import Device
 from ..model.setup import Setup
 from ..model.snapshot import Snapshot
@@ -95,7 +96,7 @@ def _devices(
             continue
         device = _device(whole, backend, cases)
         if whole.import_failure() and not whole.trials_of(backend):
-            summary = "not tried: torch cannot be imported"
+            summary = tr("not tried: torch cannot be imported")
             device = replace(device, verdict=cpu.verdict, summary=summary)
         key = whole.inventory(backend).device or backend
         devices[key if catalogue.owner(key, whole.backends) == backend else backend] = device
@@ -127,5 +128,8 @@ def _proven_by_another_trial(cpu: Device, whole: MachineCase, catalogue: Catalog
     """Some builds cannot profile the CPU alone, but record its operators beside their device."""
     proofs = [backend.cpu_proof(whole) for backend in catalogue.backends.values()]
     operators = max((t.operators for trial in proofs if trial for t in trial.traces), default=0)
-    summary = f"{count_of(operators, 'operator')} recorded, once the device had been used"
+    summary = tr(
+        "{operators} recorded, once the device had been used",
+        operators=count_of(operators, "operator"),
+    )
     return replace(cpu, verdict="works", events=operators, summary=summary) if operators else cpu

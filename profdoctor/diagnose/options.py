@@ -11,6 +11,7 @@ from ..knowledge.backend import has_own_profiler
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
 from ..knowledge.remedies.options import tried_without
+from ..language import tr
 from ..model.program import Profile
 from ..model.snapshot import Excerpt
 from ..text.phrases import ending_of
@@ -74,15 +75,27 @@ def with_option_trials(finding: Draft, case: ProfileCase, catalogue: Catalogue) 
 def _result_of(tried: OptionTrials, profile: Profile) -> str:
     first, last = tried.with_all[0], tried.with_all[-1]
     trial, ending = (
-        f"{first.label}: a trial with your options ({', '.join(tried.options)})",
+        tr(
+            "{label}: a trial with your options ({options})",
+            label=first.label,
+            options=", ".join(tried.options),
+        ),
         ending_of(first),
     )
     if first.outcome == "skipped":
-        return f"{trial} gave no result, so they were not tested"
+        return tr("{trial} gave no result, so they were not tested", trial=trial)
     if first.passed:
-        return f"{trial} passed too, so they alone are not the cause"
+        return tr("{trial} passed too, so they alone are not the cause", trial=trial)
     if not fails_like(first, profile):
-        return f"{trial} failed too, but in another way: {ending}"
+        return tr("{trial} failed too, but in another way: {ending}", trial=trial, ending=ending)
     if last.passed:
-        return f"{trial} failed once ({ending}) and then passed, so the fault comes and goes"
-    return f"{trial} failed in the same way ({ending}), but no fix was confirmed"
+        return tr(
+            "{trial} failed once ({ending}) and then passed, so the fault comes and goes",
+            trial=trial,
+            ending=ending,
+        )
+    return tr(
+        "{trial} failed in the same way ({ending}), but no fix was confirmed",
+        trial=trial,
+        ending=ending,
+    )

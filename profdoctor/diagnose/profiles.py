@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..cases.kinds import ProfileCase
+from ..language import tr
 from ..model.program import Profile, Scope
 from ..model.report import WORST_FIRST, Device, Finding, ProfileResult
 from ..text.phrases import events_of
@@ -42,13 +43,13 @@ def _not_checked(profile: Profile, scope: Scope) -> list[str]:
     with_kernels = [cycle for cycle in profile.cycles if cycle.kernels]
     clauses = not_checked([(cycle.trace, cycle.count) for cycle in with_kernels if cycle.trace])
     if not all(cycle.trace for cycle in with_kernels):
-        clauses.append("without a trace, only launches were checked")
+        clauses.append(tr("without a trace, only launches were checked"))
     if scope == "object" and profile.events:
         if profile.cycle_count > 1 and "acc_events" not in profile.options:
-            clauses.append("only the last cycle was checked")
+            clauses.append(tr("only the last cycle was checked"))
         if "on_trace_ready" in profile.options and not profile.cycles[-1].trace:
-            clauses.append("the files of its handler were not checked")
-        clauses.append("other threads were not watched")
+            clauses.append(tr("the files of its handler were not checked"))
+        clauses.append(tr("other threads were not watched"))
     return clauses
 
 

@@ -11,6 +11,7 @@ from ..cases.quotes import INPUT
 from ..cases.watched import cycle_cases, profile_cases, program_case, with_exceptions
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
+from ..language import later, tr
 from ..model.incident import Raised
 from ..model.program import Profile, Program
 from ..model.report import Finding, ProfileResult, Remedy, Verdict
@@ -31,11 +32,9 @@ from .ranking import rank
 from .running import as_finding, run_checks, setup_of
 from .verdicts import Answer
 
-PLAIN_TRIAL_PASSED = "a plain trial with the same Python and variables passed"
-MACHINE_IS_FINE = f"the machine is fine: {PLAIN_TRIAL_PASSED}"
-RESTART = (
-    "Restart {what}, and make this profile the first. An earlier one that failed, or that was of "
-    "the CPU alone, can spoil all later ones, and then only a restart helps."
+RESTART = later(
+    "Restart {what}, and make this profile the first. An earlier one that failed, or that "
+    "was of the CPU alone, can spoil all later ones, and then only a restart helps."
 )
 
 
@@ -165,7 +164,13 @@ def _mistakes_after(case: ProfileCase, catalogue: Catalogue) -> list[Draft]:
 def _with_line_of(error: Raised, finding: Draft) -> Draft:
     if not (error.place and INPUT in finding.explains):
         return finding
-    return replace(finding, evidence=[f"{error.place} raised {error.type}", *finding.evidence])
+    return replace(
+        finding,
+        evidence=[
+            tr("{place} raised {type}", place=error.place, type=error.type),
+            *finding.evidence,
+        ],
+    )
 
 
 def _findings_of_program(
@@ -182,23 +187,36 @@ def _with_its_place(finding: Draft, profile: Profile, cycles: int) -> Draft:
     """`cycles` is the number of cycles whose trace has this finding."""
     evidence = list(finding.evidence)
     if not any(profile.place in line for line in evidence):
-        evidence.insert(0, f"in the profile of {profile.place}")
+        evidence.insert(0, tr("in the profile of {place}", place=profile.place))
     if cycles and profile.cycle_count > 1:
-        evidence.insert(1, f"in {cycles} of its {profile.cycle_count} cycles")
+        evidence.insert(
+            1,
+            tr(
+                "in {cycles} of its {total} cycles",
+                cycles=cycles,
+                total=profile.cycle_count,
+            ),
+        )
     if profile.count < profile.repeats:
         evidence.insert(
-            1, f"in {profile.count} of the {profile.repeats} profiles that this line made"
+            1,
+            tr(
+                "in {count} of the {repeats} profiles that this line made",
+                count=profile.count,
+                repeats=profile.repeats,
+            ),
         )
     if profile.test not in ("", profile.place):
-        evidence.insert(1, f"in the test at {profile.test}")
+        evidence.insert(1, tr("in the test at {test}", test=profile.test))
     return replace(finding, evidence=evidence)
 
 
 def _with_machine_is_fine(finding: Draft, case: ProfileCase, catalogue: Catalogue) -> Draft:
     if INPUT not in finding.explains or is_a_mistake(finding, catalogue):
         return finding
-    is_fine = not any(trial.failed for trial in case.tried.with_all)
-    passed = MACHINE_IS_FINE if is_fine else PLAIN_TRIAL_PASSED
+    passed = tr("a plain trial with the same Python and variables passed")
+    if not any(trial.failed for trial in case.tried.with_all):
+        passed = tr("the machine is fine: {passed}", passed=passed)
     evidence = [finding.evidence[0], passed, *finding.evidence[1:]]
     return replace(finding, evidence=evidence, remedies=[*_restart(case), *finding.remedies])
 
@@ -209,5 +227,5 @@ def _restart(case: ProfileCase) -> list[Remedy]:
     lacks_kernels = profile.wants_kernels and profile.operators and not profile.kernels
     if case.program.scope == "program" or not (lacks_kernels or profile.errors):
         return []
-    what = "the notebook's kernel" if case.program.is_in_a_notebook else "the process"
-    return [Remedy(RESTART.format(what=what), kind="next")]
+    what = tr("the notebook's kernel") if case.program.is_in_a_notebook else tr("the process")
+    return [Remedy(tr(RESTART, what=what), kind="next")]

@@ -4,10 +4,11 @@ from msgspec.structs import replace
 
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Draft
+from ..language import tr
 from ..model.report import Finding, Proof, Remedy
 from ..model.snapshot import Snapshot
 from ..model.trial import Trial
-from ..text.phrases import ending_of
+from ..text.phrases import clauses_of, ending_of
 
 
 def add_proofs(seen: Snapshot, found: list[Draft], catalogue: Catalogue) -> list[Draft]:
@@ -82,15 +83,17 @@ def _add_recipe(
     owner = owners[0] if owners else related[0]
     steps = [a.name for a in attempts if set(a.changes) & set(recipe.changes)]
     hidden = [
-        f"{catalogue.checks[name].title} ({name})"
+        f"{tr(catalogue.checks[name].title)} ({name})"
         for name in dict.fromkeys(steps)
         if name != owner.id and name in catalogue.checks
     ]
-    text = "Take these steps together."
+    text = tr("Take these steps together.")
     if hidden:
-        text += f" They also fix the faults that this one hides: {'; '.join(hidden)}."
+        text += tr(
+            " They also fix the faults that this one hides: {clauses}.", clauses=clauses_of(hidden)
+        )
     if any(change.action == "start-device-first" for change in recipe.changes):
-        text += " In your script, use the device before you start the profiler."
+        text += tr(" In your script, use the device before you start the profiler.")
     combined = Remedy(text, proof="verified", changes=recipe.changes, result=ending_of(recipe))
     others = [
         r for r in owner.remedies if not (r.changes and set(r.changes) <= set(combined.changes))

@@ -13,6 +13,7 @@ from ..knowledge.catalogue import Catalogue
 from ..knowledge.check import Check, Draft
 from ..knowledge.own_checks import check_failed
 from ..knowledge.versions import bad_releases, component_versions
+from ..language import tr
 from ..model.report import Finding, Remedy
 from ..model.setup import Setup
 from ..model.snapshot import Snapshot
@@ -119,8 +120,8 @@ def _filled_in(draft: Draft, check: Check) -> Draft:
     return replace(
         draft,
         id=check.id,
-        title=draft.title or check.title,
-        explanation=draft.explanation or check.explanation,
+        title=draft.title or tr(check.title),
+        explanation=draft.explanation or tr(check.explanation),
         references=list(check.references),
         remedies=_without_repeats(draft.remedies),
         role=check.role,

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from ..cases.building import machine_case
 from ..errors import InputError
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.trial import Change, Trial
@@ -51,8 +52,14 @@ def _refuse_wrong_facts(seen: Snapshot, catalogue: Catalogue) -> None:
     _, faults = try_checks(machine_case(seen), catalogue.checks.values(), catalogue)
     for fault in faults:
         if problem := fault.message.partition(f"{ValidationError.__name__}: ")[2]:
-            name = seen.names[0] if seen.names else "the input"
-            raise InputError(f"{name} is not a complete profdoctor report: in its facts: {problem}")
+            name = seen.names[0] if seen.names else tr("the input")
+            raise InputError(
+                tr(
+                    "{name} is not a complete profdoctor report: in its facts: {problem}",
+                    name=name,
+                    problem=problem,
+                )
+            )
 
 
 def _state_after(attempt: Trial, seen: Snapshot) -> Snapshot:

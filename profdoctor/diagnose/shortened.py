@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.fixes import general_remedies
 from ..knowledge.remedies.changes import next_step
+from ..language import later, tr
 from ..model.report import Finding, Report
 from .candidates import MOST_CANDIDATES
 from .candidates.wording import saved_candidate
 
-ASK_FOR_THE_JSON = next_step(
+ASK_FOR_THE_JSON = later(
     "This report was shortened. For all of the advice, ask for the complete one, made with --json."
 )
 
@@ -52,15 +53,15 @@ def _with_advice(saved: Finding, again: list[Finding], catalogue: Catalogue) -> 
     alike = [finding for finding in again if finding.id == saved.id]
     check = catalogue.checks.get(saved.id)
     if alike:
-        ours = next((finding for finding in alike if finding.title == saved.title), alike[0])
+        ours = next((finding for finding in alike if finding.title == tr(saved.title)), alike[0])
     elif check:
         ours = Finding(
             id=check.id,
             severity=saved.severity,
-            title=check.title,
-            explanation=check.explanation,
+            title=tr(check.title),
+            explanation=tr(check.explanation),
             references=list(check.references),
-            remedies=[*general_remedies(check), ASK_FOR_THE_JSON],
+            remedies=[*general_remedies(check), next_step(tr(ASK_FOR_THE_JSON))],
             role=check.role,
             leaves=check.leaves,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import IO, BinaryIO
 
 from ..errors import InputError
+from ..language import tr
 from .compression import LARGEST_INPUT, BlockReader, TooLargeError
 from .source import Source
 
@@ -21,7 +22,12 @@ def members_of(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO |
     members = _of_zip(source, file) if source.archive == "zip" else _of_tar(source)
     for number, (name, member) in enumerate(members):
         if number >= MOST_MEMBERS:
-            raise TooLargeError(f"it has more than {MOST_MEMBERS:,} files, which is the limit")
+            raise TooLargeError(
+                tr(
+                    "it has more than {limit:,} files, which is the limit",
+                    limit=MOST_MEMBERS,
+                )
+            )
         if not name.endswith("/"):
             yield name.removeprefix("./"), member
 
@@ -40,9 +46,13 @@ def _of_tar(source: Source) -> Iterator[tuple[str, BinaryIO | None]]:
                 name = f"{entry.name}/" if entry.isdir() else entry.name
                 yield name, _Member(member).file() if member else None
     except tarfile.TarError as error:
-        raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
+        raise DamagedArchiveError(
+            tr("the archive is damaged or cut short: {error}", error=error)
+        ) from error
     if source.is_damaged():
-        raise DamagedArchiveError(f"its {source.compression} stream is damaged or cut short")
+        raise DamagedArchiveError(
+            tr("its {format} stream is damaged or cut short", format=source.compression)
+        )
 
 
 def _of_zip(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | None]]:
@@ -51,7 +61,7 @@ def _of_zip(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | No
     if source.compression or not file.seekable():  # the list of its files is at its end
         if not source.look_ahead(LARGEST_PIPED_ZIP):
             raise TooLargeError(
-                "a zip archive from a pipe may be at most 256 MiB: pass its path instead"
+                tr("a zip archive from a pipe may be at most 256 MiB: pass its path instead")
             )
         file = io.BytesIO(source.head)
     try:
@@ -60,11 +70,13 @@ def _of_zip(source: Source, file: BinaryIO) -> Iterator[tuple[str, BinaryIO | No
                 raise TooLargeError
             for entry in archive.infolist():
                 if entry.flag_bits & 1:
-                    raise InputError("it is an archive with a password: unpack it first")
+                    raise InputError(tr("it is an archive with a password: unpack it first"))
                 with archive.open(entry) as member:
                     yield entry.filename, _Member(member).file()
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError) as error:
-        raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
+        raise DamagedArchiveError(
+            tr("the archive is damaged or cut short: {error}", error=error)
+        ) from error
 
 
 class _Member(io.RawIOBase):
@@ -85,6 +97,8 @@ class _Member(io.RawIOBase):
         except InputError:
             raise
         except Exception as error:  # each method of compression has errors of its own
-            raise DamagedArchiveError(f"the archive is damaged or cut short: {error}") from error
+            raise DamagedArchiveError(
+                tr("the archive is damaged or cut short: {error}", error=error)
+            ) from error
         buffer[: len(data)] = data
         return len(data)

@@ -11,6 +11,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from ..errors import InputError
+from ..language import tr
 
 LARGEST_INPUT = 8 << 30
 BLOCK = 1 << 18
@@ -27,8 +28,8 @@ FORMATS = {
 
 
 class TooLargeError(InputError):
-    def __init__(self, why: str = "it is larger than 8 GiB, which is the limit") -> None:
-        super().__init__(why)
+    def __init__(self, why: str = "") -> None:
+        super().__init__(why or tr("it is larger than 8 GiB, which is the limit"))
 
 
 class Decompressed:
@@ -98,7 +99,9 @@ def library_for(module: str, format: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(f"this Python was built without {format}: unpack it first") from error
+        raise InputError(
+            tr("this Python was built without {format}: unpack it first", format=format)
+        ) from error
 
 
 def _refuse_too_much(unzipped: int, zipped: int) -> None:
@@ -106,7 +109,10 @@ def _refuse_too_much(unzipped: int, zipped: int) -> None:
         raise TooLargeError
     if unzipped > max(RATIO_APPLIES_FROM, zipped * HIGHEST_RATIO):
         raise TooLargeError(
-            f"it unzips to more than {HIGHEST_RATIO} times its size: unpack it first"
+            tr(
+                "it unzips to more than {limit} times its size: unpack it first",
+                limit=HIGHEST_RATIO,
+            )
         )
 
 

@@ -8,6 +8,7 @@ from itertools import accumulate, chain
 from typing import BinaryIO
 
 from ..errors import InputError
+from ..language import tr
 from ..text.decoding import WIDE, encoding_of
 from ..text.patterns import regex
 from .compression import BlockReader, Decompressed
@@ -122,7 +123,12 @@ def json_events(blocks: Iterable[bytes]) -> Iterator[tuple[str, object]]:
 
 
 def too_deep() -> InputError:
-    return InputError(f"its JSON is nested more than {DEEPEST} levels deep, which is the limit")
+    return InputError(
+        tr(
+            "its JSON is nested more than {limit} levels deep, which is the limit",
+            limit=DEEPEST,
+        )
+    )
 
 
 def _depth(data: bytes) -> int:

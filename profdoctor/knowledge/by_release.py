@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from ..cases.case import Case
+from ..language import tr
 from ..model.report import Finding, Remedy, Severity
 from .authoring import finding
 from .backend import Backend
@@ -56,12 +57,18 @@ def evidence_of(
     entry: Entry, installed: Mapping[str, Installed], fits: Mapping[str, Fit]
 ) -> list[str]:
     versions = [
-        str(each) if each.status == "affected" else f"only if {partner_in_words(each.releases)}"
+        str(each)
+        if each.status == "affected"
+        else tr("only if {partner}", partner=partner_in_words(each.releases))
         for each in installed.values()
     ]
     met = conditions_in_words(entry.when, [k for k in fits if fits[k] == "met" and k != "devices"])
     unseen = conditions_in_words(entry.when, [key for key in fits if fits[key] != "met"])
-    return [*versions, met and f"in this case, {met}", unseen and f"only if {unseen}"]
+    return [
+        *versions,
+        met and tr("in this case, {met}", met=met),
+        unseen and tr("only if {unseen}", unseen=unseen),
+    ]
 
 
 def _may_be_its(

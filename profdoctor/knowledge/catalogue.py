@@ -7,6 +7,7 @@ from itertools import chain
 
 from ..cases.case import Case
 from ..errors import UsageError
+from ..language import tr
 from ..model.codes import CodeTable
 from ..model.incident import Known
 from ..model.system import Fault, Inventory, canonical
@@ -76,7 +77,12 @@ class Catalogue:
     def refuse_unknown_ids(self, ids: Iterable[str]) -> None:
         unknown = [name for name in ids if name not in self.checks]
         if unknown and not self.faults:  # it may belong to the plugin that failed
-            raise UsageError(f"no check has the id {unknown[0]!r}; `profdoctor list` shows them")
+            raise UsageError(
+                tr(
+                    "no check has the id {unknown!r}; `profdoctor list` shows them",
+                    unknown=unknown[0],
+                )
+            )
 
     def owner(self, device: str, found: Mapping[str, Inventory]) -> str:
         """The backend behind a device type. Two can share one, and the build decides."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from ..language import tr
 from ..model.codes import CodeTable
 from ..model.incident import Component
 from ..model.releases import Affected
@@ -153,3 +154,8 @@ class EntryFile(Table, frozen=True):
 def one_paragraph(text: str) -> str:
     """A text of an entry may be wrapped at any space."""
     return " ".join(text.split())
+
+
+def translated(text: str) -> str:
+    """A text of an entry, as the user reads it."""
+    return tr(one_paragraph(text))

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ..cases.case import Case
+from ..language import tr
 from ..model.releases import release_of
 from ..model.report import Remedy
 from ..model.system import canonical
 from .backend import Backend
 from .check import Check
 from .conditions import backends_in_use
-from .entries import Entry, Fix, one_paragraph
+from .entries import Entry, Fix, translated
 from .remedies.changes import run_check, run_program, set_variable, unset
 from .remedies.installs import install, upgrade
 from .remedies.options import turn_off
@@ -64,7 +65,7 @@ def remedy_of(fix: Fix, seen: Case) -> Remedy | None:
         remedy = run_program(seen)
     if remedy is None:
         return None
-    return _with_its_lines(replace(remedy, text=one_paragraph(fix.text) or remedy.text), fix)
+    return _with_its_lines(replace(remedy, text=translated(fix.text) or remedy.text), fix)
 
 
 def _with_its_lines(remedy: Remedy, fix: Fix) -> Remedy:
@@ -89,21 +90,32 @@ def _upgrade(
         in_series = _upgrade_in_series(name, fixed, fix, seen)
         return in_series if may_install else Remedy(in_series.text)
     first = first_without(entry, installed)
-    text = one_paragraph(fix.text) or f"Upgrade {name} to {first} or later."
+    text = translated(fix.text) or tr("Upgrade {name} to {first} or later.", name=name, first=first)
     if is_an_extension:
-        return Remedy(f"{text} It needs a torch of the same version.")
+        return Remedy(tr("{text} It needs a torch of the same version.", text=text))
     tied = [
         e for e in extensions if e and (seen.version(e) or canonical(e) in seen.statement.software)
     ]
     if name == "torch" and tied:
-        return Remedy(f"{text} Upgrade {tied[0]} too, as it needs a torch of its own version.")
+        return Remedy(
+            tr(
+                "{text} Upgrade {tied} too, as it needs a torch of its own version.",
+                text=text,
+                tied=tied[0],
+            )
+        )
     if not (version and installed.is_package and may_install):
         return Remedy(text)
     if name == "torch":
         return install_torch(seen, text, f">={first}")  # it knows which releases were built
     devices = {*entry.devices(backends), *(backends_in_use(seen, backends) or ())}
     if _may_be_a_special_build(name, version, seen, devices, backends):
-        return Remedy(f"{text} Take a build for your device, with the packages that belong to it.")
+        return Remedy(
+            tr(
+                "{text} Take a build for your device, with the packages that belong to it.",
+                text=text,
+            )
+        )
     wanted = good_releases(seen, installed.releases.name, first)
     return upgrade(seen, text, name, wanted)
 
@@ -123,7 +135,12 @@ def _may_be_a_special_build(
 def _upgrade_in_series(name: str, fixed: str, fix: Fix, seen: Case) -> Remedy:
     """An extension has the version of its torch, and pip must not replace that torch."""
     series = ".".join(map(str, release_of(fixed)[:3]))
-    text = one_paragraph(fix.text) or f"Upgrade {name} to {fixed}, or a later release of {series}."
+    text = translated(fix.text) or tr(
+        "Upgrade {name} to {fixed}, or a later release of {series}.",
+        name=name,
+        fixed=fixed,
+        series=series,
+    )
     wanted = f"=={series}.*,{good_releases(seen, name, fixed, in_series=True)}"
     return install(seen, text, "--no-deps", canonical(name) + wanted)
 

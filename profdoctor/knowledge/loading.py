@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ..errors import UsageError
+from ..language import tr
 from ..model.system import Fault
 from . import own_checks
 from .backend import Backend
@@ -46,7 +47,7 @@ def load_catalogue(files: Iterable[PathLike] = ()) -> Catalogue:
         _add_plugin(catalogue, entry.name, entry.load)
     for path in dict.fromkeys(Path(file).absolute() for file in files):
         if not path.is_file():
-            raise UsageError(f"the plugin {path} is not a file")
+            raise UsageError(tr("the plugin {path} is not a file", path=path))
         name = f"profdoctor_plugin_{len(catalogue.plugins)}"
         _add_plugin(catalogue, str(path), partial(_load_file, path, name))
     return catalogue

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
+from ..language import later, tr
 from ..model.system import DeviceNode, Host, Package, Python, Torch
 from .elf import links_of
 from .remedies.shell import path_separator
@@ -140,11 +141,11 @@ class Machine:
         """Why hardware that is there is hidden from this process; empty if it is not."""
         for name in masks:
             if self.environment.get(name, "0").strip().lower() in ("", "-1", "none", "nodevfiles"):
-                return f"{name}={self.environment[name]} hides it"
+                return tr("{name}={value} hides it", name=name, value=self.environment[name])
         if nodes and all(node.access == "blocked" for node in nodes):
-            return "a cgroup blocks its device nodes"
+            return later("a cgroup blocks its device nodes")
         if not nodes and self.host.container and not self.host.wsl:
-            return "this container was given none of its device nodes"
+            return later("this container was given none of its device nodes")
         return ""
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from ..cases.case import Case
 from ..cases.kinds import LogCase
 from ..cases.quotes import INPUT, Quote
+from ..language import tr
 from ..model.incident import Incident
 from ..model.report import Finding
 from ..text.messages import search
 from .authoring import note, warning
 from .check import Check
-from .entries import Entry
+from .entries import Entry, translated
 from .remedies.changes import next_step, run_program
 
 
@@ -35,17 +36,23 @@ def last_line_check(checks: Mapping[str, Check]) -> Check:
         if last is None:
             return None
         line, message, ending = last
-        evidence = [Quote(line, INPUT), f"that means: {meanings[message]}"]
+        evidence = [
+            Quote(line, INPUT),
+            tr("that means: {meaning}", meaning=translated(meanings[message])),
+        ]
         check_it = next_step(
-            "If the job hung or crashed at that line, run this on that machine:",
+            tr("If the job hung or crashed at that line, run this on that machine:"),
             "profdoctor check --features",
         )
         remedies = [check_it, run_program(seen)]
         if ending is None:
             return note(evidence, remedies)
         evidence.append(Quote(ending.text, INPUT, line=ending.line or None))
-        how = "timeout" if ending.kind in ("timeout", "exception") else "crash"
-        return warning(evidence, remedies, title=f"A {how} directly follows a profiler message")
+        if ending.kind in ("timeout", "exception"):
+            title = tr("A timeout directly follows a profiler message")
+        else:
+            title = tr("A crash directly follows a profiler message")
+        return warning(evidence, remedies, title=title)
 
     return Check(
         "log.ends-at-profiler-message",

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..cases.case import Case
+from ..language import tr
 from ..model.releases import Affected, releases_in
 from ..model.system import canonical
+from ..text.phrases import labelled
 from .backend import Backend
 from .catalogue import Catalogue
-from .entries import Entry
+from .entries import Entry, translated
 from .remedies.releases import Status, in_order, is_before, status_of
 
 WORST_FIRST: tuple[Status, ...] = ("affected", "unknown", "clear")
@@ -26,8 +28,9 @@ class Installed(NamedTuple):
     is_package: bool
 
     def __str__(self) -> str:
-        detail = f": {self.releases.detail}" if self.releases.detail else " has this fault"
-        return f"{self.name} {self.version}{detail}"
+        if self.releases.detail:
+            return labelled(f"{self.name} {self.version}", translated(self.releases.detail))
+        return tr("{name} {version} has this fault", name=self.name, version=self.version)
 
 
 def installed_for(

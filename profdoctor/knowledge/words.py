@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from ..language import Phrases
 from ..model.codes import CodeTable
 from ..model.incident import Component
-from .entries import EntryFile, Fix, one_paragraph
+from .entries import EntryFile, Fix, one_paragraph, translated
 from .entry_files import built_in_file
 from .remedies.releases import status_of
 
@@ -19,14 +20,16 @@ def words_of(module: str) -> Callable[..., str]:
     words |= {fix.key: fix.text for fix in fixes if fix.key}
 
     def say(key: str, /, **values: object) -> str:
-        return one_paragraph(words[key]).format(**values)
+        return translated(words[key]).format(**values)
 
     return say
 
 
 def table_of(module: str, name: str) -> Mapping[str, str]:
     """One of the `tables` in the module's TOML file, such as the meanings of a vendor's codes."""
-    return {key: one_paragraph(text) for key, text in _file_of(module).tables[name].items()}
+    return Phrases(
+        {key: one_paragraph(text) for key, text in _file_of(module).tables[name].items()}
+    )
 
 
 def has_fault(module: str, id: str, version: str) -> bool:

@@ -12,6 +12,7 @@ from ..errors import UsageError
 from ..knowledge.backend import Backend
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.machine import Machine
+from ..language import tr
 from ..model.snapshot import Snapshot
 from ..model.system import Fault, Inventory, Python
 from ..model.trial import Trial
@@ -110,7 +111,11 @@ class Examination:
             return replace(self._seen, trials=[replace(cpu, obstacle=str(error))])
         except OSError as error:
             raise UsageError(
-                f"{self._python} is not a Python interpreter: {error.strerror}"
+                tr(
+                    "{python} is not a Python interpreter: {why}",
+                    python=self._python,
+                    why=error.strerror,
+                )
             ) from error
         python, origin = target.describe_python(self._python, interpreter), interpreter["torch"]
         if origin and not self.options.quick and not self.options.waits_for_turn:
@@ -170,13 +175,15 @@ class Examination:
     def _run_tool(self, argv: Sequence[str]) -> str | None:
         key, name = tuple(argv), os.path.basename(argv[0])
         if key not in self._answers:
-            self._progress(f"asking {name}")
+            self._progress(tr("asking {name}", name=name))
             seconds = min(LONGEST_TOOL_S, self.clock.seconds_left / 4)
             try:
                 status, output = self.workspace.capture(argv, self.runner.environment, seconds)
             except (OSError, CannotStartError):
                 return None
             if status is None:
-                self.add_fault(Fault("tool", name, f"no answer in {max(seconds, 0):.1f} s"))
+                self.add_fault(
+                    Fault("tool", name, tr("no answer in {seconds:.1f} s", seconds=max(seconds, 0)))
+                )
             self._answers[key] = None if status is None else to_text(output)
         return self._answers[key]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..errors import UsageError
+from ..language import tr
 from ..model.program import Profile
 
 ALL = -1  # as a device index
@@ -29,10 +30,15 @@ class Options:
         if self.timeout_s is not None and not (
             math.isfinite(self.timeout_s) and self.timeout_s > 0
         ):
-            raise UsageError(f"the timeout must be a positive number, not {self.timeout_s}")
+            raise UsageError(
+                tr(
+                    "the timeout must be a positive number, not {value}",
+                    value=self.timeout_s,
+                )
+            )
         if self.quick and self.features:
             raise UsageError(
-                "--features needs trials, but --quick runs none; remove one of the two"
+                tr("--features needs trials, but --quick runs none; remove one of the two")
             )
         self.named_devices()  # raises UsageError for a malformed device
 
@@ -41,7 +47,9 @@ class Options:
         for text in self.devices:
             parts = re.fullmatch(r"([a-z][a-z0-9_]*)(?::(\d{1,4}|all))?", text.strip().lower())
             if not parts:
-                raise UsageError(f"a device must be TYPE, TYPE:INDEX or TYPE:all, not {text!r}")
+                raise UsageError(
+                    tr("a device must be TYPE, TYPE:INDEX or TYPE:all, not {text!r}", text=text)
+                )
             device, index = parts.groups(default="0")
             named.setdefault(device, []).append(ALL if index == "all" else int(index))
         return named

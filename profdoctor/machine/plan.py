@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ..cases.building import machine_case
 from ..errors import UsageError
+from ..language import tr
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
 from ..model.trial import Trial
@@ -58,7 +59,11 @@ def _device_plans(exam: Examination, seen: Snapshot) -> Iterator[Trial]:
     for device in named:
         if is_complete and device not in {*catalogue.backends, *known, *counts}:
             raise UsageError(
-                f"torch knows no device type {device!r}; try {', '.join(sorted(known))}"
+                tr(
+                    "torch knows no device type {device!r}; try {known}",
+                    device=device,
+                    known=", ".join(sorted(known)),
+                )
             )
 
     for device in dict.fromkeys([*types, *counts]):

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from ..language import tr
 from ..model.take import Take
 from ..probe.watcher.records import (
     CALL_BYTES,
@@ -69,7 +70,10 @@ def read_recording(folder: Path) -> Recording:
         names = os.listdir(records)
     except OSError as error:
         recording.faults.append(
-            f"the watcher's folder was removed or cannot be read: {error.strerror}"
+            tr(
+                "the watcher's folder was removed or cannot be read: {why}",
+                why=error.strerror,
+            )
         )
         return recording
     for prefix, its_names in groupby(sorted(names), key=lambda name: name.partition(".")[0]):
@@ -144,6 +148,8 @@ def _noting_damage(recording: Recording) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, msgspec.ValidationError) as error:
-        fault = f"a record is damaged, possibly by a full disk: {type(error).__name__}"
+        fault = tr(
+            "a record is damaged, possibly by a full disk: {name}", name=type(error).__name__
+        )
         if fault not in recording.faults:
             recording.faults.append(fault)

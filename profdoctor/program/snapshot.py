@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.incident import Raised
 from ..model.program import Program
 from ..model.setup import Setup
@@ -179,7 +180,7 @@ def _uncaught(processes: list[ProcessRecord]) -> list[Raised]:
 def _faults(recording: Recording) -> list[str]:
     faults = [*recording.faults, *(f for process in recording.processes for f in process.faults)]
     if recording.any_noted("fault") and not faults:
-        return ["the watcher could not be loaded, or could not write its records"]
+        return [tr("the watcher could not be loaded, or could not write its records")]
     return list(dict.fromkeys(faults))[:MOST_FAULTS]
 
 

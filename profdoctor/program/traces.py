@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..files.scratch import new_scratch_folder
 from ..files.source import Source
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.trace import Trace
 from ..probe.watcher.records import COPIES_SUFFIX, SIZE_BYTES, ZIPPED, CycleRecord
 from ..trace.files import read_trace
@@ -131,7 +132,7 @@ class TraceReader:
     def _count(self, size: int) -> None:
         self._bytes = self._bytes_before + size
         if self._bytes > MOST_BYTES or not self._on_progress(self._bytes):
-            raise InputError("the reading was stopped")
+            raise InputError(tr("the reading was stopped"))
 
 
 def _can_be_read_meanwhile(cycle: CycleRecord) -> bool:

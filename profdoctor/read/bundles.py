@@ -15,6 +15,7 @@ from ..files.names import as_text, is_named
 from ..files.source import Source
 from ..files.walk import TOOL_FOLDERS, Entry, walk
 from ..knowledge.catalogue import Catalogue
+from ..language import later, tr
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.trace import Trace
@@ -25,13 +26,14 @@ from .inputs import read_file, read_source
 from .members import Member, Unused, is_data, read_member, unreadable
 
 DEEPEST_ARCHIVE = 3  # archives inside one another
-OF_A_TOOL, NO_FILE = "a tool's own folder", "a link, a pipe or a device"
-IF_NO_TRACE = (
-    "If you expected a trace there, your program must call step() at least skip_first + wait + "
-    "warmup + 1 times, let the profiler stop before the job ends, and pass on_trace_ready or call "
-    "export_chrome_trace(). A relative path starts at the job's working folder, on the job's node. "
-    "To find the cause, run: profdoctor run -- python train.py. To see whether the profiler works "
-    "at all, run: profdoctor check"
+OF_A_TOOL, NO_FILE = later("a tool's own folder"), later("a link, a pipe or a device")
+IF_NO_TRACE = later(
+    "If you expected a trace there, your program must call step() at least "
+    "skip_first + wait + warmup + 1 times, let the profiler stop before the job "
+    "ends, and pass on_trace_ready or call export_chrome_trace(). A relative "
+    "path starts at the job's working folder, on the job's node. To find the "
+    "cause, run: profdoctor run -- python train.py. To see whether the profiler "
+    "works at all, run: profdoctor check"
 )
 
 Members = Iterator[tuple[str, Member]]
@@ -53,7 +55,13 @@ def read_path(path: Path, catalogue: Catalogue, on_read: OnRead) -> list[Named]:
     except OSError as error:
         raise InputError(error.strerror or str(error)) from error
     if not read:
-        raise NoTraceError(f"{path} contains no trace and no log. {IF_NO_TRACE}")
+        raise NoTraceError(
+            tr(
+                "{path} contains no trace and no log. {advice}",
+                path=path,
+                advice=tr(IF_NO_TRACE),
+            )
+        )
     return read
 
 
@@ -71,7 +79,7 @@ def read_stream(file: BinaryIO, name: str, catalogue: Catalogue, on_read: OnRead
         members.append((name, Unused(problem=str(error))))
     if read := as_inputs(members, catalogue):
         return read
-    raise InputError("it is an archive with no log, trace or report in it")
+    raise InputError(tr("it is an archive with no log, trace or report in it"))
 
 
 def _of_folder(folder: Path, catalogue: Catalogue, on_read: OnRead) -> Members:
@@ -94,7 +102,7 @@ def _of_entry(entry: Entry, name: str, catalogue: Catalogue, on_read: OnRead) ->
         elif entry.is_tool_folder:
             yield name, Unused(OF_A_TOOL)
         elif os.path.isdir(entry.path):
-            raise InputError("you have no permission to open this folder")
+            raise InputError(tr("you have no permission to open this folder"))
         elif _is_no_file(entry.path):
             yield name, Unused(NO_FILE)
         elif trace := read_own_format(entry.path, name, catalogue):
@@ -125,7 +133,12 @@ class _Unpacker:
         if not source.archive or is_data(source, name):
             yield name, read_member(source, name, self._catalogue)
         elif depth >= DEEPEST_ARCHIVE:
-            raise InputError(f"it is inside {DEEPEST_ARCHIVE} archives, which is the limit")
+            raise InputError(
+                tr(
+                    "it is inside {limit} archives, which is the limit",
+                    limit=DEEPEST_ARCHIVE,
+                )
+            )
         else:
             yield from self.read(source, file, name, depth)
 
@@ -142,9 +155,12 @@ class _Unpacker:
                 yield each, member
         for name in databases:
             if os.path.dirname(name) in folders_with_a_trace:
-                yield name, Unused("a database beside its trace")
+                yield name, Unused(later("a database beside its trace"))
             else:
-                yield name, Unused(problem="a database in an archive is not read: unpack it first")
+                yield (
+                    name,
+                    Unused(problem=tr("a database in an archive is not read: unpack it first")),
+                )
 
     def _read_member(self, file: BinaryIO | None, name: str, depth: int) -> Members:
         self._earlier_size, self._current_size = self._earlier_size + self._current_size, 0

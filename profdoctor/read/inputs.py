@@ -13,6 +13,7 @@ from ..files.kinds import is_execution_trace, is_trace
 from ..files.names import as_text
 from ..files.source import Source, is_binary, refuse_deep_json, too_deep
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.system import Fault
@@ -51,8 +52,11 @@ def read_file(path: Path, catalogue: Catalogue, on_read: OnRead) -> Snapshot | N
     """Read a file whose kind follows from its name or folder. None if its content must decide."""
     if path.suffix == ".py" and path.is_file():
         raise InputError(
-            "it is a program, and profdoctor must run it to find its mistakes. Use: "
-            f"profdoctor run -- python {shlex.quote(str(path))}"
+            tr(
+                "it is a program, and profdoctor must run it to find its mistakes. Use: "
+                "profdoctor run -- python {path}",
+                path=shlex.quote(str(path)),
+            )
         )
     name = as_text(path.name)
     if path.is_file() and (trace := read_own_format(path, name, catalogue)):
@@ -81,7 +85,11 @@ def read_source(source: Source, name: str, catalogue: Catalogue) -> Snapshot | R
         return pasted
     has_lines = b"\n" in source.head  # otherwise lines may end in only a carriage return
     seen = read_log(source if has_lines else (b.replace(b"\r", b"\n") for b in source), catalogue)
-    damage = Fault("input", name, f"its {source.compression} stream is damaged or cut short")
+    damage = Fault(
+        "input",
+        name,
+        tr("its {format} stream is damaged or cut short", format=source.compression),
+    )
     return replace(seen, faults=[*seen.faults, damage]) if source.cut_short else seen
 
 
@@ -94,15 +102,15 @@ def read_traces(source: Source, name: str, catalogue: Catalogue) -> list[Trace]:
 def _refuse_empty_or_binary(source: Source, name: str) -> None:
     if source.look_ahead(1 << 20) and not source.head.strip():
         if source.cut_short:
-            raise InputError(f"its {source.compression} stream is damaged")
-        hint = "; a trace of 0 bytes often means a full disk" if ".json" in name else ""
-        raise NotAnInputError(f"it is empty{hint}")
+            raise InputError(tr("its {format} stream is damaged", format=source.compression))
+        hint = tr("; a trace of 0 bytes often means a full disk") if ".json" in name else ""
+        raise NotAnInputError(tr("it is empty{hint}", hint=hint))
     if not source.head.strip(b"\0"):
         raise InputError(
-            "it is a binary file of only NUL bytes, which a crash or a full disk can cause"
+            tr("it is a binary file of only NUL bytes, which a crash or a full disk can cause")
         )
     if source.is_data or is_binary(source.head):
-        raise NotAnInputError("it is a binary file, not a log, a trace or a report")
+        raise NotAnInputError(tr("it is a binary file, not a log, a trace or a report"))
 
 
 def has_text_after_json(head: bytes) -> bool:
@@ -131,7 +139,9 @@ def _refuse_other_json(source: Source, catalogue: Catalogue) -> None:
         return
     log = read_log([source.head], catalogue)  # as one record of a JSON-lines log
     if not (log.excerpts or log.incidents):
-        raise NotAnInputError("it is JSON, but neither a trace, a notebook nor a profdoctor report")
+        raise NotAnInputError(
+            tr("it is JSON, but neither a trace, a notebook nor a profdoctor report")
+        )
 
 
 def pasted_trace(data: bytes) -> Source | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.report import WORST_FIRST, Finding, Report
 from ..model.snapshot import Snapshot
 from .bundles import IF_NO_TRACE, NoTraceError
@@ -33,7 +34,7 @@ def combine_inputs(read: Sequence[Named]) -> tuple[Snapshot, list[Finding]]:
         [(name, each) for name, each in snapshots if not (each.traces or is_list_of_skipped(each))]
     )
     if not parts:
-        raise NoTraceError(f"there is no trace and no log. {IF_NO_TRACE}")
+        raise NoTraceError(tr("there is no trace and no log. {advice}", advice=tr(IF_NO_TRACE)))
     first, *others = [replace(part, skipped=[]) for part in parts]
     if not first.is_shortened:
         first = replace(first, skipped=skipped)

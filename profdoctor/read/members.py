@@ -11,6 +11,7 @@ from ..files.kinds import is_execution_trace, is_trace
 from ..files.names import is_named
 from ..files.source import Source, is_binary
 from ..knowledge.catalogue import Catalogue
+from ..language import later, tr
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.trace import Trace
@@ -28,8 +29,8 @@ from .logs import read_log
 from .notebooks import is_notebook
 from .reports import LARGEST_REPORT, is_report
 
-BINARY, CODE, EMPTY = "binary data", "source code or settings", "empty"
-OTHER_JSON = "JSON that is no trace, report or log"
+BINARY, CODE, EMPTY = later("binary data"), later("source code or settings"), later("empty")
+OTHER_JSON = later("JSON that is no trace, report or log")
 
 KINETO_KEY = regex(rb'"(traceEvents|deviceProperties|distributedInfo)"')
 JSON_WITH_CONTENT = regex(rb'\s*(\{\s*"[^"]*"\s*:|\[\s*[^\s\]])')
@@ -61,7 +62,11 @@ def read_member(source: Source, name: str, catalogue: Catalogue) -> Member:
         first, *others = traces = read_traces(source, name, catalogue)
         return snapshot_of_traces(traces, catalogue) if others else first
     if not source.head.strip() and source.look_ahead(1 << 20) and not source.head.strip():
-        problem = f"its {source.compression} stream is damaged" if source.cut_short else ""
+        problem = (
+            tr("its {format} stream is damaged", format=source.compression)
+            if source.cut_short
+            else ""
+        )
         return Unused(EMPTY, problem, read_traces(source, name, catalogue)[0])
     if is_binary(source.head) and not is_trace(source.head):
         return _read_binary(source, name, catalogue)
@@ -93,7 +98,7 @@ def unreadable(name: str, error: OSError | InputError) -> Unused:
     if is_named(names.SOURCE, name):
         return Unused(CODE)
     trace = unreadable_trace(name, error)
-    return Unused(problem=trace.problem, trace=trace)
+    return Unused(problem=tr(trace.problem), trace=trace)
 
 
 def shows_something(found: Snapshot | Report) -> bool:
@@ -113,10 +118,10 @@ def _read_binary(source: Source, name: str, catalogue: Catalogue) -> Member:
     is_all_nul = not source.head.strip(b"\0")
     if is_named(names.JSON, name):
         trace = read_traces(source, name, catalogue)[0]
-        return Unused(problem=trace.problem, trace=trace)
+        return Unused(problem=tr(trace.problem), trace=trace)
     if is_named(names.LOG, name) and not is_named(names.DATA, name):
         return read_source(source, name, catalogue) if is_all_nul else read_log(source, catalogue)
-    return Unused(BINARY, trace=unreadable_trace(name, InputError("it is a binary file")))
+    return Unused(BINARY, trace=unreadable_trace(name, InputError(tr("it is a binary file"))))
 
 
 def _is_code(head: bytes, name: str) -> bool:

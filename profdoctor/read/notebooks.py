@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..errors import InputError
 from ..files.source import DamagedJsonError, Source, json_events
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.snapshot import CellPart, Snapshot
 from ..text.decoding import to_text
 from ..text.patterns import regex
@@ -68,7 +69,7 @@ class _Text:
                     yield b"".join(lines)
                     lines.clear()
         except DamagedJsonError as error:
-            raise InputError("it is a notebook whose JSON is damaged or cut short") from error
+            raise InputError(tr("it is a notebook whose JSON is damaged or cut short")) from error
         yield b"".join(lines)
 
     def _added(self, text: str, is_output: bool) -> bytes:

@@ -9,13 +9,19 @@ from ..model.snapshot import NamedFinding
 from ..text.patterns import regex
 from .migration import current_id
 
+# The Chinese words stand here too, because an answer may come from any release and any locale.
+UNKNOWN, BROKEN = ("unknown", "无法判断"), ("BROKEN", "故障")
+VERDICT = "|".join([*UNKNOWN, *BROKEN, "works", "正常", "degraded", "部分异常"])
 SIGNS = regex(
-    r"profdoctor: (.{1,300}: )?(BROKEN|works|degraded|unknown)"
-    r"|For a bug report: |For the notes in full|^ {2}(BROKEN|works|degraded|unknown) {2}",
+    rf"profdoctor: (.{{1,300}}: )?({VERDICT})|^ {{2}}({VERDICT}) {{2}}"
+    r"|For a bug report: |For the notes in full|提交缺陷报告时请运行：|要查看完整的提示",
     re.MULTILINE,
 )
-LIVE_LINE = regex(r"profdoctor: .{1,300}: (BROKEN|works|degraded|unknown), ")
-OTHER_ANSWERS = regex(r"No (other )?known profiler fault|Possible cause \d: ")
+LIVE_LINE = regex(rf"profdoctor: .{{1,300}}: ({VERDICT}), ")
+OTHER_ANSWERS = regex(
+    r"No (other )?known profiler fault|Possible cause \d: "
+    r"|这段文本中没有(其他)?已知的 profiler 故障|可能的原因 \d："
+)
 # In a long log, the output is looked for around these texts.
 QUICK_SIGNS = ("profdoctor: ", "For a bug report", "For the notes in", "  BROKEN  ", "  degraded  ")
 LONGEST_OUTPUT = 300  # lines
@@ -39,12 +45,12 @@ def named_findings(text: str, first_line: int, catalogue: Catalogue) -> Iterator
 def _severity_of(title: str) -> Literal["error", "warning"] | None:
     """It is None for a note or a guess."""
     if live := LIVE_LINE.search(title):
-        if live[1] == "unknown":
+        if live[1] in UNKNOWN:
             return None
-        return "error" if live[1] == "BROKEN" else "warning"
-    if re.match(r"(?i)note\b|#* ?possible cause", title):
+        return "error" if live[1] in BROKEN else "warning"
+    if re.match(r"(?i)note\b|提示|#* ?(possible cause|可能的原因)", title):
         return None
-    return "warning" if title.lstrip("# ").startswith("Warning: ") else "error"
+    return "warning" if title.lstrip("# ").startswith(("Warning: ", "警告：")) else "error"
 
 
 def without_own_output(text: str) -> str:

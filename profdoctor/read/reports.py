@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..errors import InputError
 from ..files.source import Source, refuse_deep_json, too_deep
+from ..language import tr
 from ..model.report import SCHEMA_VERSION, WORST_FIRST, Report
 from ..model.snapshot import Snapshot
 from ..text.decoding import to_text
@@ -42,7 +43,7 @@ def is_report(head: bytes) -> bool:
 
 def read_report(source: Source) -> Report:
     if not source.look_ahead(LARGEST_REPORT):
-        raise InputError("it is larger than 8 MiB, which is the limit for a report")
+        raise InputError(tr("it is larger than 8 MiB, which is the limit for a report"))
     return decode_report(source.head)
 
 
@@ -72,18 +73,29 @@ def _convert(document: dict[str, Any]) -> Report:
     if isinstance(version, int) and version > SCHEMA_VERSION:
         error_type = NewerReportError if "findings" in document else InputError
         raise error_type(
-            f"it is a report of schema version {version}, and this profdoctor reads up to "
-            f"{SCHEMA_VERSION}: upgrade profdoctor"
+            tr(
+                "it is a report of schema version {version}, and this profdoctor reads up to "
+                "{newest}: upgrade profdoctor",
+                version=version,
+                newest=SCHEMA_VERSION,
+            )
         )
     if version != SCHEMA_VERSION or isinstance(version, bool):
-        raise InputError(f"it is not a profdoctor report: its schema_version is {version!r:.40}")
+        raise InputError(
+            tr(
+                "it is not a profdoctor report: its schema_version is {version!r:.40}",
+                version=version,
+            )
+        )
     # JSON can escape half of a character, which no later step could encode.
     data = json.dumps(document, ensure_ascii=False).encode(errors="replace")
     try:
         report = msgspec.json.decode(with_current_ids(data), type=Report)
         return _with_its_answer(with_leaves(report, document["findings"]))
     except msgspec.DecodeError as error:
-        raise InputError(f"it is not a complete profdoctor report: {error}") from error
+        raise InputError(
+            tr("it is not a complete profdoctor report: {error}", error=error)
+        ) from error
 
 
 def _with_its_answer(report: Report) -> Report:
@@ -103,7 +115,7 @@ def _with_its_answer(report: Report) -> Report:
 
 
 def _find_documents(text: str) -> list[dict[str, Any]]:
-    problem = "it has no schema_version"
+    problem = tr("it has no schema_version")
     for reading in dict.fromkeys([text, QUOTES.sub("", text), PREFIXES.sub("", text)]):
         # JSON has no line break inside a string, so this only undoes a terminal's wrapping.
         joined = reading.replace("\r", "").replace("\n", "").lstrip()
@@ -119,9 +131,11 @@ def _find_documents(text: str) -> list[dict[str, Any]]:
             except RecursionError as error:
                 raise too_deep() from error
             except ValueError as error:
-                problem = f"its JSON is damaged or cut short: {getattr(error, 'msg', error)}"
+                problem = tr(
+                    "its JSON is damaged or cut short: {error}", error=getattr(error, "msg", error)
+                )
                 end = start.end()
             start = FIRST_KEY.search(joined, end)
         if documents:
             return documents
-    raise InputError(f"it is not a complete profdoctor report: {problem}")
+    raise InputError(tr("it is not a complete profdoctor report: {problem}", problem=problem))

@@ -7,13 +7,15 @@ from itertools import groupby, takewhile
 
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.comparison import Comparison, Difference, Group, Run
 from ..model.report import WORST_FIRST, Finding
 from ..text.phrases import count_of
-from .facts import shown_findings
+from .facts import more_with_verbose, shown_findings
 from .markdown import finding_blocks, table
-from .page import STYLES, Page, verdict_label
+from .page import STYLES, VERDICTS, VERDICTS_IN_A_SENTENCE, Page, verdict_label
 from .safe import code, one_line, prose
+from .wrapping import cells, padded
 
 GROUPS_SHOWN = 5
 DIFFERENCES_SHOWN = 12
@@ -68,7 +70,7 @@ def _trimmed_values(difference: Difference) -> tuple[str, str]:
 
 def _shown_value(value: str | None) -> str:
     if value is None:
-        return "(not there)"
+        return tr("(not there)")
     return '""' if value == "" else value
 
 
@@ -95,7 +97,11 @@ def _shortened(value: str, longest: int) -> str:
 
 def _label(key: str) -> str:
     kind, _, name = key.partition(".")
-    return name if kind in ("environment", "version", "library") else f"{name} {kind}"
+    if kind == "hardware":
+        return tr("{name} hardware", name=name)
+    if kind == "version":
+        return tr(name)
+    return name if kind in ("environment", "library") else f"{name} {kind}"
 
 
 def _summary_line(comparison: Comparison) -> str:
@@ -106,9 +112,11 @@ def _summary_line(comparison: Comparison) -> str:
     parts = []
     for verdict, count in counts.items():
         if verdict == "works" and count > 1:
-            parts.append(f"{count} work")
+            parts.append(tr("{count} work", count=count))
         elif count:
-            parts.append(f"{count} {verdict}")
+            parts.append(
+                tr("{count} {verdict}", count=count, verdict=VERDICTS_IN_A_SENTENCE[verdict])
+            )
     names = [name for group in comparison.groups for name in group.nodes]
     if comparison.runs:  # the total then counts reports, and a missing node has none
         total = _count(comparison, names)
@@ -117,12 +125,14 @@ def _summary_line(comparison: Comparison) -> str:
         total = _count(comparison, names + comparison.missing)
         missing = str(len(comparison.missing))
     if comparison.missing:
-        parts.append(f"{missing} missing")
+        parts.append(tr("{missing} missing", missing=missing))
     line = f"{total}: {', '.join(parts)}"
     if names and counts["unknown"] == len(names):
-        line += "; could not tell whether profiling works"
+        line += tr("; could not tell whether profiling works")
     if comparison.unreadable:
-        line += f"; {count_of(len(comparison.unreadable), 'report')} could not be read"
+        line += tr(
+            "; {reports} could not be read", reports=count_of(len(comparison.unreadable), "report")
+        )
     return line
 
 
@@ -134,12 +144,14 @@ def _count(comparison: Comparison, names: list[str]) -> str:
     if any(run.node is None for run in runs):
         return count_of(len(names), "report")
     nodes = {comparison.node_of(name) for name in names}
-    return f"{count_of(len(names), 'run')} on {count_of(len(nodes), 'node')}"
+    return tr(
+        "{runs} on {nodes}", runs=count_of(len(names), "run"), nodes=count_of(len(nodes), "node")
+    )
 
 
 def _date(run: Run | None) -> str:
     if run is None or not 0 < run.started_at_s < LAST_DATE_S:
-        return "(no date)"
+        return tr("(no date)")
     return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(run.started_at_s))
 
 
@@ -168,8 +180,8 @@ def _pair_rows(comparison: Comparison) -> list[list[str]]:
     names = [baseline.nodes[0], other.nodes[0]]
     rows = [["", *names]]
     if all(name in comparison.runs for name in names):
-        rows.append(["started", *(_date(comparison.runs[name]) for name in names)])
-    rows.append(["verdict", verdict_label(baseline.verdict), verdict_label(other.verdict)])
+        rows.append([tr("started"), *(_date(comparison.runs[name]) for name in names)])
+    rows.append([tr("verdict"), verdict_label(baseline.verdict), verdict_label(other.verdict)])
     for key, difference in other.differs.items():
         other_value, baseline_value = _trimmed_values(difference)
         rows.append([_label(key), baseline_value, other_value])
@@ -200,28 +212,50 @@ def write_comparison(page: Page, comparison: Comparison, verbose: bool) -> None:
     if hidden := groups[len(shown) :]:
         nodes = _count(comparison, [name for group in hidden for name in group.nodes])
         page.line(
-            (f"and {count_of(len(hidden), 'more group')} with {nodes}: add -v or --json", "dim")
+            (
+                tr(
+                    "and {groups} with {nodes}: add -v or --json",
+                    groups=count_of(len(hidden), "more group"),
+                    nodes=nodes,
+                ),
+                "dim",
+            )
         )
     if comparison.missing:
         page.line(
-            ("MISSING   ", STYLES["broken"]),
+            (padded(tr("MISSING"), 10), STYLES["broken"]),
             format_node_list(comparison.missing, None if verbose else 60),
         )
     files = comparison.unreadable if verbose else comparison.unreadable[:FILES_SHOWN]
     for file in files:
         path = one_line(file.path, LONGEST_VALUE)
-        page.paragraph(file.problem, ("unreadable  ", "yellow"), f"{path}: ", hang=" " * 12)
+        page.paragraph(
+            file.problem, (padded(tr("unreadable"), 12), "yellow"), f"{path}: ", hang=" " * 12
+        )
     if not verbose and len(comparison.unreadable) > FILES_SHOWN:
-        page.line((f"and {len(comparison.unreadable) - FILES_SHOWN} more unreadable", "dim"))
+        page.line(
+            (
+                tr("and {number} more unreadable", number=len(comparison.unreadable) - FILES_SHOWN),
+                "dim",
+            )
+        )
     if comparison.earlier:
-        page.line((f"Left out: {count_of(comparison.earlier, 'report')} of other runs.", "dim"))
+        page.line(
+            (
+                tr(
+                    "Left out: {reports} of other runs.",
+                    reports=count_of(comparison.earlier, "report"),
+                ),
+                "dim",
+            )
+        )
 
 
 def _write_group(
     page: Page, comparison: Comparison, group: Group, verbose: bool, has_room: bool
 ) -> None:
     nodes = format_node_list(_nodes(comparison, group), None if verbose else page.width - 26)
-    verdict = f"{verdict_label(group.verdict):<10}", STYLES[group.verdict]
+    verdict = padded(verdict_label(group.verdict), 10), STYLES[group.verdict]
     page.line(verdict, (nodes, "bold"), f"  ({_count(comparison, group.nodes)})")
     runs = _dated_runs(comparison, group)
     for date, path in runs if verbose else runs[:FILES_SHOWN]:
@@ -233,14 +267,21 @@ def _write_group(
         if shows_details:
             _write_commands(page, finding)
     if problems[1:] and not shows_details:
-        page.line((f"  and {count_of(len(problems) - 1, 'more finding')}: add -v", "dim"))
+        page.line(
+            (
+                tr(
+                    "  and {findings}: add -v", findings=count_of(len(problems) - 1, "more finding")
+                ),
+                "dim",
+            )
+        )
     differences = list(group.differs.items())
     limit = DIFFERENCES_SHOWN if has_room else DIFFERENCES_SHOWN_WITHOUT_ROOM
     shown = differences if verbose else differences[:limit]
     for key, difference in shown:
         _write_difference(page, key, difference, LONGEST_VALUE if verbose else 120)
     if len(differences) > len(shown):
-        page.line((f"  | and {len(differences) - len(shown)} more: add -v", "dim"))
+        page.line(("  | ", "dim"), (more_with_verbose(len(differences) - len(shown)), "dim"))
     if has_room:
         page.gap()
 
@@ -249,31 +290,32 @@ def _write_difference(page: Page, key: str, difference: Difference, longest: int
     """A value is never wrapped, because a path can contain spaces."""
     name = one_line(_label(key))
     here, usual = (_shortened(side, longest) for side in _trimmed_values(difference))
-    single_line = f"{name}: {here}; elsewhere: {usual}"
-    if len(single_line) + 4 <= page.width:
+    single_line = tr("{name}: {here}; elsewhere: {usual}", name=name, here=here, usual=usual)
+    if cells(single_line) + 4 <= page.width:
         page.line(("  | ", "dim"), single_line)
     else:
         page.line(("  | ", "dim"), f"{name}: {here}")
-        page.line(f"      elsewhere: {usual}")
+        page.line("      ", tr("elsewhere: {usual}", usual=usual))
 
 
 def _write_table(page: Page, rows: list[list[str]]) -> None:
     """If a row is too wide, its second value goes on the next line, in the same column."""
-    label_width = max(len(label) for label, _, _ in rows) + 2
+    label_width = max(cells(label) for label, _, _ in rows) + 2
     half = (page.width - label_width - 4) // 2
-    left_width = max((len(left) for _, left, _ in rows if len(left) <= half), default=0)
+    left_width = max((cells(left) for _, left, _ in rows if cells(left) <= half), default=0)
     for number, (label, left, right) in enumerate(rows):
         left_cell, right_cell = (_styled_cell(text, number == 0) for text in (left, right))
-        start = f"  {label:<{label_width}}"
-        if len(left) <= left_width:
-            page.line(start, left_cell, " " * (left_width + 2 - len(left)), right_cell)
+        start = f"  {padded(label, label_width)}"
+        if cells(left) <= left_width:
+            page.line(start, left_cell, " " * (left_width + 2 - cells(left)), right_cell)
         else:
             page.line(start, left_cell)
             page.line(" " * (label_width + left_width + 4), right_cell)
 
 
 def _styled_cell(text: str, is_heading: bool) -> tuple[str, str]:
-    return text, "bold" if is_heading else STYLES.get(text.lower(), "")
+    styles = {label: STYLES[verdict] for verdict, label in VERDICTS.items()}
+    return text, "bold" if is_heading else styles.get(text, "")
 
 
 def _write_pair(page: Page, comparison: Comparison) -> None:
@@ -308,17 +350,17 @@ def _blocks(comparison: Comparison) -> Iterator[str]:
                 [code(_label(key)), *map(code, _trimmed_values(d))]
                 for key, d in group.differs.items()
             ]
-            yield table(["", "Here", "Elsewhere"], rows[:20])
+            yield table(["", tr("Here"), tr("Elsewhere")], rows[:20])
         for finding in _problems(group)[:2]:
             yield from finding_blocks(finding)
         if others := _problems(group)[2:]:
-            yield f"Also: {', '.join(code(finding.id) for finding in others)}"
+            yield tr("Also: {others}", others=", ".join(code(finding.id) for finding in others))
     if len(groups) > GROUPS_SHOWN:
-        yield f"And {count_of(len(groups) - GROUPS_SHOWN, 'more group')}."
+        yield tr("And {groups}.", groups=count_of(len(groups) - GROUPS_SHOWN, "more group"))
     if comparison.missing:
-        yield f"**Missing**: {code(format_node_list(comparison.missing, 300))}"
+        yield tr("**Missing**: {nodes}", nodes=code(format_node_list(comparison.missing, 300)))
     for file in comparison.unreadable[:10]:
-        yield f"Unreadable: {code(file.path)}: {prose(file.problem)}"
+        yield tr("Unreadable: {path}: {problem}", path=code(file.path), problem=prose(file.problem))
 
 
 def with_shown_findings(comparison: Comparison, known: Container[str]) -> Comparison:

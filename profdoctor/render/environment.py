@@ -1,5 +1,6 @@
 """The facts about a machine that a maintainer would otherwise have to ask for."""
 
+from ..language import tr
 from ..model.snapshot import Snapshot
 
 Rows = dict[str, str]
@@ -8,22 +9,22 @@ Rows = dict[str, str]
 def system_rows(seen: Snapshot) -> Rows:
     host = seen.host
     rows = {
-        "OS": host.distribution or host.system,
-        "Kernel": host.release,
-        "Architecture": host.machine,
-        "C library": host.libc,
+        tr("OS"): host.distribution or host.system,
+        tr("Kernel"): host.release,
+        tr("Architecture"): host.machine,
+        tr("C library"): host.libc,
         "CPU": host.cpu,
-        "CPU threads": str(host.cpu_count or ""),
-        "Container": host.container,
+        tr("CPU threads"): str(host.cpu_count or ""),
+        tr("Container"): host.container,
         "Python": seen.python.version,
         **host.tools,
     }
     if seen.torch:
-        rows["torch debug build"] = "yes" if "debug" in seen.torch.build else "no"
+        rows[tr("torch debug build")] = tr("yes") if "debug" in seen.torch.build else tr("no")
         rows |= {f"torch.version.{k}": v for k, v in seen.torch.build.items() if k != "debug"}
     for name, inventory in seen.backends.items():
-        rows[f"{name} hardware"] = _counted(inventory.hardware)
-        rows |= {k: v for k, v in inventory.versions.items() if k not in seen.packages}
+        rows[tr("{name} hardware", name=name)] = _counted(inventory.hardware)
+        rows |= {tr(k): v for k, v in inventory.versions.items() if k not in seen.packages}
     return {name: value for name, value in rows.items() if value}
 
 

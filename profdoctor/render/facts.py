@@ -5,9 +5,11 @@ from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.report import Candidate, Finding, Remedy
 from ..model.snapshot import Snapshot
 from ..text.phrases import default_text
+from .safe import one_line
 
 CHECK_COMMAND = "profdoctor check"
 RUN_COMMAND = "profdoctor run -- python train.py"
@@ -33,14 +35,14 @@ def installed_versions(seen: Snapshot) -> str:
     versions = ", ".join(
         pair for pair in pairs if re.fullmatch(r"[\w-]{1,40} \d[\w.+-]{0,40}", pair)
     )
-    return versions and f"Not in the question, but installed: {versions}"
+    return versions and tr("Not in the question, but installed: {versions}", versions=versions)
 
 
 def labelled_remedies(finding: Finding) -> list[tuple[Remedy, str]]:
     remedies = finding.remedies
     labels = [remedy_label(remedy, remedies[:number]) for number, remedy in enumerate(remedies)]
     if isinstance(finding, Candidate):
-        labels[0] = "Test"
+        labels[0] = tr("Test")
     return list(zip(remedies, labels, strict=True))
 
 
@@ -49,15 +51,15 @@ def remedy_label(remedy: Remedy, earlier: Sequence[Remedy]) -> str:
     if remedy.kind == "candidate":
         return ""
     if remedy.kind == "next":
-        return "Next"
+        return tr("Next")
     if remedy.proof == "verified":
-        return f"Fix (tried here: {remedy.result})"
+        return tr("Fix (tried here: {result})", result=remedy.result)
     if remedy.proof == "helped":
-        return f"Part of a fix (tried here; the new result: {remedy.result})"
+        return tr("Part of a fix (tried here; the new result: {result})", result=remedy.result)
     if remedy.proof == "no-effect":
-        return "Tried here, with no effect"
-    label = "Or" if any(each.kind == "fix" for each in earlier) else "Fix"
-    return f"{label} (needs an administrator)" if remedy.needs_admin else label
+        return tr("Tried here, with no effect")
+    label = tr("Or") if any(each.kind == "fix" for each in earlier) else tr("Fix")
+    return tr("{label} (needs an administrator)", label=label) if remedy.needs_admin else label
 
 
 def remedy_text(remedy: Remedy) -> str:
@@ -69,8 +71,20 @@ def remedy_text(remedy: Remedy) -> str:
 def where_seen(finding: Finding) -> str:
     """For a report with several devices or traces. Empty otherwise."""
     hidden = len(finding.cases) - CASES_SHOWN
-    more = f" and {hidden} more" if hidden > 0 else ""
-    return f"Seen in: {', '.join(finding.cases[:CASES_SHOWN])}{more}" if finding.cases else ""
+    more = tr(" and {hidden} more", hidden=hidden) if hidden > 0 else ""
+    return (
+        tr("Seen in: {cases}{more}", cases=", ".join(finding.cases[:CASES_SHOWN]), more=more)
+        if finding.cases
+        else ""
+    )
+
+
+def more_with_verbose(hidden: int) -> str:
+    return tr("and {hidden} more: add -v", hidden=hidden)
+
+
+def see(link: str) -> str:
+    return tr("See {link}", link=one_line(link))
 
 
 def as_quotation(finding: Finding) -> Finding:
@@ -78,10 +92,13 @@ def as_quotation(finding: Finding) -> Finding:
     words = [finding.explanation, *finding.evidence, *(remedy.text for remedy in finding.remedies)]
     return replace(
         finding,
-        title=f'The report says: "{finding.title}"',
+        title=tr('The report says: "{title}"', title=finding.title),
         explanation=(
-            "This text is quoted from the report. It comes from a check that is not loaded here, "
-            "so its commands are not shown. If you trust that plugin, load it with --plugin."
+            tr(
+                "This text is quoted from the report. It comes from a check that is not loaded "
+                "here, so its commands are not shown. If you trust that plugin, load it with "
+                "--plugin."
+            )
         ),
         evidence=[line for line in words if line],
         remedies=[],

@@ -14,21 +14,24 @@ from ..knowledge.sentences import (
     releases_in_words,
     symptoms_in_words,
 )
+from ..language import Phrases, later, tr
 from ..model.report import Remedy
-from ..text.phrases import count_of
-from .facts import remedy_label
+from ..text.phrases import count_of, labelled, list_of
+from .facts import more_with_verbose, remedy_label, see
 from .page import Page
 from .safe import code, prose
 from .text import write_remedy
 
-HEADINGS: dict[Kind, str] = {
-    "silent": "Wrong or missing data",
-    "loud": "Failures",
-    "minor": "Surprises and false warnings",
-}
-POSSIBLE = "Seen in other releases, and not ruled out for yours"
+HEADINGS: Phrases[Kind] = Phrases(
+    {
+        "silent": "Wrong or missing data",
+        "loud": "Failures",
+        "minor": "Surprises and false warnings",
+    }
+)
+POSSIBLE = later("Seen in other releases, and not ruled out for yours")
 MOST_POSSIBLE = 8
-NO_PROMISE = (
+NO_PROMISE = later(
     "These are only the bugs that profdoctor knows, so a short or empty list is no promise. "
     "To test a machine, run `profdoctor check`."
 )
@@ -40,7 +43,7 @@ def write_known(page: Page, bugs: KnownBugs, verbose: bool) -> None:
         page.paragraph(limit, style="yellow")
     for kind, of_kind in groupby(bugs.known, key=lambda bug: bug.kind):
         page.gap()
-        page.line((f"{HEADINGS[kind]}:", "bold"))
+        page.line((labelled(HEADINGS[kind]), "bold"))
         for bug in of_kind:
             if kind == "minor" and not verbose:
                 page.paragraph(f"{bug.title} ({bug.id})", "  - ")
@@ -51,7 +54,7 @@ def write_known(page: Page, bugs: KnownBugs, verbose: bool) -> None:
         _write_possible(page, bugs.possible, verbose)
     page.gap()
     if bugs.known and not verbose:
-        page.line(("For the explanations, commands and links, add -v", "dim"))
+        page.line((tr("For the explanations, commands and links, add -v"), "dim"))
     for sentence in _closing(bugs):
         page.paragraph(page.invocation.adapt(sentence), style="dim")
 
@@ -61,22 +64,22 @@ def _write_bug(page: Page, bug: Bug, verbose: bool) -> None:
     if verbose:
         page.paragraph(bug.explanation, "    ")
     for label, text in _facts(bug, verbose):
-        page.paragraph(text, "    ", (f"{label}: ", "dim"), hang="      ")
+        page.paragraph(text, "    ", (labelled(label), "dim"), hang="      ")
     remedies = bug.remedies if verbose else bug.workarounds
     for number, remedy in enumerate(remedies):
         write_remedy(page, remedy, remedy_label(remedy, remedies[:number]), indent="    ")
     for reference in bug.references if verbose else ():
-        page.line((f"    See {reference}", "dim"))
+        page.line("    ", (see(reference), "dim"))
 
 
 def _write_possible(page: Page, possible: Sequence[Bug], verbose: bool) -> None:
     page.gap()
-    page.line((f"{POSSIBLE}:", "bold"))
+    page.line((labelled(tr(POSSIBLE)), "bold"))
     shown = possible if verbose else possible[:MOST_POSSIBLE]
     for bug in shown:
         page.paragraph(f"{bug.title} ({bug.id})", "  - ")
     if hidden := len(possible) - len(shown):
-        page.line((f"  and {hidden} more: add -v", "dim"))
+        page.line("  ", (more_with_verbose(hidden), "dim"))
 
 
 def known_markdown(bugs: KnownBugs) -> str:
@@ -90,73 +93,100 @@ def _blocks(bugs: KnownBugs) -> Iterator[str]:
         yield f"#### {HEADINGS[kind]}"
         for bug in of_kind:
             yield f"**{prose(bug.title)}** ({code(bug.id)}). {prose(bug.explanation)}"
-            lines = [f"- {label}: {prose(text)}" for label, text in _facts(bug, verbose=True)]
+            lines = [
+                f"- {labelled(label, prose(text))}" for label, text in _facts(bug, verbose=True)
+            ]
             lines += [_as_an_item(remedy) for remedy in bug.remedies]
-            yield "\n".join([*lines, *(f"- See {link}" for link in bug.references)])
+            yield "\n".join([*lines, *(f"- {see(link)}" for link in bug.references)])
     if bugs.possible:
-        yield f"#### {POSSIBLE}"
+        yield f"#### {tr(POSSIBLE)}"
         yield "\n".join(f"- {prose(bug.title)} ({code(bug.id)})" for bug in bugs.possible)
     yield from map(prose, _closing(bugs))
 
 
 def _as_an_item(remedy: Remedy) -> str:
     lines = map(code, [*remedy.commands, *remedy.code])
-    return " ".join([f"- What to do: {prose(remedy.text)}", *lines])
+    return " ".join([tr("- What to do: {text}", text=prose(remedy.text)), *lines])
 
 
 def _headline(bugs: KnownBugs) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in bugs.versions.items())
-    count = count_of(len(bugs.known), "known bug") if bugs.known else "No known bug"
-    return f"{count} in {versions}" if versions else count
+    count = count_of(len(bugs.known), "known bug") if bugs.known else tr("No known bug")
+    return tr("{count} in {versions}", count=count, versions=versions) if versions else count
 
 
 def _limits(bugs: KnownBugs) -> Iterator[str]:
     if bugs.lacks_torch:
-        yield "This Python has no torch. Name another with --python, or a version: torch==2.9.1."
+        yield tr(
+            "This Python has no torch. Name another with --python, or a version: torch==2.9.1."
+        )
     for name, similar in bugs.unknown_names.items():
-        hint = f" Did you mean {similar}?" if similar else ""
-        yield f"The name {name} is unknown: no entry of the catalogue names it.{hint}"
+        hint = tr(" Did you mean {similar}?", similar=similar) if similar else ""
+        yield tr(
+            "The name {name} is unknown: no entry of the catalogue names it.{hint}",
+            name=name,
+            hint=hint,
+        )
     for name in bugs.unreadable_versions:
         yield (
-            f"{name} {bugs.versions[name]} cannot be compared with other releases, so no bug is "
-            "listed for it."
+            tr(
+                "{name} {version} cannot be compared with other releases, so no bug is listed "
+                "for it.",
+                name=name,
+                version=bugs.versions[name],
+            )
         )
     for name, newest in bugs.newer_than.items():
         yield (
-            f"{name} {bugs.versions[name]} is newer than profdoctor's knowledge, which ends at "
-            f"{newest}. It may have older bugs still, and new ones."
+            tr(
+                "{name} {version} is newer than profdoctor's knowledge, which ends at {newest}. "
+                "It may have older bugs still, and new ones.",
+                name=name,
+                version=bugs.versions[name],
+                newest=newest,
+            )
         )
     for name, oldest in bugs.older_than.items():
         yield (
-            f"{name} {bugs.versions[name]} is older than profdoctor's knowledge, which begins at "
-            f"{oldest}. It may have the bugs of later releases, and others."
+            tr(
+                "{name} {version} is older than profdoctor's knowledge, which begins at "
+                "{oldest}. It may have the bugs of later releases, and others.",
+                name=name,
+                version=bugs.versions[name],
+                oldest=oldest,
+            )
         )
     if assumed := [f"{name} {bugs.versions[name]}" for name in bugs.assumed]:
-        yield f"This assumes {' and '.join(assumed)}, as is usual with the versions that you gave."
+        yield tr(
+            "This assumes {assumed}, as is usual with the versions that you gave.",
+            assumed=list_of(assumed),
+        )
 
 
 def _closing(bugs: KnownBugs) -> Iterator[str]:
     if bugs.on_other_devices:
         count = count_of(bugs.on_other_devices, "bug")
-        yield f"This leaves out {count} of other devices. Choose a device with --device."
-    yield NO_PROMISE
+        yield tr(
+            "This leaves out {count} of other devices. Choose a device with --device.", count=count
+        )
+    yield tr(NO_PROMISE)
 
 
 def _facts(bug: Bug, verbose: bool) -> list[tuple[str, str]]:
     conditions = [
-        f"the system is {bug.system}" if bug.system else "",
+        tr("the system is {system}", system=bug.system) if bug.system else "",
         conditions_in_words(_without_the_obvious(bug)),
         *map(partner_in_words, bug.also_needs),
     ]
     facts = [
-        ("When", ", and ".join(filter(None, conditions)) or "always"),
-        ("You see", symptoms_in_words(bug.symptoms, bug.stage)),
-        ("Message", bug.messages[0] if bug.messages else ""),
-        ("Fixed in", f"{bug.name} {bug.fixed_in}" if bug.fixed_in else "no known release"),
+        (tr("When"), tr(", and ").join(filter(None, conditions)) or tr("always")),
+        (tr("You see"), symptoms_in_words(bug.symptoms, bug.stage)),
+        (tr("Message"), bug.messages[0] if bug.messages else ""),
+        (tr("Fixed in"), f"{bug.name} {bug.fixed_in}" if bug.fixed_in else tr("no known release")),
     ]
     if verbose:
-        facts += [("Affected", releases_in_words(row)) for row in bug.affected]
-        facts += [("Known from", BASES[bug.basis] if bug.basis else "")]
+        facts += [(tr("Affected"), releases_in_words(row)) for row in bug.affected]
+        facts += [(tr("Known from"), BASES[bug.basis] if bug.basis else "")]
     return [(label, text) for label, text in facts if text]
 
 

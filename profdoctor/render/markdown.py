@@ -6,9 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.program import Program
 from ..model.report import Candidate, Finding, Report
 from ..model.snapshot import Snapshot
+from ..text.phrases import SCOPES, clauses_of, labelled
 from .closing import closing_sentence
 from .data import to_plain
 from .environment import package_rows, system_rows
@@ -20,9 +22,9 @@ from .facts import (
     versions,
     where_seen,
 )
-from .page import verdict_label
+from .page import SEVERITIES, verdict_label
 from .profiles import rows_of
-from .safe import code, fenced, one_line, prose
+from .safe import code, fenced, one_line, prose, strong
 from .shortening import shorter_forms
 from .takes import take_lines
 
@@ -50,8 +52,8 @@ def _environment(seen: Snapshot) -> str:
     variables = {name: value for name, value in seen.environment.items() if name != "PATH"}
     rows = [*system_rows(seen).items(), *package_rows(seen).items(), *variables.items()]
     lines = [[code(one_line(name, 60)), code(one_line(value, 120))] for name, value in rows]
-    content = table(["Name", "Value"], lines[:MOST_ENVIRONMENT_ROWS])
-    return f"<details>\n<summary>Environment</summary>\n\n{content}\n\n</details>"
+    content = table([tr("Name"), tr("Value")], lines[:MOST_ENVIRONMENT_ROWS])
+    return f"<details>\n<summary>{tr('Environment')}</summary>\n\n{content}\n\n</details>"
 
 
 def _cut_to_size(blocks: list[str]) -> str:
@@ -59,7 +61,7 @@ def _cut_to_size(blocks: list[str]) -> str:
     room = LONGEST_VIEW
     for block in blocks:
         if (room := room - len(block) - 2) < 0:
-            return "\n\n".join([*kept, "The rest is in the JSON below."])
+            return "\n\n".join([*kept, tr("The rest is in the JSON below.")])
         kept.append(block)
     return "\n\n".join(kept)
 
@@ -67,9 +69,10 @@ def _cut_to_size(blocks: list[str]) -> str:
 def _with_json(view: str, document: Any, is_trimmed: bool) -> str:
     line = json.dumps(document, separators=(",", ":"))
     line = line.replace("`", "\\u0060").replace("<", "\\u003c").replace("@", "\\u0040")
-    summary = (
-        f"The {'trimmed' if is_trimmed else 'complete'} report, for <code>profdoctor explain</code>"
-    )
+    if is_trimmed:
+        summary = tr("The trimmed report, for <code>profdoctor explain</code>")
+    else:
+        summary = tr("The complete report, for <code>profdoctor explain</code>")
     return (
         f"{view}\n\n<details>\n<summary>{summary}</summary>\n\n```json\n{line}\n```\n\n</details>\n"
     )
@@ -79,7 +82,11 @@ def _blocks(report: Report) -> Iterator[str]:
     seen, host = report.snapshot, report.snapshot.host
     yield f"### profdoctor: {verdict_label(report.verdict)}"
     system = " ".join(filter(None, [host.distribution or host.system, host.machine]))
-    places = [system, host.container and f"in {host.container}", "WSL" if host.wsl else ""]
+    places = [
+        system,
+        host.container and tr("in {container}", container=host.container),
+        "WSL" if host.wsl else "",
+    ]
     stack = [f"{name} {version}" for name, version in versions(seen).items()]
     if facts := [code(fact) for fact in [*stack[:20], *places] if fact]:
         yield " · ".join(facts)
@@ -96,7 +103,7 @@ def _blocks(report: Report) -> Iterator[str]:
             ]
             for name, device in list(report.devices.items())[:12]
         ]
-        yield table(["Device", "Verdict", "Result"], rows)
+        yield table([tr("Device"), tr("Verdict"), tr("Result")], rows)
     for finding in report.findings:
         yield from finding_blocks(finding)
     for number, candidate in enumerate(report.candidates, 1):
@@ -106,25 +113,29 @@ def _blocks(report: Report) -> Iterator[str]:
         rows = [
             [code(f), *(verdict_label(c.get(f, "")) for c in columns.values())] for f in features
         ]
-        yield table(["Feature", *map(prose, columns)], rows)
+        yield table([tr("Feature"), *map(prose, columns)], rows)
     if closing := closing_sentence(report):
         yield closing
 
 
 def _program_blocks(program: Program, report: Report) -> Iterator[str]:
     if program.scope == "program":
-        yield f"{code(program.command)} ended with exit code {program.exit_code}."
+        yield tr(
+            "{command} ended with exit code {exit_code}.",
+            command=code(program.command),
+            exit_code=program.exit_code,
+        )
     elif program.scope == "object":
-        yield "A stopped profile was read in Python."
+        yield tr("A stopped profile was read in Python.")
     else:
-        yield f"A {program.scope} was watched in Python."
+        yield tr("A {scope} was watched in Python.", scope=SCOPES[program.scope])
     rows, _ = rows_of(report.profiles)
     if rows:
         cells = [
             [code(r.place), verdict_label(r.verdict), prose(r.summary), code(r.traces)]
             for r in rows
         ]
-        yield table(["Profile", "Verdict", "Result", "Trace"], cells)
+        yield table([tr("Profile"), tr("Verdict"), tr("Result"), tr("Trace")], cells)
     if lines := take_lines(program):
         yield fenced("\n".join(lines))
 
@@ -134,18 +145,20 @@ def table(heads: list[str], rows: list[list[str]]) -> str:
 
 
 def finding_blocks(finding: Finding) -> Iterator[str]:
+    title = labelled(SEVERITIES[finding.severity], f"{prose(finding.title)} ({code(finding.id)})")
     if finding.severity == "note":
-        yield f"Note: {prose(finding.title)} ({code(finding.id)})"
+        yield title
         return
-    yield f"#### {finding.severity.title()}: {prose(finding.title)} ({code(finding.id)})"
+    yield f"#### {title}"
     yield prose(finding.explanation)
     yield from _details(finding)
 
 
 def _candidate_blocks(candidate: Candidate, number: int) -> Iterator[str]:
-    yield f"#### Possible cause {number}: {prose(candidate.title)} ({code(candidate.id)})"
+    title = tr("Possible cause {number}: {title}", number=number, title=prose(candidate.title))
+    yield f"#### {title} ({code(candidate.id)})"
     yield prose(candidate.explanation)
-    yield f"**It fits:** {prose('; '.join(candidate.fits))}"
+    yield strong(tr("It fits"), prose(clauses_of(candidate.fits)))
     yield from _details(candidate)
 
 
@@ -156,7 +169,7 @@ def _details(finding: Finding) -> Iterator[str]:
         yield fenced("\n".join(one_line(line, 500) for line in finding.evidence[:10]))
     for remedy, label in labelled_remedies(finding):
         text = prose(remedy_text(remedy))
-        yield f"**{prose(label)}:** {text}".rstrip() if label else text
+        yield strong(prose(label), text) if label else text
         if remedy.commands:
             yield fenced("\n".join(remedy.commands), "shell")
         if remedy.code:

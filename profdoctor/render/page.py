@@ -3,6 +3,7 @@
 import io
 from typing import TextIO
 
+from ..language import Phrases
 from .invocation import Invocation
 from .safe import one_line, printable
 from .wrapping import cells, wrap
@@ -18,13 +19,26 @@ STYLES = {
     "warning": "bold yellow",
     "note": "bold",
 }
+VERDICTS = Phrases(
+    {
+        "works": "works",
+        "degraded": "degraded",
+        "broken": "BROKEN",
+        "unknown": "unknown",
+        "unsupported": "unsupported",
+    }
+)
+VERDICTS_IN_A_SENTENCE = Phrases(
+    {"works": "works", "degraded": "degraded", "broken": "broken", "unknown": "unknown"}
+)
+SEVERITIES = Phrases({"error": "Error", "warning": "Warning", "note": "Note"})
 ASCII = str.maketrans({"·": "|", "…": "...", "\ufffd": "?"})
 
 Span = str | tuple[str, str]  # text, perhaps with a style
 
 
 def verdict_label(verdict: str) -> str:
-    return verdict.upper() if verdict == "broken" else verdict
+    return VERDICTS.get(verdict, verdict)
 
 
 class Page:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..language import Phrases, later, tr
 from ..model.comparison import Comparison
 from ..model.program import RECORD
 from ..model.report import Finding, Report, Verdict
@@ -17,13 +18,15 @@ Kind = Literal["verdict", "device", "profile", "node", "finding", "candidate"]
 Status = Verdict | Literal["missing", "error", "warning", "possible"]
 
 OTHER = "other"  # in place of a name that a stranger may have written into a saved report
-VERDICTS: dict[Verdict, str] = {
-    "works": "Profiling works",
-    "degraded": "Profiling works only in part",
-    "broken": "Profiling is broken",
-    "unknown": "Could not tell whether profiling works",
-}
-NO_ANSWER = "profdoctor ended without an answer. The reason is on stderr."
+VERDICTS: Phrases[Verdict] = Phrases(
+    {
+        "works": "Profiling works",
+        "degraded": "Profiling works only in part",
+        "broken": "Profiling is broken",
+        "unknown": "Could not tell whether profiling works",
+    }
+)
+NO_ANSWER = later("profdoctor ended without an answer. The reason is on stderr.")
 
 
 class Result(NamedTuple):
@@ -48,7 +51,7 @@ class Results(NamedTuple):
     duration_s: float = 0.0
 
     def with_the_verdict(self) -> list[Result]:
-        message = VERDICTS[self.verdict] if self.is_answered else NO_ANSWER
+        message = VERDICTS[self.verdict] if self.is_answered else tr(NO_ANSWER)
         causes = (p.message for p in self.parts if p.kind == "finding" and p.status != "warning")
         if cause := next(causes, ""):
             message = f"{message}: {cause}"
@@ -56,7 +59,7 @@ class Results(NamedTuple):
 
 
 def without_an_answer(command: str) -> Results:
-    return Results(command, "unknown", f"{NO_ANSWER}\n", is_answered=False)
+    return Results(command, "unknown", f"{tr(NO_ANSWER)}\n", is_answered=False)
 
 
 def of_report(
@@ -71,7 +74,12 @@ def of_report(
         *_findings(shown_findings(report.findings, known), known, verbose),
         *_profiles(report),
         *(
-            Result("candidate", each.id, "possible", f"Possible cause {number}: {each.title}")
+            Result(
+                "candidate",
+                each.id,
+                "possible",
+                tr("Possible cause {number}: {title}", number=number, title=each.title),
+            )
             for number, each in enumerate(report.candidates, 1)
         ),
     ]
@@ -94,7 +102,7 @@ def of_comparison(
     comparison: Comparison, known: Container[str], strict: bool, verbose: bool
 ) -> Results:
     shown = with_shown_findings(comparison, known)
-    parts = [Result("node", node, "missing", "It saved no report") for node in shown.missing]
+    parts = [Result("node", node, "missing", tr("It saved no report")) for node in shown.missing]
     for group in shown.groups:
         findings = list(_findings(group.findings, known, verbose))
         message = findings[0].message if findings else VERDICTS[group.verdict]

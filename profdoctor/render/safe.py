@@ -3,11 +3,13 @@
 import re
 
 from ..text.messages import COLOUR_CODE
+from ..text.phrases import labelled
+from .wrapping import STOPS
 
 _CONTROLS = re.compile(
     "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-CODE_OR_WORD = re.compile(r"`(?P<code>[^`]+)`(?=[.,;:]?(?: |$))|[^ ]+")
+CODE_OR_WORD = re.compile(rf"`(?P<code>[^`]+)`(?=[.,;:]?(?: |$)|[{STOPS}])|[^ {STOPS}]+")
 
 
 def printable(text: str) -> str:
@@ -34,6 +36,11 @@ def code(text: str) -> str:
     ticks = "`" * (_longest_run(line) + 1)
     space = " " if "`" in line else ""
     return f"{ticks}{space}{line}{space}{ticks}" if line else ""
+
+
+def strong(label: str, text: str) -> str:
+    """Both are Markdown already. The space lets the bold part end after Chinese punctuation."""
+    return f"**{labelled(label).rstrip()}** {text}".rstrip()
 
 
 def prose(text: str) -> str:

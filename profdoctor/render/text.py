@@ -4,10 +4,12 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
+from ..language import Phrases, tr
 from ..model.report import Candidate, Finding, Remedy, Report
 from ..model.snapshot import Snapshot
+from ..model.trial import Trial
 from ..text.arguments import arguments_of
-from ..text.phrases import count_of, ending_of, ending_of_program
+from ..text.phrases import clauses_of, count_of, ending_of, ending_of_program, labelled
 from .closing import closing_sentence
 from .environment import package_rows, system_rows
 from .facts import (
@@ -15,20 +17,42 @@ from .facts import (
     RUN_COMMAND,
     installed_versions,
     labelled_remedies,
+    more_with_verbose,
     remedy_text,
+    see,
     shown_findings,
     versions,
     where_seen,
 )
-from .page import STYLES, Page, verdict_label
+from .page import SEVERITIES, STYLES, VERDICTS_IN_A_SENTENCE, Page, verdict_label
 from .profiles import rows_of
 from .safe import one_line
 from .takes import write_takes
-from .wrapping import cells
+from .wrapping import cells, padded
 
 EVIDENCE_SHOWN = 6
 CHECK_FOR_A_REPORT = f"{CHECK_COMMAND} --format markdown"
 KNOWN_COMMAND = "profdoctor known"
+STATUSES = Phrases(
+    {
+        "whole": "whole",
+        "missing": "missing",
+        "empty": "empty",
+        "truncated": "truncated",
+        "invalid": "invalid",
+    }
+)
+PURPOSES = Phrases(
+    {
+        "verdict": "verdict",
+        "cold": "cold",
+        "feature": "feature",
+        "question": "question",
+        "control": "control",
+        "attempt": "attempt",
+        "options": "options",
+    }
+)
 
 
 def write_report(page: Page, report: Report, known: Container[str], verbose: bool) -> None:
@@ -58,7 +82,7 @@ def write_report(page: Page, report: Report, known: Container[str], verbose: boo
         _write_candidate(page, candidate, number, verbose)
     page.gap()
     for finding in notes:
-        page.paragraph(f"{finding.title} ({finding.id})", ("note  ", "dim"))
+        page.paragraph(f"{finding.title} ({finding.id})", (f"{tr('note')}  ", "dim"))
     if verbose:
         _write_details(page, seen)
     if closing := closing_sentence(report):
@@ -73,19 +97,24 @@ def _write_hints(page: Page, report: Report, has_faults: bool, has_short_notes: 
     seen = report.snapshot
     if seen.source == "check" and has_faults and _is_a_command(seen) and _may_be_a_bug(report):
         page.gap()
-        page.line((f"For a bug report: {_command_for_a_report(page, seen)}", "dim"))
+        page.line(
+            (
+                tr("For a bug report: {command}", command=_command_for_a_report(page, seen)),
+                "dim",
+            )
+        )
         if "REDACTED" in page.invocation.watched_command:
-            page.line(("Put your own values in place of REDACTED.", "dim"))
+            page.line((tr("Put your own values in place of REDACTED."), "dim"))
     elif has_short_notes and _is_a_command(seen):
-        page.line(("For the notes in full, add -v", "dim"))
+        page.line((tr("For the notes in full, add -v"), "dim"))
     if command := page.invocation.adapt(_check_after_a_log(report)):
         page.gap()
-        page.line((f"To test the profiler on that machine: {command}", "dim"))
+        page.line((tr("To test the profiler on that machine: {command}", command=command), "dim"))
     if seen.source == "check" and report.verdict == "works" and not seen.program:
         command = page.invocation.adapt(RUN_COMMAND)
-        page.line((f"If your own profile is still empty: {command}", "dim"))
+        page.line((tr("If your own profile is still empty: {command}", command=command), "dim"))
         command = page.invocation.adapt(KNOWN_COMMAND)
-        page.line((f"For the known bugs of these versions: {command}", "dim"))
+        page.line((tr("For the known bugs of these versions: {command}", command=command), "dim"))
 
 
 def _is_a_command(seen: Snapshot) -> bool:
@@ -128,26 +157,31 @@ def _check_after_a_log(report: Report) -> str:
 
 def _write_profiles(page: Page, report: Report) -> None:
     rows, hidden = rows_of(report.profiles)
-    width = max((len(row.verdict) for row in rows), default=0)
+    width = max((cells(verdict_label(row.verdict)) for row in rows), default=0)
     for row in rows:
-        verdict = verdict_label(row.verdict).ljust(width), STYLES[row.verdict]
+        verdict = padded(verdict_label(row.verdict), width), STYLES[row.verdict]
         page.paragraph(f"{row.place}: {row.summary}", "  ", verdict, "  ")
         if row.traces:
             page.line(" " * (width + 4), (f"trace: {one_line(row.traces)}", "dim"))
     if hidden:
-        page.line((f"  and {hidden} more, which --json lists", "dim"))
+        page.line("  ", (tr("and {hidden} more, which --json lists", hidden=hidden), "dim"))
     if not rows:
         page.line(
-            "  ", (verdict_label(report.verdict), STYLES[report.verdict]), "  no profile was seen"
+            "  ",
+            (verdict_label(report.verdict), STYLES[report.verdict]),
+            "  ",
+            tr("no profile was seen"),
         )
 
 
 def _write_devices(page: Page, report: Report) -> None:
     devices = report.devices
-    verdict_width = max((len(device.verdict) for device in devices.values()), default=0)
+    verdict_width = max(
+        (cells(verdict_label(each.verdict)) for each in devices.values()), default=0
+    )
     name_width = max(map(len, devices), default=0)
     for name, device in devices.items():
-        verdict = verdict_label(device.verdict).ljust(verdict_width), STYLES[device.verdict]
+        verdict = padded(verdict_label(device.verdict), verdict_width), STYLES[device.verdict]
         summary = f"{device.name}: {device.summary}" if device.name else device.summary
         page.paragraph(summary, "  ", verdict, f"  {one_line(name, 20):<{name_width}}  ")
     columns = {name: device.features for name, device in devices.items() if device.features}
@@ -160,7 +194,7 @@ def _write_devices(page: Page, report: Report) -> None:
             states = [features.get(feature, "-") for features in columns.values()]
             page.line(
                 f"  {feature:<{width}}",
-                *((f"{verdict_label(s):<13}", STYLES.get(s, "")) for s in states),
+                *((padded(verdict_label(s), 13), STYLES.get(s, "")) for s in states),
             )
 
 
@@ -168,15 +202,22 @@ def write_finding(page: Page, finding: Finding, verbose: bool) -> None:
     title = one_line(
         finding.title
         if finding.severity == "error"
-        else f"{finding.severity.title()}: {finding.title}"
+        else labelled(SEVERITIES[finding.severity], finding.title)
     )
     _write_head(page, finding, title, STYLES[finding.severity])
     _write_body(page, finding, verbose)
 
 
 def _write_candidate(page: Page, candidate: Candidate, number: int, verbose: bool) -> None:
-    _write_head(page, candidate, one_line(f"Possible cause {number}: {candidate.title}"), "bold")
-    page.paragraph(one_line("; ".join(candidate.fits), 1000), "  ", ("It fits: ", "bold"))
+    _write_head(
+        page,
+        candidate,
+        one_line(tr("Possible cause {number}: {title}", number=number, title=candidate.title)),
+        "bold",
+    )
+    page.paragraph(
+        one_line(clauses_of(candidate.fits), 1000), "  ", (labelled(tr("It fits")), "bold")
+    )
     _write_body(page, candidate, verbose)
 
 
@@ -192,7 +233,7 @@ def _write_body(page: Page, finding: Finding, verbose: bool) -> None:
     for item in evidence:
         page.paragraph(one_line(item, 2000 if verbose else 320), ("  | ", "dim"), hang="      ")
     if hidden := len(finding.evidence) - len(evidence):
-        page.line((f"  | and {hidden} more: add -v", "dim"))
+        page.line(("  | ", "dim"), (more_with_verbose(hidden), "dim"))
     page.gap()
     is_fixed = any(remedy.proof == "verified" for remedy in finding.remedies)
     for number, (remedy, label) in enumerate(labelled_remedies(finding)):
@@ -200,10 +241,10 @@ def _write_body(page: Page, finding: Finding, verbose: bool) -> None:
             break
         earlier = finding.remedies[:number]
         if remedy.kind == "candidate" and all(each.kind != "candidate" for each in earlier):
-            page.line("  ", ("Possible causes:", "bold"))
+            page.line("  ", (tr("Possible causes:"), "bold"))
         write_remedy(page, remedy, label)
     for reference in finding.references if verbose else ():
-        page.line((f"  See {one_line(reference)}", "dim"))
+        page.line("  ", (see(reference), "dim"))
 
 
 def write_remedy(page: Page, remedy: Remedy, label: str, indent: str = "  ") -> None:
@@ -211,11 +252,11 @@ def write_remedy(page: Page, remedy: Remedy, label: str, indent: str = "  ") -> 
     text = page.invocation.adapt(remedy_text(remedy))
     has_long_label = remedy.kind == "fix" and (remedy.proof != "untried" or remedy.needs_admin)
     if has_long_label:
-        page.paragraph(f"{label}:", indent, style=style)
+        page.paragraph(labelled(label), indent, style=style)
         if text:
             page.paragraph(text, indent)
     elif label:
-        page.paragraph(text, indent, (f"{label}: ", style))
+        page.paragraph(text, indent, (labelled(label), style))
     else:
         page.paragraph(text, indent, hang=f"{indent}   ")
     for command in remedy.commands:
@@ -230,16 +271,16 @@ def _write_verdict(page: Page, report: Report) -> None:
     program = report.snapshot.program
     remarks = ""
     if warnings and report.verdict != "broken":
-        remarks += f", with {count_of(warnings, 'warning')}"
+        remarks += tr(", with {warnings}", warnings=count_of(warnings, "warning"))
     if program and program.exit_code:
-        remarks += f"; {ending_of_program(program)}"
+        remarks += tr("; ") + ending_of_program(program)
     page.line("profdoctor: ", (verdict_label(report.verdict), STYLES[report.verdict]), remarks)
 
 
 def _write_versions(page: Page, seen: Snapshot) -> None:
     """Wrapped only between two of them."""
     lines: list[str] = []
-    for item in (one_line(f"{name} {version}") for name, version in versions(seen).items()):
+    for item in (one_line(f"{tr(name)} {version}") for name, version in versions(seen).items()):
         if lines and cells(lines[-1] + item) + len(" · ") <= page.width:
             lines[-1] += f" · {item}"
         else:
@@ -250,18 +291,19 @@ def _write_versions(page: Page, seen: Snapshot) -> None:
 
 def _write_details(page: Page, seen: Snapshot) -> None:
     sections = {
-        "System": [f"{name}: {value}" for name, value in system_rows(seen).items()],
-        "Packages": [f"{name} {version}" for name, version in package_rows(seen).items()],
-        "Variables": [f"{name}={value}" for name, value in seen.environment.items()],
-        "Libraries": sorted({path for trial in seen.trials for path in trial.libraries}),
-        "Trials": [
-            f"{t.label} {t.purpose} {t.name or ' '.join(t.options)}: "
-            f"{'answered' if t.purpose == 'question' and t.outcome == 'finished' else ending_of(t)}"
-            f" ({t.duration_s} s{', forked' if t.forked else ''})".replace(" :", ":")
-            for t in seen.trials
-        ],
-        "Traces": [
-            f"{t.name}: {t.status}, {t.kernels} kernels, {t.operators} operators"
+        tr("System"): [f"{name}: {value}" for name, value in system_rows(seen).items()],
+        tr("Packages"): [f"{name} {version}" for name, version in package_rows(seen).items()],
+        tr("Variables"): [f"{name}={value}" for name, value in seen.environment.items()],
+        tr("Libraries"): sorted({path for trial in seen.trials for path in trial.libraries}),
+        tr("Trials"): list(map(_trial_line, seen.trials)),
+        tr("Traces"): [
+            tr(
+                "{name}: {status}, {kernels} kernels, {operators} operators",
+                name=t.name,
+                status=STATUSES[t.status],
+                kernels=t.kernels,
+                operators=t.operators,
+            )
             for t in seen.traces
         ],
     }
@@ -273,11 +315,23 @@ def _write_details(page: Page, seen: Snapshot) -> None:
                 page.line("  ", one_line(line, 2000))
 
 
+def _trial_line(trial: Trial) -> str:
+    name = (
+        f"{trial.label} {PURPOSES[trial.purpose]} {trial.name or ' '.join(trial.options)}".rstrip()
+    )
+    is_answered = trial.purpose == "question" and trial.outcome == "finished"
+    ending = tr("answered") if is_answered else ending_of(trial)
+    return f"{name}: {ending} ({trial.duration_s} s{tr(', forked') if trial.forked else ''})"
+
+
 def one_line_summary(report: Report) -> str:
     """What each task of a job prints."""
     task = report.snapshot.task
     who = f"{task.node}{f' rank {task.rank}' if task.rank else ''}: " if task else ""
-    devices = ", ".join(f"{name} {device.verdict}" for name, device in report.devices.items())
-    faults = [f"; {f.title} ({f.id})" for f in report.findings if f.severity != "note"]
-    devices = devices or "no data of a profile was seen"
+    devices = ", ".join(
+        f"{name} {VERDICTS_IN_A_SENTENCE[device.verdict]}"
+        for name, device in report.devices.items()
+    )
+    faults = [f"; {tr(f.title)} ({f.id})" for f in report.findings if f.severity != "note"]
+    devices = devices or tr("no data of a profile was seen")
     return one_line(f"{who}{verdict_label(report.verdict)} ({devices}){''.join(faults[:1])}")

@@ -6,7 +6,8 @@ import re
 WIDE = "\u2e80-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60"
 STOPS = "\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f"  # their punctuation, which starts no line
 PATH = rf"[^\s{STOPS}/\\]{{0,40}}[/\\][^\s{STOPS}]*"
-UNBROKEN = rf" ?(?:{PATH}|[{WIDE}]|[^\s{WIDE}]+)[{STOPS}]*"
+OPENING, CLOSING = "\uff08\u201c", "\uff09\u201d"  # their brackets and quotation marks
+UNBROKEN = rf" ?[{OPENING}]*(?:{PATH}|[{WIDE}]|[^\s{WIDE}]+)[{STOPS}{CLOSING}]*"
 
 
 def cells(text: str) -> int:
@@ -14,7 +15,12 @@ def cells(text: str) -> int:
         return len(text)
     from rich.cells import cell_len
 
-    return cell_len(text)
+    # A Chinese console gives two cells to a quotation mark, and others give one.
+    return cell_len(text) + text.count("\u201c") + text.count("\u201d")
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cells(text))
 
 
 def wrap(text: str, width: int) -> list[str]:

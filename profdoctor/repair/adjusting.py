@@ -9,6 +9,7 @@ from itertools import chain
 import msgspec
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.repair import Change
 from ..trace.document import Document
 from ..trace.events import RawEvent, is_a_time
@@ -80,7 +81,7 @@ class _Adjuster:
         self._lanes = {old: new for old, new in lanes.of.items() if old != new}
 
     def batches(self, recording: Recording) -> Iterator[list[bytes]]:
-        for batch in recording.events.batches(f"adjusting {recording.name}"):
+        for batch in recording.events.batches(tr("adjusting {name}", name=recording.name)):
             lines = []
             for event, line in zip(batch.events, lines_of(batch.text), strict=True):
                 fields: Fields = decode_fields(line)

@@ -7,6 +7,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.repair import Change
 from ..model.trace import ViewerLoss
 from ..trace.events import RawEvent, Scalar, decode_events
@@ -35,10 +36,10 @@ def arranged(
 ) -> tuple[Recording, ViewerLoss | None]:
     """With `first_id`, all arrows get ids from there on. Also return what cannot be repaired."""
     layout, survey = Layout(workshop.shelf), Survey()
-    for batch in recording.events.batches(f"arranging {recording.name}"):
+    for batch in recording.events.batches(tr("arranging {name}", name=recording.name)):
         layout.add(batch.events)
         survey.add_lanes(batch.events)
-    workshop.progress(f"sorting the slices of {recording.name}", None)
+    workshop.progress(tr("sorting the slices of {name}", name=recording.name), None)
     layout.finish()
     layout.arrange()
     ids = _FlowIds(recording.events.count, first_id)
@@ -116,7 +117,7 @@ def _rewritten(
     changes: Counter[Change],
 ) -> Iterator[list[bytes]]:
     first = 0
-    for text in recording.events.texts(f"moving the slices of {recording.name}"):
+    for text in recording.events.texts(tr("moving the slices of {name}", name=recording.name)):
         lines = lines_of(text)
         end = first + len(lines)
         if ids.are_all_new or any(levels[first:end]) or any(ids.starts[first:end]):

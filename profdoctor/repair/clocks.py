@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Literal
 
+from ..language import tr
 from ..model.repair import ClockOffset
 from ..trace.timeline import Timeline
 from .recording import Recording, Workshop
@@ -42,7 +43,7 @@ def clock_offsets(recordings: Sequence[Recording], workshop: Workshop) -> Iterat
 def _marks_of(recording: Recording, workshop: Workshop) -> _Marks:
     marks = _Marks(steps_of(recording))
     timeline, is_collective = Timeline(workshop.catalogue.backends.values()), {}
-    for batch in recording.events.batches(f"comparing the clock of {recording.name}"):
+    for batch in recording.events.batches(tr("comparing the clock of {name}", name=recording.name)):
         slices = [event for event in batch.events if event.ph == "X" and event.ts is not None]
         for event in slices:
             group = timeline.group_of(event)

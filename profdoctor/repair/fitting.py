@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from statistics import median
 
+from ..language import tr
 from ..model.trace import Droppable
 from .recording import SEPARATOR, lines_of
 from .reducing import Cut, Reducer, is_inside, kind_of
@@ -33,7 +34,9 @@ class Sizes:
 
     def _add(self, reducer: Reducer, by_steps: bool) -> None:
         membership, number = reducer.membership if by_steps and reducer.steps else None, -1
-        for batch in reducer.recording.events.batches(f"measuring {reducer.recording.name}"):
+        for batch in reducer.recording.events.batches(
+            tr("measuring {name}", name=reducer.recording.name)
+        ):
             for event, line in zip(batch.events, lines_of(batch.text), strict=True):
                 number += 1
                 steps = membership.range_of(number, event) if membership else None

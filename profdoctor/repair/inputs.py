@@ -13,6 +13,7 @@ from ..files.names import as_text, is_named
 from ..files.source import Source
 from ..files.walk import TOOL_FOLDERS, Entry, walk
 from ..knowledge.catalogue import Catalogue
+from ..language import later, tr
 from ..model.repair import NotWritten
 from ..read.bundles import DEEPEST_ARCHIVE
 from ..read.inputs import pasted_trace
@@ -20,9 +21,9 @@ from ..read.reports import LARGEST_REPORT
 from ..trace.folders import facts_beside
 from ..trace.mending import PHASE
 
-PIPED = "the input"
-A_DATABASE = "it is a database, and only a trace in JSON can be repaired. Export it as text"
-A_GRAPH = "it is an execution trace, which has no timeline"
+PIPED = later("the input")
+A_DATABASE = later("it is a database, and only a trace in JSON can be repaired. Export it as text")
+A_GRAPH = later("it is an execution trace, which has no timeline")
 
 
 class Found(NamedTuple):
@@ -38,7 +39,7 @@ Findings = Iterator[Found | NotWritten]
 
 
 def traces_in(input: str | BinaryIO, catalogue: Catalogue) -> Findings:
-    name = as_text(input) if isinstance(input, str) else PIPED
+    name = as_text(input) if isinstance(input, str) else tr(PIPED)
     try:
         if not isinstance(input, str):
             yield from _in_file(input, input, name, is_chosen=True)
@@ -87,7 +88,7 @@ def _in_file(
                 inner = os.path.join(name, as_text(path).lstrip("/"))
                 yield from _in_file(member, outermost, inner, False, depth=depth + 1)
     elif is_execution_trace(source.head):
-        yield from [NotWritten(name, A_GRAPH)] if is_chosen else []
+        yield from [NotWritten(name, tr(A_GRAPH))] if is_chosen else []
     elif trace := _as_a_trace(source, name, is_meant):
         yield Found(name, trace, outermost, rank if isinstance(rank, int) else None)
     elif is_meant or (is_named(names.JSON, name) and is_named(names.RANK, name)):
@@ -108,7 +109,11 @@ def _as_a_trace(source: Source, name: str, is_meant: bool) -> Source | None:
 
 def _problem_of(source: Source) -> str:
     if source.start.startswith(b"SQLite"):
-        return A_DATABASE
+        return tr(A_DATABASE)
     if source.head.strip():
-        return "it is not a trace: it has no events in Chrome's JSON format"
-    return f"its {source.compression} stream is damaged" if source.cut_short else "it is empty"
+        return tr("it is not a trace: it has no events in Chrome's JSON format")
+    return (
+        tr("its {format} stream is damaged", format=source.compression)
+        if source.cut_short
+        else tr("it is empty")
+    )

@@ -11,6 +11,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from ..errors import UsageError
+from ..language import tr
 from ..trace.document import Document
 from ..trace.events import Scalar
 from ..trace.header import BASE_TIME
@@ -27,7 +28,9 @@ Surveyed = tuple[Recording, Survey]
 def aligned(traces: Sequence[Surveyed], workshop: Workshop) -> list[Recording]:
     """In the order of their ranks. All get the same base time."""
     if merged := next((each for each, _ in traces if each.is_merged), None):
-        raise UsageError(f"{merged.name} is merged already. Merge the files of its ranks instead.")
+        raise UsageError(
+            tr("{name} is merged already. Merge the files of its ranks instead.", name=merged.name)
+        )
     traces = sorted(traces, key=lambda trace: _order_of(trace[0]))
     bases, labels, pids = _base_times(traces), labels_of([each for each, _ in traces]), count(1)
     starts = [

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..language import tr
 from ..model.trace import ViewerLoss
 from ..text.phrases import size_in_words
 from .arranging import arranged
@@ -62,10 +63,15 @@ def _fitted(recordings: Sequence[Recording], max_size: int, workshop: Workshop) 
         if size <= max_size:
             return output
         rest = size - fitter.size_of(cut)
-    least = "even one step" if fitter.steps else "it has no steps to choose from, and it"
+    least = tr("even one step") if fitter.steps else tr("it has no steps to choose from, and it")
     raise InputError(
-        f"it does not fit into {size_in_words(max_size)}: {least} needs about "
-        f"{size_in_words(fitter.smallest + rest)} without Python events, arguments and arrows"
+        tr(
+            "it does not fit into {limit}: {least} needs about {size} without "
+            "Python events, arguments and arrows",
+            limit=size_in_words(max_size),
+            least=least,
+            size=size_in_words(fitter.smallest + rest),
+        )
     )
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..errors import InputError
 from ..files import names
+from ..language import tr
 from ..model.repair import Change
 from ..model.trace import DamageKind
 from ..trace.document import Document
@@ -31,15 +32,19 @@ def read(found: Found, workshop: Workshop) -> tuple[Recording, Survey]:
 
     def batches() -> Iterator[list[bytes]]:
         for batch in stream:
-            workshop.progress(f"reading {found.name}", _share_read(found.file))
+            workshop.progress(tr("reading {name}", name=found.name), _share_read(found.file))
             survey.add(batch)
 
             yield compact_lines(batch.text)
 
     events, document = Events(workshop, batches()), stream.document
     if not survey.has_content:
-        problem = f" that can be read: {document.problem}" if document.damage else ""
-        raise InputError(f"it has no event{problem}")
+        problem = (
+            tr(" that can be read: {problem}", problem=tr(document.problem))
+            if document.damage
+            else ""
+        )
+        raise InputError(tr("it has no event{problem}", problem=problem))
     history = history_of(document) or History([Part(os.path.basename(found.name))])
     header = {key: value for key, value in document.header.items() if key != KEY}
     recording = Recording(found.name, events, header, history, _rank_of(document, found))

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ..errors import InputError
 from ..files.compression import BlockReader
 from ..files.source import Source
+from ..language import tr
 from ..model.repair import Change
 from ..model.trace import Droppable, Trace
 from ..trace.events import RawEvent
@@ -111,17 +112,25 @@ class Reducer:
         if numbers:
             return min(numbers), max(numbers)
         if self.recording.is_merged:
-            raise NoSuchStepsError("it is merged. Choose the steps when you merge its ranks")
+            raise NoSuchStepsError(tr("it is merged. Choose the steps when you merge its ranks"))
         if not self.steps:
-            raise NoSuchStepsError("it has no ProfilerStep ranges, which only a schedule records")
+            raise NoSuchStepsError(
+                tr("it has no ProfilerStep ranges, which only a schedule records")
+            )
         first, last = min(self.steps), max(self.steps)
-        has = f"only step {first}" if first == last else f"the steps {first} to {last}"
-        raise NoSuchStepsError(f"it has none of these steps: it has {has}")
+        has = (
+            tr("only step {first}", first=first)
+            if first == last
+            else tr("the steps {first} to {last}", first=first, last=last)
+        )
+        raise NoSuchStepsError(tr("it has none of these steps: it has {has}", has=has))
 
     @cached_property
     def _whole(self) -> Trace | None:
         """What `explain` says of the whole recording."""
-        blocks = blocks_of([self.recording], f"counting the kernels of {self.recording.name}")
+        blocks = blocks_of(
+            [self.recording], tr("counting the kernels of {name}", name=self.recording.name)
+        )
         source = Source(io.BufferedReader(BlockReader(blocks)))
         trace = read_trace(source, "", self.workshop.catalogue)
         if trace.damage:
@@ -134,7 +143,7 @@ class Reducer:
         self, cut: Cut, changes: Counter[Change], slices: Counter[bool]
     ) -> Iterator[list[bytes]]:
         membership, number = self.membership if cut.steps else None, -1
-        for batch in self.recording.events.batches(f"reducing {self.recording.name}"):
+        for batch in self.recording.events.batches(tr("reducing {name}", name=self.recording.name)):
             lines = []
             for event, line in zip(batch.events, lines_of(batch.text), strict=True):
                 number += 1

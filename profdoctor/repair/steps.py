@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from itertools import groupby
 from operator import itemgetter
 
+from ..language import tr
 from ..trace.events import RawEvent, is_a_time
 from ..trace.flows import FORWARD_TO_BACKWARD
 from ..trace.layout import Layout
@@ -36,7 +37,9 @@ def span_of(event: RawEvent) -> Span:
 def steps_of(recording: Recording) -> dict[int, Span]:
     """By their numbers, in the order of their starts."""
     steps: dict[int, Span] = {}
-    for batch in recording.events.batches(f"finding the steps of {recording.name}", HAS_A_STEP):
+    for batch in recording.events.batches(
+        tr("finding the steps of {name}", name=recording.name), HAS_A_STEP
+    ):
         for event in batch.events:
             number = _number_of(event)
             if number is not None and str(event.cat).lower() in HOST_RANGES:
@@ -74,7 +77,9 @@ class Membership:
         timeline = Timeline(workshop.catalogue.backends.values())
         layout, links = Layout(workshop.shelf), SortedRows(workshop.shelf)
         named: dict[int, int] = {}
-        for batch in recording.events.batches(f"following the launches of {recording.name}"):
+        for batch in recording.events.batches(
+            tr("following the launches of {name}", name=recording.name)
+        ):
             for number, event in enumerate(batch.events, len(self._steps)):
                 self._steps.append(self._numbers[bisect_right(self._edges, event.ts or 0)])
                 if event.cat == FORWARD_TO_BACKWARD:

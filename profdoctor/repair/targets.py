@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 
 from ..errors import UsageError
 from ..files import names
+from ..language import tr
 from .inputs import PIPED
 
 MARK = ".repaired"
@@ -28,7 +29,11 @@ def names_a_file(to: str) -> bool:
 def is_folder(to: str, outputs: int) -> bool:
     if outputs > 1 and names_a_file(to):
         raise UsageError(
-            f"there are {outputs} traces, so --to must name a folder. For one file, add --merge."
+            tr(
+                "there are {outputs} traces, so --to must name a folder. For one file, add "
+                "--merge.",
+                outputs=outputs,
+            )
         )
     return outputs > 1 or os.path.isdir(to) or to.endswith(("/", os.sep))
 
@@ -40,7 +45,7 @@ def targets_for(sources: Sequence[str], to: str | None) -> list[Path]:
 
 
 def stem_of(source: str) -> str:
-    name = "trace" if source == PIPED else os.path.basename(os.path.abspath(source))
+    name = "trace" if source == tr(PIPED) else os.path.basename(os.path.abspath(source))
     return PACKED.sub("", name, count=1) or "trace"
 
 

@@ -13,6 +13,7 @@ import msgspec
 
 from ..errors import UsageError
 from ..files.compression import ZSTD
+from ..language import tr
 from ..model.repair import Change
 from ..trace.header import BASE_TIME, EVENTS, Header
 from ..trace.history import KEY, History, Part
@@ -77,7 +78,9 @@ def _history_of(recordings: Sequence[Recording]) -> Header:
 
 def refuse_existing(path: Path) -> None:
     if os.path.lexists(path):
-        raise UsageError(f"{path} exists, and no file is replaced. Name another one with --to.")
+        raise UsageError(
+            tr("{path} exists, and no file is replaced. Name another one with --to.", path=path)
+        )
 
 
 def write(recordings: Sequence[Recording], path: Path) -> None:
@@ -86,7 +89,7 @@ def write(recordings: Sequence[Recording], path: Path) -> None:
     try:
         with partial.open("xb") as file:
             with _compressing(file, path.suffix.lower()) as stream:
-                stream.writelines(blocks_of(recordings, f"writing {path}"))
+                stream.writelines(blocks_of(recordings, tr("writing {path}", path=path)))
             file.flush()
             os.fsync(file.fileno())  # a network file system may report a full disk only now
         refuse_existing(path)

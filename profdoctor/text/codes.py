@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ..language import tr
 from ..model.codes import CodeTable
 from .patterns import regex
 
@@ -33,7 +34,13 @@ class Code(NamedTuple):
 
     def __str__(self) -> str:
         decimal = self.number - MASK - 1 if self.is_negative else self.number
-        text = f"{self.table} code {decimal} ({self.number:#x}) is {self.name}"
+        text = tr(
+            "{table} code {decimal} ({number:#x}) is {name}",
+            table=self.table,
+            decimal=decimal,
+            number=self.number,
+            name=self.name,
+        )
         return f"{text}: {self.meaning}" if self.meaning else text
 
 
@@ -74,7 +81,7 @@ def code_of(number: int, table: CodeTable) -> Code | None:
     if (number & MASK) not in by_number:
         return None
     listed, name = by_number[number & MASK]
-    meaning = " ".join(table.meanings.get(name, "").split())
+    meaning = tr(" ".join(table.meanings.get(name, "").split()))
     return Code(table.name, number & MASK, name, meaning, is_negative=listed < 0)
 
 

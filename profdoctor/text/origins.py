@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.incident import Incident, Known
 from ..model.system import is_listed
 from .frames import is_python, rooted
@@ -107,7 +108,7 @@ def _profiling_of(package: str, known: Sequence[Known]) -> Known | None:
     """Its own component, or else the one for all other packages, under this package's name."""
     for component, backend in _wrappers(known):
         if component.name_with_package:
-            name = component.name_with_package.format(package=package)
+            name = tr(component.name_with_package, package=package)
             return Known(replace(component, name=name), backend)
         if is_listed(package, component.packages):
             return Known(component, backend)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ..language import later, tr
 from ..model.incident import Component, Incident, Known, Owner
 from ..model.symptoms import Stage
 from ..model.system import is_listed
@@ -25,18 +26,18 @@ LIBRARY = regex(r"(?<![\w+.-])([\w+.-]{1,100}?\.(?:so|dll|pyd))\b")
 SYMBOL = regex(r"symbol:? (\w{1,1000})")
 # The stage is that of the innermost frame that matches one of these patterns.
 STAGES: dict[str, tuple[Stage, str]] = {
-    r":(export\w*|save)$|ChromeTraceLogger|::save": ("export", "exporting the trace"),
+    r":(export\w*|save)$|ChromeTraceLogger|::save": ("export", later("exporting the trace")),
     r":(_parse_kineto_results|key_averages|\w*table|events|analyse)$": (
         "reading",
-        "reading the events",
+        later("reading the events"),
     ),
-    r":_?trace_ready$": ("export", "running on_trace_ready"),
-    r":stop\w*$|disableProfiler|stopTrace|processTrace": ("stop", "stopping the profiler"),
+    r":_?trace_ready$": ("export", later("running on_trace_ready")),
+    r":stop\w*$|disableProfiler|stopTrace|processTrace": ("stop", later("stopping the profiler")),
     r":(start\w*|_?prepare_trace|_start_trace)$|(prepare|enable)Profiler|prepareTrace": (
         "start",
-        "starting the profiler",
+        later("starting the profiler"),
     ),
-    r"profiler\.py:__init__$": ("start", "making the profile"),
+    r"profiler\.py:__init__$": ("start", later("making the profile")),
 }
 
 
@@ -61,15 +62,15 @@ def owner_of(incident: Incident, known: Sequence[Known]) -> Owner | None:
     component = found.component
     sign = meaning
     if frame and not meaning:
-        sign = f"in {frame.lstrip('/').removesuffix(':')}"
+        sign = tr("in {frame}", frame=frame.lstrip("/").removesuffix(":"))
     return Owner(
-        component.name,
+        tr(component.name),
         component.kind,
         found.backend,
         _stage(incident, component),
         sign,
-        component.advice,
-        component.repair,
+        tr(component.advice),
+        tr(component.repair),
         is_sure,
     )
 
@@ -100,8 +101,10 @@ def _by_the_lines_before(incident: Incident, known: Sequence[Known]) -> Owner | 
     profilers = [each for each in known if each.component.kind in ("profiler", "kineto", "tracer")]
     for line in reversed(incident.before.split("\n")):
         if found := _by_words(line, profilers):
-            name, kind, advice = found.component.name, found.component.kind, found.component.advice
-            return Owner(name, kind, found.backend, sign=line, advice=advice, is_sure=False)
+            name, advice = tr(found.component.name), tr(found.component.advice)
+            return Owner(
+                name, found.component.kind, found.backend, sign=line, advice=advice, is_sure=False
+            )
     return None
 
 
@@ -157,7 +160,9 @@ def meaning_of_code(text: str, known: Iterable[Known]) -> tuple[Known | None, st
     for each in known:
         for word in words:
             if word in each.component.codes and _is_used_as_a_code(word, text):
-                return each, f"{word} means: {each.component.codes[word]}"
+                return each, tr(
+                    "{word} means: {code}", word=word, code=tr(each.component.codes[word])
+                )
     return None, ""
 
 
@@ -200,14 +205,14 @@ def _owner_of_a_name(names: list[str], known: Sequence[Known], attribute: str) -
 
 def _stage(incident: Incident, component: Component) -> str:
     if component.kind == "viewer":
-        return "opening a trace"
+        return tr("opening a trace")
     if component.kind == "stack":
         own = [f for f in incident.frames if is_listed(rooted(f), component.frames)]
         if own and not own[0].endswith((":<module>", ":")):
-            return "starting the device"
+            return tr("starting the device")
         is_loading = LOADER_ERROR.search(incident.text) or "No module" in incident.text
-        return "being loaded" if own or is_loading else ""
-    return stage_in(incident.frames)[1]
+        return tr("being loaded") if own or is_loading else ""
+    return tr(stage_in(incident.frames)[1])
 
 
 def stage_in(frames: Sequence[str]) -> tuple[Stage | None, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..files.source import DamagedJsonError, Source, json_events
+from ..language import later, tr
 from ..model.trace import Damage, DamageKind, Trace, TraceStatus
 
 
@@ -13,8 +14,8 @@ class Reason(NamedTuple):
     words: str
 
 
-CUT = Reason("cut", "it ends before its JSON is complete")
-NUL = Reason("nul", "it has NUL bytes where the rest of its JSON should be")
+CUT = Reason("cut", later("it ends before its JSON is complete"))
+NUL = Reason("nul", later("it has NUL bytes where the rest of its JSON should be"))
 
 
 class ValidText:
@@ -33,7 +34,9 @@ class ValidText:
                 length = len(text) if text.isascii() else codecs.utf_8_decode(text)[1]
             except UnicodeDecodeError as error:
                 length = error.start
-                self.stopped_by = Reason("encoding", f"{text[length]:#04x} is not valid UTF-8")
+                self.stopped_by = Reason(
+                    "encoding", tr("{byte:#04x} is not valid UTF-8", byte=text[length])
+                )
             yield text[:length]
             if self.stopped_by:
                 return

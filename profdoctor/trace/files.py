@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from ..files.kinds import is_execution_trace
 from ..files.source import Source
 from ..knowledge.catalogue import Catalogue
+from ..language import later
 from ..model.trace import Damage, Trace, ViewerLoss
 from .document import Document
 from .execution import read_execution_trace
@@ -16,14 +17,16 @@ from .summary import analysed, counted, counts_as_kernel, owner_of, space_of, wi
 from .timeline import Timeline
 from .viewing import Viewing
 
-BAD_GZIP = "its compressed stream is damaged or cut short"
+BAD_GZIP = later("its compressed stream is damaged or cut short")
 BEFORE_THE_REPAIR = {
-    "cut": "it was cut short before it was repaired",
-    "joined": "it has events that stood behind the end of its JSON",
-    "no-events": "it could not be read when the others were merged",
-    "gzip": "its compressed stream was damaged before it was repaired, so values may be false",
+    "cut": later("it was cut short before it was repaired"),
+    "joined": later("it has events that stood behind the end of its JSON"),
+    "no-events": later("it could not be read when the others were merged"),
+    "gzip": later(
+        "its compressed stream was damaged before it was repaired, so values may be false"
+    ),
 }
-LOST_BEFORE_THE_REPAIR = "a part of it could not be read when it was repaired"
+LOST_BEFORE_THE_REPAIR = later("a part of it could not be read when it was repaired")
 AS_RECORDED = History([Part("")])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from ..errors import InputError
+from ..language import later, tr
 from .buffer import Buffer
 from .document import Document
 from .header import last_members, salvage, valid_header
@@ -14,8 +15,8 @@ from .recovery import Gap, skip_to_event
 OPENING = re.compile(rb'\A\s*(\[)(?=\s*(?:[{\]]|\Z))|"traceEvents"\s*:\s*\[')
 NO_EVENTS = b'"traceEvents":[]'
 MOST_OPENINGS = 8
-NUL = "it has NUL bytes where a part of its JSON should be"
-MORE_TEXT = "more text follows the end of its JSON"
+NUL = later("it has NUL bytes where a part of its JSON should be")
+MORE_TEXT = later("more text follows the end of its JSON")
 
 
 class Frame:
@@ -37,13 +38,13 @@ class Frame:
             buffer.at, commas = buffer.at + 1, commas + 1
         if byte == b"]":
             if commas:
-                self.note([Flaw("syntax", "it has a trailing comma", buffer.at)])
+                self.note([Flaw("syntax", later("it has a trailing comma"), buffer.at)])
             self._read_end()
         elif byte != b"{":
-            self.skip_damage(Flaw("syntax", "an event does not begin here", buffer.at))
+            self.skip_damage(Flaw("syntax", later("an event does not begin here"), buffer.at))
         elif commas != wanted:
             self._document.has_a_gap |= commas < wanted
-            self.note([Flaw("syntax", "a comma is missing or repeated", buffer.at)])
+            self.note([Flaw("syntax", later("a comma is missing or repeated"), buffer.at)])
 
     def skip_damage(self, flaw: Flaw) -> None:
         """In the list of events."""
@@ -102,13 +103,13 @@ class Frame:
             return False
         self._salvage(members.rstrip().removesuffix(b",") + b"}", buffer.at + 1)
         if not self._document.damage:
-            self.note([Flaw("syntax", "its JSON does not begin here", buffer.at)])
+            self.note([Flaw("syntax", later("its JSON does not begin here"), buffer.at)])
         buffer.at = opening.end()
         return True
 
     def _read_start_without_list(self) -> None:
         buffer = self._buffer
-        flaw = Flaw("no-events", "it has no list called traceEvents", 0)
+        flaw = Flaw("no-events", later("it has no list called traceEvents"), 0)
         first_event = PHASE.search(buffer.data)
         if not first_event:
             flaw = self._flaw_of_whole_file() or flaw
@@ -127,7 +128,7 @@ class Frame:
             mender.event()
         except UnreadableError as error:
             if error.flaw.kind == "cut" and not self._buffer.has_room:
-                raise InputError("its header is larger than 16 MiB") from error
+                raise InputError(tr("its header is larger than 16 MiB")) from error
             return error.flaw
         if self._buffer.data[mender.at :].strip():
             return Flaw("syntax", MORE_TEXT, mender.at)
@@ -154,7 +155,7 @@ class Frame:
             self._document.lost_events += gap.phases
             if self._document.events_before_end is None:
                 self._document.events_before_end = self._document.events
-            words = "NUL bytes follow its last line" if gap.nul else flaw.words
+            words = later("NUL bytes follow its last line") if gap.nul else flaw.words
             self._document.note(gap.nul or damage, words)
 
     def _read_damaged_end(self, rest: bytes) -> bool:
@@ -163,7 +164,9 @@ class Frame:
         start = buffer.at - len(NO_EVENTS)
         text = rest[: next_event.start()] if next_event else rest
         if next_event and salvage(text).end is None:
-            self.skip_damage(Flaw("syntax", "its list of events ends too early", buffer.at - 1))
+            self.skip_damage(
+                Flaw("syntax", later("its list of events ends too early"), buffer.at - 1)
+            )
         elif not (next_event or text.rstrip().endswith(b"}") or salvage(text).end):
             self._document.header |= salvage(text).header
             self._document.lost_keys += 1

@@ -8,6 +8,7 @@ from math import inf
 
 from msgspec.structs import replace
 
+from ..language import tr
 from ..model.trace import Accounting, LossPattern
 from .rows import NO_ID, Spans, in_order
 from .timeline import COLLECTIVE, GRAPHS, TASKS, Timeline, Track
@@ -198,7 +199,7 @@ class Matching:
         devices = {str(g.pid) for g in self._timeline.groups if g.event.category in TASKS}
         devices |= {pid for pid, _ in streams}
         if silent := sorted(devices - with_kernels):
-            return _first_few(f"device {pid}" for pid in silent)
+            return _first_few(tr("device {pid}", pid=pid) for pid in silent)
         busy = {(str(track.pid), str(track.tid)) for track in used}
         return _first_few(name for place, name in streams.items() if place not in busy)
 
@@ -227,7 +228,7 @@ class Matching:
 
 def _name_of_source(track: Track) -> str:
     if track.stream is None:
-        return f"the device or stream of host thread {track.tid}"
+        return tr("the device or stream of host thread {tid}", tid=track.tid)
     return f"stream {track.stream}"
 
 

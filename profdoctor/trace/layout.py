@@ -12,6 +12,7 @@ from itertools import count, groupby
 from operator import itemgetter
 
 from ..errors import InputError
+from ..language import tr
 from .events import RawEvent
 from .flows import FORWARD_TO_BACKWARD
 from .pairing import Pairing
@@ -37,7 +38,12 @@ OnSlice = Callable[[int, int], None]  # takes the numbers of a slice, and of a f
 
 class TooManyLanesError(InputError):
     def __init__(self) -> None:
-        super().__init__(f"it needs more than {MOST_LEVELS:,} lanes, which is the limit")
+        super().__init__(
+            tr(
+                "it needs more than {limit:,} lanes, which is the limit",
+                limit=MOST_LEVELS,
+            )
+        )
 
 
 class Layout:

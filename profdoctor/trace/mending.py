@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..files.source import DEEPEST, too_deep
+from ..language import later, tr
 from ..model.trace import DamageKind
 
 PHASE = re.compile(rb'"ph"\s*:')  # every event has one
@@ -32,7 +33,7 @@ START_OF_A_VALUE = rb'\s*(?:["{\[\d-]|true|false|null|\Z)'
 # In a string, these show that it has taken in the fields behind it. A name may be JSON, though.
 OTHER_FIELDS = re.compile(rb'\A[^{]*"\s*:%s|"\s*,?\s*\n|\n\s*[{}"]' % START_OF_A_VALUE)
 PLAIN_WORDS = re.compile(rb"[\w.+()', -]*")
-CUT = "it ends before its JSON is complete"
+CUT = later("it ends before its JSON is complete")
 
 _decode_value = msgspec.json.Decoder(msgspec.Raw).decode
 
@@ -148,7 +149,7 @@ class Mender:
 
     def _enter(self, depth: int) -> None:
         if depth > DEEPEST:
-            raise self._unreadable("its brackets are not closed")
+            raise self._unreadable(later("its brackets are not closed"))
         self.at += 1
 
     def _is_at_end(self, closing: bytes, commas: int) -> bool:
@@ -157,7 +158,11 @@ class Mender:
         found = self._data.count(b",", start, self._skip(COMMAS))
         is_closed = self._data.startswith(closing, self.at)
         if found != (0 if is_closed else commas):
-            words = "it has a trailing comma" if is_closed else "a comma is missing or repeated"
+            words = (
+                later("it has a trailing comma")
+                if is_closed
+                else later("a comma is missing or repeated")
+            )
             self.flaws.append(Flaw("syntax", words, start, may_be_a_gap=found == 0))
         self.at += is_closed
         return is_closed
@@ -167,7 +172,7 @@ class Mender:
             self.at = plain.end()
             return plain[1]
         if not self._data.startswith(b'"', self.at):
-            raise self._unreadable("a key is missing")
+            raise self._unreadable(later("a key is missing"))
         key = self._string(END_OF_KEY)
         if self.flaws and b'\\"' in key:
             self.flaws[-1] = self.flaws[-1]._replace(may_be_a_gap=True)
@@ -182,23 +187,23 @@ class Mender:
         end = next(filter(None, (each.search(data, start + 1, limit) for each in ends)), None)
         if end is None:
             self.at = min(limit, len(data))
-            raise self._unreadable("a string has no end", start)
+            raise self._unreadable(later("a string has no end"), start)
         self.at = end.end()
         return self._escaped(data[start + 1 : end.start()], start + 1)
 
     def _escaped(self, text: bytes, start: int) -> bytes:
         """If one backslash is no escape, none is: `\\t` may then be a part of a path."""
         if wrong := next((each for each in ESCAPE.finditer(text) if not each[1]), None):
-            words = "a string has a backslash that starts no valid escape"
+            words = later("a string has a backslash that starts no valid escape")
             self.flaws.append(Flaw("text", words, start + wrong.start()))
             text = plain = text.replace(b"\\", b"\\\\")
         else:
             plain = ESCAPE.sub(lambda escape: b"_" * len(escape[0]), text)
         if control := CONTROL.search(text):
-            words = f"a string has the control character {control[0][0]:#04x}"
+            words = tr("a string has the control character {control:#04x}", control=control[0][0])
             self.flaws.append(Flaw("text", words, start + control.start()))
         if b'"' in plain:
-            words = "a string has a quotation mark that is not escaped"
+            words = later("a string has a quotation mark that is not escaped")
             place, has_fields = start + plain.index(b'"') + 1, bool(OTHER_FIELDS.search(plain))
             self.flaws.append(Flaw("text", words, place, may_be_a_gap=has_fields))
         return b'"%s"' % re.sub(rb'\\.|["\0-\x1f]', _as_escape, text, flags=re.DOTALL)
@@ -208,19 +213,25 @@ class Mender:
         start = self.at
         text = self._data[start : self._skip(place.unquoted)].rstrip(b" \t\r\n,")
         if not place.after.match(self._data, start + len(text)):
-            raise self._unreadable("a value is not JSON", start)
+            raise self._unreadable(later("a value is not JSON"), start)
         self.at = start + len(text)
         if not text:
-            self.flaws.append(Flaw("syntax", "a value is empty", start, may_be_a_gap=not is_free))
+            self.flaws.append(
+                Flaw("syntax", later("a value is empty"), start, may_be_a_gap=not is_free)
+            )
             return b"null"
         if DECIMAL_COMMA.fullmatch(text):
-            self.flaws.append(Flaw("number", "a number has a decimal comma", start))
+            self.flaws.append(Flaw("number", later("a number has a decimal comma"), start))
             return text.replace(b",", b".")
         if NOT_A_NUMBER.fullmatch(text):
-            self.flaws.append(Flaw("number", f"{text.decode()} is not a number in JSON", start))
+            self.flaws.append(
+                Flaw("number", tr("{text} is not a number in JSON", text=text.decode()), start)
+            )
         else:
             is_odd = not (is_free and PLAIN_WORDS.fullmatch(text))
-            self.flaws.append(Flaw("syntax", "a value is not JSON", start, may_be_a_gap=is_odd))
+            self.flaws.append(
+                Flaw("syntax", later("a value is not JSON"), start, may_be_a_gap=is_odd)
+            )
         return msgspec.json.encode(text.decode(errors="replace"))
 
     def _skip(self, pattern: re.Pattern[bytes]) -> int:
@@ -238,7 +249,9 @@ def flaw_of_encoding(text: bytes, offset: int) -> Flaw | None:
         text.decode()
     except UnicodeDecodeError as error:
         return Flaw(
-            "encoding", f"{text[error.start]:#04x} is not valid UTF-8", offset + error.start
+            "encoding",
+            tr("{byte:#04x} is not valid UTF-8", byte=text[error.start]),
+            offset + error.start,
         )
     return None
 

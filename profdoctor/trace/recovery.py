@@ -10,6 +10,7 @@ import msgspec
 
 from ..errors import InputError
 from ..files.source import refuse_deep_json
+from ..language import later, tr
 from ..model.trace import Damage
 from .buffer import LARGEST_EVENT, Buffer
 from .events import Batch, RawEvent, decode_events, is_a_time
@@ -52,12 +53,12 @@ def read_event(buffer: Buffer, start: int, depth: int) -> Read:
     try:
         [event] = decode_events(text)
     except msgspec.MsgspecError as error:
-        words = f"an event has the wrong shape: {str(error).partition(' - at ')[0]}"
+        words = tr("an event has the wrong shape: {error}", error=str(error).partition(" - at ")[0])
         raise UnreadableError(Flaw("syntax", words, start)) from error
     if mender.flaws and not _is_one_event(event, text, buffer.data, start, mender):
         raise UnreadableError(mender.flaws[0])
     if _lacks_a_time(event) and REST_OF_AN_EVENT.match(buffer.data, mender.at):
-        raise UnreadableError(Flaw("syntax", "an event ends too early", mender.at))
+        raise UnreadableError(Flaw("syntax", later("an event ends too early"), mender.at))
     return Read(Batch(text, [event]), mender.flaws, mender.at)
 
 
@@ -76,7 +77,7 @@ def _mended(buffer: Buffer, start: int) -> tuple[bytes, Mender]:
 
 def _has_read_more(buffer: Buffer, start: int, end: int) -> bool:
     if end - start > LARGEST_EVENT:
-        raise InputError("one of its events is larger than 16 MiB")
+        raise InputError(tr("one of its events is larger than 16 MiB"))
     return end > len(buffer.data) - MARGIN and buffer.read_more()
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ..errors import InputError
+from ..language import tr
 
 IN_MEMORY = 1 << 21
 RUN, PIECE = 1 << 15, 1 << 9  # how many rows are sorted, and stored, at a time
@@ -42,8 +43,10 @@ class Shelf:
             self._file.write(data)
             self._file.flush()
         except OSError as error:
-            problem = f"cannot write a temporary file: {error.strerror or error}"
-            raise NoRoomError(f"{problem}. Set TMPDIR to a folder with more room") from error
+            problem = tr("cannot write a temporary file: {why}", why=error.strerror or error)
+            raise NoRoomError(
+                tr("{problem}. Set TMPDIR to a folder with more room", problem=problem)
+            ) from error
         self._size += len(data)
         return Place(self._size - len(data), len(data))
 

@@ -15,6 +15,7 @@ from ..errors import ProfdoctorError
 from ..knowledge.backend import has_own_profiler
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.loading import load_catalogue
+from ..language import tr
 from ..machine.options import Options
 from ..model.report import Device
 from ..model.system import is_listed
@@ -52,7 +53,9 @@ def usable_activities() -> list[Any]:
         names, problems, report = _test_activities()
     if not names:
         why = " ".join(problems) or _cause(report, "cpu")
-        raise NoUsableActivityError(f"torch.profiler records nothing here. {why}", report)
+        raise NoUsableActivityError(
+            tr("torch.profiler records nothing here. {why}", why=why), report
+        )
     for problem in problems:
         warnings.warn(problem, ActivityDroppedWarning, stacklevel=2)
     members = import_module("torch.profiler").ProfilerActivity
@@ -83,21 +86,35 @@ def _test_activities() -> tuple[list[str], list[str], Report]:
             problems.append(_why_dropped(report, device, backend.activity or backend.device))
         elif any(trial.failed for trial in seen.trials_of(backend.name, "cold")):
             problems.append(
-                f"{backend.activity} records only if the device is used before the profiler starts."
+                tr(
+                    "{activity} records only if the device is used before the profiler starts.",
+                    activity=backend.activity,
+                )
             )
     return names, problems, report
 
 
 def _why_dropped(report: Report, device: Device, activity: str) -> str:
-    what = f"The {activity} activity ({device.backend}) is left out"
+    what = tr(
+        "The {activity} activity ({backend}) is left out", activity=activity, backend=device.backend
+    )
     if report.snapshot.works(device.backend):
-        return f"{what}: the device's own profiler works, but torch.profiler records no kernels."
-    state = "unproven" if device.verdict == "unknown" else "not working"
-    return f"{what} as {state}: {device.summary}. {_cause(report, device.backend)}"
+        return tr(
+            "{what}: the device's own profiler works, but torch.profiler records no kernels.",
+            what=what,
+        )
+    state = tr("unproven") if device.verdict == "unknown" else tr("not working")
+    return tr(
+        "{what} as {state}: {summary}. {cause}",
+        what=what,
+        state=state,
+        summary=device.summary,
+        cause=_cause(report, device.backend),
+    )
 
 
 def _cause(report: Report, backend: str) -> str:
-    next_step = "Run `profdoctor check` to see how to fix it."
+    next_step = tr("Run `profdoctor check` to see how to fix it.")
     for finding in report.findings:
         if backend in finding.explains:
             return f"{finding.title} ({finding.id}). {next_step}"

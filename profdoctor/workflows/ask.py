@@ -17,6 +17,7 @@ from ..files.source import Source
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.conditions import backends_in_use
 from ..knowledge.versions import PYTHON
+from ..language import tr
 from ..model.releases import release_of
 from ..model.report import Report
 from ..model.snapshot import Snapshot
@@ -35,10 +36,12 @@ def answer_question(
     catalogue.refuse_unknown_ids(ignore)
     words = question.read(LONGEST_QUESTION + 1)
     if not words.strip():
-        raise InputError('the question is empty. Say what you see, as in "my trace has no kernels"')
+        raise InputError(
+            tr('the question is empty. Say what you see, as in "my trace has no kernels"')
+        )
     if len(words) > LONGEST_QUESTION:
         raise InputError(
-            "the question is longer than 64 KiB. `profdoctor explain` reads any length"
+            tr("the question is longer than 64 KiB. `profdoctor explain` reads any length")
         )
     seen = read_log(Source(io.BytesIO(words)), catalogue)
     if python or "torch" not in seen.statement.versions:
@@ -58,7 +61,7 @@ def _survey(python: str | None, catalogue: Catalogue) -> Snapshot:
     with exam.opened() as has_workspace:
         seen = exam.survey_python() if has_workspace else exam.finished()
     if python and not seen.python.version:
-        raise InputError("that Python did not tell its packages; `profdoctor check` shows why")
+        raise InputError(tr("that Python did not tell its packages; `profdoctor check` shows why"))
     return seen
 
 

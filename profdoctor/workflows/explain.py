@@ -12,6 +12,7 @@ from ..diagnose.ignoring import ignoring
 from ..diagnose.saved import diagnose_again, with_foreign_attempts_marked
 from ..errors import InputError, UsageError
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.report import Report
 from ..read.bundles import (
     IF_NO_TRACE,
@@ -43,13 +44,15 @@ def explain_inputs(
     catalogue.refuse_unknown_ids(ignore)
     sources = source if isinstance(source, list | tuple) else [cast(Input, source)]
     if not sources:
-        raise UsageError("name at least one input")
+        raise UsageError(tr("name at least one input"))
     if others := [each for each in sources if not is_an_input(each)]:
-        raise UsageError(f"a list takes paths and files, and not a {type(others[0]).__name__}")
+        raise UsageError(
+            tr("a list takes paths and files, and not a {name}", name=type(others[0]).__name__)
+        )
     read = []
     for each in sources:
         found = _read(each, catalogue, on_read)
-        name = os.fspath(each) if isinstance(each, str | os.PathLike) else "the input"
+        name = os.fspath(each) if isinstance(each, str | os.PathLike) else tr("the input")
         if earlier_answer:
             found = _without(earlier_answer, name, found)
         if isinstance(each, str | os.PathLike):
@@ -69,7 +72,13 @@ def _without(file: Path, folder: str, found: list[Named]) -> list[Named]:
     path = os.path.realpath(file)
     kept = [each for each in found if os.path.realpath(os.path.join(folder, each[0])) != path]
     if not kept:
-        raise NoTraceError(f"{folder} contains no trace and no log. {IF_NO_TRACE}")
+        raise NoTraceError(
+            tr(
+                "{path} contains no trace and no log. {advice}",
+                path=folder,
+                advice=tr(IF_NO_TRACE),
+            )
+        )
     return kept
 
 
@@ -77,11 +86,12 @@ def _read(source: Input, catalogue: Catalogue, on_read: OnRead) -> list[Named]:
     is_path = isinstance(source, str | os.PathLike)
     try:
         if not isinstance(source, str | os.PathLike):
-            return read_stream(source, "the input", catalogue, on_read)
+            return read_stream(source, tr("the input"), catalogue, on_read)
         if not os.fspath(source):
-            raise InputError("the path is empty")
+            raise InputError(tr("the path is empty"))
         return read_path(Path(source), catalogue, on_read)
     except NoTraceError:
         raise
     except InputError as error:
-        raise InputError(f"cannot read {source if is_path else 'the input'}: {error}") from error
+        name = source if is_path else tr("the input")
+        raise InputError(tr("cannot read {name}: {error}", name=name, error=error)) from error

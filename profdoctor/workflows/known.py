@@ -14,6 +14,7 @@ from ..knowledge.bugs import KnownBugs
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.conditions import backends_in_use
 from ..knowledge.versions import component_versions, rows_by_name
+from ..language import tr
 from ..model.report import Report
 from ..model.snapshot import Snapshot
 from ..model.system import Package, canonical
@@ -31,10 +32,15 @@ def versions_in(arguments: Sequence[str], catalogue: Catalogue) -> dict[str, str
     versions: dict[str, str] = {}
     for argument in arguments:
         if not (parts := NAME_AND_VERSION.fullmatch(argument.strip())):
-            raise UsageError(f"give a name and one version, as in torch==2.9.1, not {argument!r}")
+            raise UsageError(
+                tr(
+                    "give a name and one version, as in torch==2.9.1, not {argument!r}",
+                    argument=argument,
+                )
+            )
         name = usual.get(canonical(parts[1]), canonical(parts[1]))
         if versions.setdefault(name, parts[2]) != parts[2]:
-            raise UsageError(f"{name} has two versions; ask for one at a time")
+            raise UsageError(tr("{name} has two versions; ask for one at a time", name=name))
     return versions
 
 
@@ -45,7 +51,7 @@ def examine_install(python: str | None, catalogue: Catalogue) -> Report:
 
     report = check_machine(Options(python, quick=True), catalogue)
     if not report.snapshot.python.version:
-        raise InputError("that Python did not tell its packages; `profdoctor check` shows why")
+        raise InputError(tr("that Python did not tell its packages; `profdoctor check` shows why"))
     return report
 
 
@@ -97,7 +103,9 @@ def _devices(seen: InstallCase, device: str | None, catalogue: Catalogue) -> set
     name = device.strip().lower().partition(":")[0]
     if name not in catalogue.backends:
         known = ", ".join(sorted(catalogue.backends))
-        raise UsageError(f"the device {device!r} is not one of {known}")
+        raise UsageError(
+            tr("the device {device!r} is not one of {known}", device=device, known=known)
+        )
     # Two backends can share a type of device, and then the build decides.
     owners = {each for each in in_use or () if catalogue.backends[each].device == name}
     return owners or {name}

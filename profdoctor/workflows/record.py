@@ -16,6 +16,7 @@ from ..diagnose.avoiding import options_to_avoid
 from ..errors import InputError
 from ..knowledge.catalogue import Catalogue
 from ..knowledge.conditions import backends_in_use
+from ..language import tr
 from ..model.take import Avoided, Counted, Recorded, Take
 from ..probe.watcher.record.protocol import ALL_THREADS, Answer, Question, Saved
 from ..program.exiting import Exit
@@ -122,7 +123,7 @@ class RecordObserver(Observer):
 
     def _check_time(self) -> None:
         if not self._on_progress(0):
-            raise InputError("a signal has stopped the repair")
+            raise InputError(tr("a signal has stopped the repair"))
 
     def _is_ready(self, watched: Watched) -> bool:
         record = watched.profile

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from ..errors import InputError, UsageError
 from ..files.names import as_text
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.repair import NotWritten, Repairs, Written
 from ..repair import merging, targets, writing
 from ..repair.adjusting import adjusted_alone
@@ -68,7 +69,13 @@ class _Repair:
                     self._write([adjusted_alone(recording, survey, self._workshop)], path)
         failed = self._result.not_written
         if self._lacking_steps and self._lacking_steps == len(failed) and not self._result.written:
-            raise UsageError(f"--steps does not fit {failed[0].source}: {failed[0].problem}")
+            raise UsageError(
+                tr(
+                    "--steps does not fit {source}: {problem}",
+                    source=failed[0].source,
+                    problem=failed[0].problem,
+                )
+            )
         return self._result
 
     def _read_all(self) -> list[Surveyed]:
@@ -85,7 +92,9 @@ class _Repair:
             for name in targets.without_earlier_results(list(in_input)):
                 traces.setdefault(os.path.realpath(name), in_input[name])
             if not in_input and before == len(traces) + len(self._result.not_written):
-                self._result.not_written.append(NotWritten(_name_of(input), "it contains no trace"))
+                self._result.not_written.append(
+                    NotWritten(_name_of(input), tr("it contains no trace"))
+                )
         several = len(traces) + len(self._result.not_written) > 1
         return [(with_rank(recording, several), survey) for recording, survey in traces.values()]
 
@@ -99,7 +108,9 @@ class _Repair:
             writing.refuse_existing(path)
             report = self._request.report_file
             if report and os.path.realpath(report) == os.path.realpath(path):
-                raise UsageError(f"-o and --to both name {path}. -o is for the report.")
+                raise UsageError(
+                    tr("-o and --to both name {path}. -o is for the report.", path=path)
+                )
         return paths
 
     def _aligned(self, traces: list[Surveyed]) -> list[Recording]:
@@ -114,7 +125,9 @@ class _Repair:
             path.parent.mkdir(parents=True, exist_ok=True)
             writing.write(output.recordings, path)
         except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+            raise InputError(
+                tr("cannot write {path}: {why}", path=path, why=error.strerror or error)
+            ) from error
         self._result.written.append(_description_of(output, path))
 
     @contextlib.contextmanager
@@ -128,7 +141,7 @@ class _Repair:
 
 
 def _name_of(input: str | BinaryIO) -> str:
-    return as_text(input) if isinstance(input, str) else PIPED
+    return as_text(input) if isinstance(input, str) else tr(PIPED)
 
 
 def _description_of(output: Output, path: Path) -> Written:

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from ..knowledge.loading import load_catalogue
+from ..language import in_language, language_of_the_locale, tr
 from ..machine.options import Options
 from ..model.report import Report
 from .activities import trial_environment
@@ -26,6 +27,7 @@ _catalogue = cache(load_catalogue)
 
 
 @cache
+@in_language(language_of_the_locale())
 def reason_to_skip(device: str, shared: Path | None) -> str:
     """It is empty if the profiler records. Processes that give one `shared` name check once."""
     options = Options(
@@ -45,12 +47,20 @@ def reason_to_skip(device: str, shared: Path | None) -> str:
 def _reason(report: Report, device: str) -> str:
     if report.verdict in ("works", "degraded"):
         return ""
-    state = "does not record" if report.verdict == "broken" else "could not be shown to record"
+    state = (
+        tr("does not record") if report.verdict == "broken" else tr("could not be shown to record")
+    )
     causes = [f"{each.title} ({each.id})" for each in report.findings if each.severity != "note"]
     causes += [each.summary for each in report.devices.values() if each.verdict == report.verdict]
     command = f"profdoctor check --device {device}" if device else "profdoctor check"
     cause = f": {causes[0]}" if causes else ""
-    return f"the profiler {state} {device or 'here'}{cause}. For the fix, run: {command}"
+    return tr(
+        "the profiler {state} {device}{cause}. For the fix, run: {command}",
+        state=state,
+        device=device or tr("here"),
+        cause=cause,
+        command=command,
+    )
 
 
 def _once(name: Path, work: Callable[[], str]) -> str:
@@ -97,6 +107,7 @@ class WatchedTests:
             with contextlib.suppress(Exception):
                 part.discard()
 
+    @in_language(language_of_the_locale())
     def answer(self, error: BaseException | None) -> str:
         """It is empty if the test has made no profile."""
         if not (self._part and self._has_records()):
@@ -109,7 +120,7 @@ class WatchedTests:
             report = report_on(observed, _catalogue(), trials=self._trials)
             return str(for_python(for_sharing(report, _catalogue()), _catalogue()))
         except Exception as failure:  # the test's mocks are still on, and pytest must go on
-            return f"no report could be made: {failure!r}"
+            return tr("no report could be made: {failure!r}", failure=failure)
         finally:
             self.begin()  # for further subtests, and the end of the fixtures
 

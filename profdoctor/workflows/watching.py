@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..errors import UsageError
 from ..knowledge.catalogue import Catalogue
+from ..language import tr
 from ..model.program import Profile, Scope
 from ..model.report import Report
 from ..program.attachment import Attachment, ending_now
@@ -41,7 +42,10 @@ class WatchedPart:
                 self._observer = make_observer(folder, COMMAND, catalogue)
                 self.attachment = Attachment(folder, hides_its_path=scope == "test")
             except OSError as error:
-                self._obstacle = f"no temporary folder can be written: {error.strerror or error}"
+                self._obstacle = tr(
+                    "no temporary folder can be written: {why}",
+                    why=error.strerror or error,
+                )
             self._clean_up = stack.pop_all()
 
     def discard(self) -> None:

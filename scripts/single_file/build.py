@@ -17,7 +17,7 @@ from shiv.builder import create_archive
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 SOURCES = ("setup.py", "setup.cfg", "pyproject.toml", "README.md")
-PACKAGES = ("profdoctor", "checks")
+FOLDERS = ("profdoctor", "checks", "translations")
 MANYLINUX = f"manylinux_{GLIBC[0]}_{GLIBC[1]}"
 PLATFORMS = {  # with the names that uv has for them
     "linux-x86_64": f"x86_64-{MANYLINUX}",
@@ -43,7 +43,7 @@ def uv(*arguments: str | Path) -> None:
 
 def build_wheel(folder: Path) -> Path:
     """From a copy: setuptools would add whatever an earlier build has left in the clone."""
-    for name in PACKAGES:
+    for name in FOLDERS:
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in SOURCES:
         shutil.copy(ROOT / name, folder)

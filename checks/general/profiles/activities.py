@@ -14,6 +14,7 @@ from profdoctor.extend import (
     finding,
     note,
     rule,
+    tr,
     words_of,
 )
 
@@ -31,7 +32,7 @@ def device_left_out(seen: ProfileCase, backends: Mapping[str, Backend]) -> Findi
         return None
     if profile.device in profile.busy_devices or is_timed_the_old_way:
         return None
-    asked = " and ".join(profile.activities)
+    asked = tr(" and ").join(profile.activities)
     text = say("asked-for-others", place=profile.place, activities=asked, device=backend.device)
     remedy = _record_the_device(profile, backend)
     severity: Severity = "error" if profile.wants_kernels else "warning"

@@ -24,7 +24,7 @@ from profdoctor.extend import (
     words_of,
 )
 
-from ..endings import REPORT_IT
+from ..endings import report_it
 from ..traces.common import complete_traces
 from .common import failure, has_no_operator
 from .work import worked_on_the_cpu
@@ -40,7 +40,7 @@ def no_kernels_in_a_trial(seen: MachineCase) -> Iterator[Finding]:
         if evidence := seen.silence(trial.backend):
             title = say("no-operator-title") if trial.device == "cpu" else ""
             yield error(
-                evidence, [REPORT_IT], title=title, subject=trial.backend, symptom="no-kernels"
+                evidence, [report_it()], title=title, subject=trial.backend, symptom="no-kernels"
             )
 
 
@@ -101,7 +101,7 @@ def no_kernels_in_a_table(seen: LogCase) -> Finding | None:
 def kernels_lost_in_a_trial(seen: MachineCase) -> Iterator[Finding]:
     for backend in dict.fromkeys(trial.backend for trial in seen.trials):
         if evidence := seen.losses(backend):
-            yield warning(evidence, [say("warm-up"), REPORT_IT], symptom="lost-kernels")
+            yield warning(evidence, [say("warm-up"), report_it()], symptom="lost-kernels")
 
 
 @rule("profile.kernels-lost")

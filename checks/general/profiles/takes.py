@@ -13,6 +13,7 @@ from profdoctor.extend import (
     note,
     record_again,
     rule,
+    tr,
     turn_off,
     warning,
     words_of,
@@ -118,7 +119,7 @@ def option_left_off(seen: ProfileCase) -> Finding | None:
     avoided = [each for each in avoided if each.option != ALL_THREADS or profile.busy_threads]
     if not avoided:
         return None
-    evidence = [say("left-off", option=e.option, title=e.title, id=e.entry) for e in avoided]
+    evidence = [say("left-off", option=e.option, title=tr(e.title), id=e.entry) for e in avoided]
     remedy = Remedy(say("see-known"), ["profdoctor known"], kind="next")
     is_the_users = any(each.option != ALL_THREADS for each in avoided)
     return (warning if is_the_users else note)(evidence, [remedy])

@@ -12,6 +12,7 @@ from profdoctor.extend import (
     note,
     record_again,
     rule,
+    tr,
     warning,
     words_of,
 )
@@ -42,7 +43,7 @@ def how_it_ended(seen: ProgramCase) -> list[str]:
 
 
 def let_it_finish(seen: ProgramCase) -> str | None:
-    return say("let-it-finish", scope=seen.program.scope) if seen.program.exit_code else None
+    return say("let-it-finish", scope=tr(seen.program.scope)) if seen.program.exit_code else None
 
 
 @rule("program.not-watched")
@@ -112,9 +113,9 @@ def no_profile(seen: ProgramCase) -> Finding | None:
     if program.uses_markers:
         return note([say("markers")], [say("external-profiler")], title=say("markers-title"))
     if ending := how_it_ended(seen):  # even the import of torch may have failed
-        return note(ending, [let_it_finish(seen)], title=say("failed-title", scope=scope))
+        return note(ending, [let_it_finish(seen)], title=say("failed-title", scope=tr(scope)))
     if scope != "program":
-        found = note([], [say("start-inside")], title=say("part-title", scope=scope))
+        found = note([], [say("start-inside")], title=say("part-title", scope=tr(scope)))
         return replace(found, explanation=say("part") if has_torch else say("part-without-torch"))
     return note([], [record_again(seen, say("let-us-record")), say("turn-on")])
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from profdoctor.extend import INPUT, Quote, Remedy, Snapshot, Trace, run, words_of
+from profdoctor.extend import INPUT, Quote, Remedy, Snapshot, Trace, later, run, tr, words_of
 
 say = words_of(__name__)
 
 TRACES_SHOWN = 8
-PIPED = "the input"
+PIPED = later("the input")
 
 
 class Recording(NamedTuple):
@@ -36,7 +36,7 @@ def recordings(seen: Snapshot) -> Iterator[Recording]:
 def repair(seen: Snapshot, trace: Trace, text: str, *options: str) -> Remedy:
     """A trace that came through a pipe has no path, so its command shows where one goes."""
     path = trace.path or trace.file_name
-    if path == PIPED:
+    if path in (PIPED, tr(PIPED)):
         path = "trace.json"
     elif path.startswith("-"):
         path = f"./{path}"

@@ -14,6 +14,7 @@ from profdoctor.extend import (
     error,
     rule,
     table_of,
+    tr,
     warning,
     words_of,
 )
@@ -28,7 +29,7 @@ def _evidence(trace: Trace) -> list[Quote]:
         events = count_of(trace.operators, "operator")
     else:
         events = count_of(trace.kernels, "kernel")
-    damage, facts = trace.damage, [trace.problem or say("incomplete")]
+    damage, facts = trace.damage, [tr(trace.problem) or say("incomplete")]
     if damage and damage.places > 1:
         facts.append(say("places", count=damage.places))
     if damage and (damage.is_before_events or damage.is_repaired):
@@ -37,7 +38,7 @@ def _evidence(trace: Trace) -> list[Quote]:
         facts.append(say("readable", events=events))
     else:
         facts.append(say("before", events=events))
-    text = "; ".join(facts)
+    text = tr("; ").join(facts)
     if damage and damage.line:
         text = say("at-line", line=damage.line, byte=damage.byte, fact=text)
     return quotes([trace], text)

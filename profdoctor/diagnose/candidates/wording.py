@@ -12,8 +12,9 @@ from ...knowledge.deciding import deciding_step
 from ...knowledge.entries import When
 from ...knowledge.fixes import remedies_for
 from ...knowledge.remedies.shell import with_commands
-from ...knowledge.sentences import STAGES, SYMPTOMS, conditions_in_words, partner_in_words
+from ...knowledge.sentences import SYMPTOMS, at_stage, conditions_in_words, partner_in_words
 from ...knowledge.versions import installed_for
+from ...language import tr
 from ...model.report import Candidate
 from ...model.symptoms import similar_to
 from ...text.phrases import list_of
@@ -36,7 +37,9 @@ def candidate_of(match: Match, question: Question, catalogue: Catalogue) -> Cand
 
 def saved_candidate(check: Check, catalogue: Catalogue) -> Candidate:
     """Anyone may have written a saved report, so its reasons are not repeated."""
-    return replace(_candidate(check, Case(), False, catalogue), fits=["the saved report names it"])
+    return replace(
+        _candidate(check, Case(), False, catalogue), fits=[tr("the saved report names it")]
+    )
 
 
 def _candidate(check: Check, seen: Case, is_affected: bool, catalogue: Catalogue) -> Candidate:
@@ -49,8 +52,8 @@ def _candidate(check: Check, seen: Case, is_affected: bool, catalogue: Catalogue
     return Candidate(
         id=check.id,
         severity="note",
-        title=check.title,
-        explanation=check.explanation,
+        title=tr(check.title),
+        explanation=tr(check.explanation),
         references=entry.references,
         remedies=with_commands([test, *(fix for fix in fixes if fix.kind != "next")], seen.host),
     )
@@ -61,25 +64,29 @@ def _reasons(match: Match, question: Question) -> Iterator[str]:
     same = [each for each in question.symptoms if each in entry.symptoms]
     similar = [each for each in question.symptoms if set(similar_to(each)) & set(entry.symptoms)]
     if symptoms := list_of([SYMPTOMS[each] for each in same or similar]):
-        stage = f" {STAGES[entry.stage]}" if entry.stage and signs.get("stage") == "met" else ""
-        yield f"you see {symptoms}{stage}" if same else f"it can look like {symptoms}"
+        seen = at_stage(symptoms, entry.stage if signs.get("stage") == "met" else None)
+        yield (
+            tr("you see {seen}", seen=seen)
+            if same
+            else tr("it can look like {symptoms}", symptoms=symptoms)
+        )
     if signs.get("message") == "met":
         yield str(question.seen.find(*entry.vague_messages)[0])
     if signs.get("devices") == "met" and not entry.when.devices:
-        yield f"the device is {entry.area}"
+        yield tr("the device is {area}", area=entry.area)
     if signs.get("package") == "met" and not entry.when.software:
         used = [name for name in match.installed if name in question.statement.software]
-        yield from (f"{name} is used" for name in used[:1] if name != "torch")
+        yield from (tr("{name} is used", name=name) for name in used[:1] if name != "torch")
     if met := conditions_in_words(_as_stated(entry.when, question), _keys(match, True)):
         yield met
     for each in match.installed.values():
         if each.status == "affected":
-            yield f"{each.name} {each.version} can have this fault"
+            yield tr("{name} {version} can have this fault", name=each.name, version=each.version)
     # A pair of Chinese characters is often no word.
     by_word = {word: score for word, score in match.words.by_word.items() if word.isascii()}
     telling = [w for w in question.statement.words if by_word.get(w, 0) >= TELLING_SCORE]
     if words := sorted(telling, key=lambda word: -by_word[word])[:WORDS_SHOWN]:
-        yield f"words in common: {', '.join(words)}"
+        yield tr("words in common: {words}", words=", ".join(words))
 
 
 def _as_stated(when: When, question: Question) -> When:
@@ -97,12 +104,12 @@ def _as_stated(when: When, question: Question) -> When:
 
 def _open_conditions(match: Match) -> Iterator[str]:
     if match.signs.get("devices") == "unknown" and not match.entry.when.devices:
-        yield f"only if the device is {match.entry.area}"
+        yield tr("only if the device is {area}", area=match.entry.area)
     if unseen := conditions_in_words(match.entry.when, _keys(match, False)):
-        yield f"only if {unseen}"
+        yield tr("only if {unseen}", unseen=unseen)
     for each in match.installed.values():
         if each.status != "affected":
-            yield f"only if {partner_in_words(each.releases)}"
+            yield tr("only if {partner}", partner=partner_in_words(each.releases))
 
 
 def _keys(match: Match, is_met: bool) -> list[str]:

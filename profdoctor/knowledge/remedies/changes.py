@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...cases.case import Case
+from ...language import tr
 from ...model.report import Remedy
 from ...model.trial import Change
 from ...text.phrases import default_text
@@ -40,7 +41,9 @@ def next_step(text: str, *commands: str) -> Remedy:
 
 def run_check(seen: Case, device: str, text: str = "") -> Remedy | None:
     """Suggest `profdoctor check`. None if the device was already tried."""
-    text = text or "To find the cause, run this on the machine and in the environment that failed:"
+    text = text or tr(
+        "To find the cause, run this on the machine and in the environment that failed:"
+    )
     line = command(["profdoctor", "check", "--device", device], seen.host.shell)
     was_tried = seen.is_trial or device in seen.setup.proven
     return None if was_tried else next_step(text, line)
@@ -48,7 +51,7 @@ def run_check(seen: Case, device: str, text: str = "") -> Remedy | None:
 
 def run_program(seen: Case) -> Remedy | None:
     """Suggest `profdoctor run`, for a log or a trace whose cause may be in the program."""
-    text = (
+    text = tr(
         "To see whether the cause is in your program, put `profdoctor run --` before its command:"
     )
     is_watched = seen.is_trial or seen.program
@@ -72,7 +75,13 @@ def drop(seen: Case, variable: str, unwanted: Callable[[str], bool]) -> Remedy |
     kept = [entry for entry in entries(seen, variable) if not unwanted(entry)]
     if not dropped:
         return None
-    what = dropped[0] if len(dropped) == 1 else f"{dropped[0]} and {len(dropped) - 1} more"
+    what = (
+        dropped[0]
+        if len(dropped) == 1
+        else tr("{dropped} and {number} more", dropped=dropped[0], number=len(dropped) - 1)
+    )
     value = path_separator(seen.host).join(kept)
     change = Change("set", variable, value) if kept else Change("unset", variable)
-    return Remedy(f"Remove {what} from {variable}.", changes=[change])
+    return Remedy(
+        tr("Remove {what} from {variable}.", what=what, variable=variable), changes=[change]
+    )

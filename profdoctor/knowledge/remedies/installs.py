@@ -4,32 +4,43 @@ import re
 from collections.abc import Sequence
 
 from ...cases.case import Case
+from ...language import later, tr
 from ...model.releases import release_of
 from ...model.report import Remedy
 from ...model.system import canonical
 from .shell import command
 from .system import run
 
-MAY_REPLACE_TORCH = "This replaces torch if the package needs another version."
+MAY_REPLACE_TORCH = later("This replaces torch if the package needs another version.")
 # Why a Python gets no command, by `Python.reserved_by`.
-_OF_A_TOOL = (
-    "There is no command, because {} made this environment for one tool. If your job runs in "
+_OF_A_TOOL = later(
+    "There is no command, because {tool} made this environment for one tool. If your job runs in "
     "another environment, pass the interpreter of that environment to --python."
 )
 _RESERVED = {
-    "uv": _OF_A_TOOL.format("uv"),
-    "pipx": _OF_A_TOOL.format("pipx"),
-    "distributor": "There is no command, because this Python is externally managed and pip "
-    "refuses to change it. Use a virtual environment, and pass its interpreter to --python.",
+    "uv": _OF_A_TOOL,
+    "pipx": _OF_A_TOOL,
+    "distributor": later(
+        "There is no command, because this Python is externally managed and pip refuses "
+        "to change it. Use a virtual environment, and pass its interpreter to --python."
+    ),
 }
 
 
 def pip(seen: Case, text: str, *steps: Sequence[str]) -> Remedy:
     """Make one command for each step. A step is a pip subcommand and its arguments."""
     python, shell = seen.python.executable or "python", seen.host.shell
-    if reason := _RESERVED.get(seen.python.reserved_by):
-        arguments = ", then ".join(f"`{command(step, shell)}`" for step in steps)
-        return Remedy(f"{text} {reason} The arguments for pip are {arguments}.")
+    if (owner := seen.python.reserved_by) in _RESERVED:
+        reason = tr(_RESERVED[owner], tool=owner)
+        arguments = tr(", then ").join(f"`{command(step, shell)}`" for step in steps)
+        return Remedy(
+            tr(
+                "{text} {reason} The arguments for pip are {arguments}.",
+                text=text,
+                reason=reason,
+                arguments=arguments,
+            )
+        )
     if seen.python.manager == "uv":
         lines = [["uv", "pip", verb, "--python", python, *rest] for verb, *rest in steps]
     else:
@@ -50,7 +61,11 @@ def is_without_torch(seen: Case) -> bool:
 
 def replaces_torch(seen: Case) -> str:
     version = seen.version("torch")
-    return f"This replaces torch {version}." if version else "This replaces torch."
+    return (
+        tr("This replaces torch {version}.", version=version)
+        if version
+        else tr("This replaces torch.")
+    )
 
 
 def install(seen: Case, text: str, *arguments: str) -> Remedy:
@@ -71,7 +86,7 @@ def install(seen: Case, text: str, *arguments: str) -> Remedy:
     elif needs_torch and (torch_pin := _torch_pin(seen)):
         arguments = (*arguments, torch_pin)
     elif needs_torch:
-        text = f"{text} {MAY_REPLACE_TORCH}"
+        text = f"{text} {tr(MAY_REPLACE_TORCH)}"
     return pip(seen, text, ["install", *arguments])
 
 
@@ -79,7 +94,7 @@ def upgrade(seen: Case, text: str, package: str, releases: str) -> Remedy:
     """What its later releases require is not known, and many frameworks pin torch."""
     name = canonical(package)
     if not _needs_torch(seen, name):
-        text = f"{text} {MAY_REPLACE_TORCH}"
+        text = f"{text} {tr(MAY_REPLACE_TORCH)}"
     return install(seen, text, name + releases)
 
 

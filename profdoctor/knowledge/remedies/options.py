@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ...cases.case import Case
 from ...cases.kinds import ProfileCase
+from ...language import tr
 from ...model.report import Remedy
 from ...model.trial import Change
 from ...text.phrases import ending_of, list_of
@@ -23,7 +24,7 @@ def turn_off(seen: Case, *options: str) -> Remedy | None:
     if seen.is_trial:
         return None  # a plain trial has no option on
     if seen.profile is None:
-        return Remedy(f"If {list_of(options, 'or')} is on, turn it off.")
+        return Remedy(tr("If {options} is on, turn it off.", options=list_of(options, "or")))
     are_on = tuple(option for option in options if option in seen.profile.options)
     if seen.profile.take:
         return without_options(seen, are_on)
@@ -42,4 +43,4 @@ def tried_without(seen: ProfileCase) -> list[Remedy]:
 
 def _turning_off(options: Sequence[str]) -> Remedy:
     changes = [Change("turn-off", option) for option in options]
-    return Remedy(f"Turn {list_of(options)} off.", changes=changes)
+    return Remedy(tr("Turn {options} off.", options=list_of(options)), changes=changes)

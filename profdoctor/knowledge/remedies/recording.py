@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...cases.case import Case
+from ...language import tr
 from ...model.report import Remedy
 from ...model.take import Recorded
 from ...text.arguments import EXAMPLE_PROGRAM, WITH, arguments_of
@@ -28,4 +29,4 @@ def without_options(seen: Case, options: Sequence[str]) -> Remedy | None:
     if not (words and seen.program and seen.program.recorded):
         return None
     others = [option for option in seen.program.recorded.options if option not in options]
-    return record_again(seen, f"Record without {list_of(words)}.", options=others)
+    return record_again(seen, tr("Record without {words}.", words=list_of(words)), options=others)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...cases.case import Case
+from ...language import tr
 from ...model.report import Remedy
 from ...model.system import Host
 from ...model.trial import USER_SITE, Change, Removal
@@ -43,4 +44,5 @@ def remove(seen: Case, removals: Sequence[Removal]) -> Remedy:
     changes = changes_for(removals, seen.environment, seen.host)
     if all(removal.entry is None and removal.variable != USER_SITE for removal in removals):
         return Remedy(default_text(changes), changes=changes)
-    return Remedy(f"Run without {' and without '.join(map(name_of, removals))}.", changes=changes)
+    names = tr(" and without ").join(map(name_of, removals))
+    return Remedy(tr("Run without {names}.", names=names), changes=changes)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ...cases.case import Case
+from ...language import tr
 from ...model.report import Remedy
 from ...model.system import DeviceNode
 from .shell import command
@@ -34,17 +35,20 @@ def system_install(
 def join_group(seen: Case, node: DeviceNode) -> Remedy:
     """Give the user access to a device node whose permissions deny it."""
     if seen.host.is_admin:  # no group can help
-        text = (
-            f"Even root may not open {node.path} here, which is usual in a rootless container. "
-            "On the host, give the user who starts the container read and write access to it."
+        text = tr(
+            "Even root may not open {path} here, which is usual in a rootless container. On "
+            "the host, give the user who starts the container read and write access to it.",
+            path=node.path,
         )
         return Remedy(text, needs_admin=True)
     if node.group in ("", "root") or seen.host.container:
-        text = f"Give this user read and write access to {node.path}"
+        text = tr("Give this user read and write access to {path}", path=node.path)
         if seen.host.container and node.group:
-            text += f"; for a container, start it with --group-add {node.group}"
+            text += tr("; for a container, start it with --group-add {group}", group=node.group)
         return Remedy(f"{text}.", needs_admin=True)
     add = command(["sudo", "usermod", "-aG", node.group], seen.host.shell)
     return Remedy(
-        f"Join the group {node.group}, then log in again.", [f'{add} "$USER"'], needs_admin=True
+        tr("Join the group {group}, then log in again.", group=node.group),
+        [f'{add} "$USER"'],
+        needs_admin=True,
     )

@@ -4,8 +4,10 @@ import re
 import time
 
 from ...cases.case import Case
+from ...language import later, tr
 from ...model.releases import release_of
 from ...model.report import Remedy
+from ...text.phrases import list_of
 from .installs import conda_install, conda_owns, is_without_torch, pip, replaces_torch
 from .releases import good_releases, is_in_range
 from .torch_builds import (
@@ -18,10 +20,10 @@ from .torch_builds import (
 )
 
 OTHER_BUILDS = "https://pytorch.org/get-started/previous-versions/"
-USE_THE_SAME_SOURCE = (
+USE_THE_SAME_SOURCE = later(
     "Install it from the same source as your current build, to get the same variant."
 )
-WHY_TWO_COMMANDS = (
+WHY_TWO_COMMANDS = later(
     "The first install changes only the build, and the second adds the packages that it needs."
 )
 DAY_S = 24 * 60 * 60
@@ -36,11 +38,14 @@ def install_torch(seen: Case, text: str, wanted: str = "", variant: str = "") ->
     official = official_variant(seen)
     good = _without_known_faults(seen, wanted, variant or official)
     if good != wanted:
-        text, wanted = f"{text} To avoid other known faults, use torch{good}.", good
+        text, wanted = (
+            tr("{text} To avoid other known faults, use torch{good}.", text=text, good=good),
+            good,
+        )
     if conda_owns(seen, "torch") and not variant:
         return _with_conda(seen, text, wanted)
     if not variant and not official:
-        return Remedy(f"{text} {USE_THE_SAME_SOURCE}")
+        return Remedy(f"{text} {tr(USE_THE_SAME_SOURCE)}")
     if variant in ("", official):
         return (
             _other_release(seen, text, wanted, official)
@@ -67,7 +72,13 @@ def _with_conda(seen: Case, text: str, wanted: str) -> Remedy:
     if not wanted:
         return conda_install(seen, text, "--force-reinstall", f"pytorch=={_installed(seen)}")
     if is_in_range(wanted, _installed(seen)):
-        return Remedy(f"{text} The new version must be later than {_installed(seen)}.")
+        return Remedy(
+            tr(
+                "{text} The new version must be later than {installed}.",
+                text=text,
+                installed=_installed(seen),
+            )
+        )
     return conda_install(seen, f"{text} {replaces_torch(seen)}", f"pytorch{wanted}")
 
 
@@ -78,8 +89,12 @@ def _reinstall(seen: Case, text: str, variant: str) -> Remedy:
         oldest_s = max(seen.setup.observed_at_s - NIGHTLIES_KEPT * DAY_S, 0)
         if not oldest_s or day <= time.strftime("%Y%m%d", time.gmtime(oldest_s)):
             return Remedy(
-                f"{text} PyTorch keeps a nightly for about {NIGHTLIES_KEPT} days. "
-                "If yours is no longer there, install a later build."
+                tr(
+                    "{text} PyTorch keeps a nightly for about {days} days. If yours is no "
+                    "longer there, install a later build.",
+                    text=text,
+                    days=NIGHTLIES_KEPT,
+                )
             )
         index = index_of(f"nightly/{variant}")
     again = ["--force-reinstall", "--no-deps", f"torch=={_installed(seen)}", "--index-url", index]
@@ -121,7 +136,7 @@ def _other_variant(seen: Case, text: str, wanted: str, variant: str) -> Remedy:
     forced = ["install", "--force-reinstall", "--no-deps", *plain[1:]]
     if variant == "cpu" and _installed(seen) in releases:  # it needs no further package
         return pip(seen, text, forced)
-    return pip(seen, f"{text} {WHY_TWO_COMMANDS}", forced, plain)
+    return pip(seen, f"{text} {tr(WHY_TWO_COMMANDS)}", forced, plain)
 
 
 def _is_outside(seen: Case, wanted: str) -> bool:
@@ -148,14 +163,28 @@ def _exact_requirements(seen: Case, release: str) -> list[str]:
 
 def _consequences(seen: Case) -> str:
     if companions := _companions(seen):
-        return f"{replaces_torch(seen)} It also installs the matching {' and '.join(companions)}."
+        return tr(
+            "{text} It also installs the matching {companions}.",
+            text=replaces_torch(seen),
+            companions=list_of(companions),
+        )
     if seen.is_trial:
         return replaces_torch(seen)
-    return f"{replaces_torch(seen)} If you use {' or '.join(COMPANIONS)}, replace that too."
+    return tr(
+        "{text} If you use {companions}, replace that too.",
+        text=replaces_torch(seen),
+        companions=list_of(COMPANIONS, "or"),
+    )
 
 
 def _without_command(text: str, wanted: str, variant: str) -> Remedy:
     return Remedy(
-        f"{text} profdoctor knows of no {variant} build of torch{wanted} for this system and "
-        f"Python. See {OTHER_BUILDS}"
+        tr(
+            "{text} profdoctor knows of no {variant} build of torch{wanted} for this system and "
+            "Python. See {link}",
+            text=text,
+            variant=variant,
+            wanted=wanted,
+            link=OTHER_BUILDS,
+        )
     )

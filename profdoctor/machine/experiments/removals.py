@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from ...knowledge.remedies.removals import changes_for
+from ...language import tr
 from ...model.snapshot import Snapshot
 from ...model.trial import Change, Removal, Search, Trial
 from ..examination import Examination
@@ -148,8 +149,10 @@ class RemovalSearch:
                 *changes_for(removals, self._exam.environment, self._seen.host),
                 *self._known_steps,
             ]
-            subject = (
-                f"{self._attempts.plan.label}, searching the environment (trial {self._trials})"
+            subject = tr(
+                "{label}, searching the environment (trial {trials})",
+                label=self._attempts.plan.label,
+                trials=self._trials,
             )
             result = self._attempts.run(NAME, changes, subject)
             if result is None or result.outcome == "skipped":

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ...knowledge.backend import has_own_profiler
 from ...knowledge.catalogue import Catalogue
+from ...language import tr
 from ...model.trial import TORCH_PROFILER, Trial
 from ...probe.protocol import Job, Kind
 from ...system.process.child import Child
@@ -101,7 +102,7 @@ class Runner:
             seconds = self.clock.seconds_left / 5  # leave time for a trial to locate a hang
             with contextlib.suppress(CannotStartError):
                 job = self.start({"kind": "count", "types": types}, seconds, as_fork=as_fork)
-                ended = self.finish(job, "counting the devices")
+                ended = self.finish(job, tr("counting the devices"))
                 counts = ended.journal.get("counts", counts)
                 if outcome_of(ended) == "finished":
                     return counts, True
@@ -150,7 +151,7 @@ class Runner:
                 job["probe_source"] = read_source(backend.probe)
             except (OSError, UnicodeError) as error:
                 raise CannotStartError(
-                    f"the probe of {backend.name} is unreadable: {error}"
+                    tr("the probe of {name} is unreadable: {error}", name=backend.name, error=error)
                 ) from error
         return job
 
@@ -184,7 +185,7 @@ class Runner:
         if not jobs:
             return
         subject, running = next(iter(jobs.items()))
-        others = f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""
+        others = tr(" (and {number} more)", number=len(jobs) - 1) if len(jobs) > 1 else ""
         self._progress(f"{subject}: {activity_of(running.stage)}{others}")
 
     def _folder(self, job: Job, seconds: float) -> JobFolder:
@@ -206,6 +207,6 @@ class Runner:
 
 
 def subject_of(plan: Trial) -> str:
-    words = {"verdict": "", "attempt": ", trying a fix", "control": ", once more"}
-    words["options"] = f", with {list_of(plan.options) or 'no option'}"
+    words = {"verdict": "", "attempt": tr(", trying a fix"), "control": tr(", once more")}
+    words["options"] = tr(", with {options}", options=list_of(plan.options) or tr("no option"))
     return plan.label + words.get(plan.purpose, f", {plan.name or plan.purpose}")

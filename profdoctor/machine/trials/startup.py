@@ -5,6 +5,7 @@ import os
 import re
 
 from ...errors import UsageError
+from ...language import tr
 from ...model.trial import Trial
 from ...system.process.workspace import SHORTAGES, CannotStartError, Workspace
 from ...text.decoding import to_text
@@ -49,10 +50,19 @@ def why_python_failed(failed: Trial, runner: Runner, workspace: Workspace) -> Tr
     if "<workspace>" in last_error:
         where = os.path.dirname(workspace.root)
         raise CannotStartError(
-            f"{runner.python} cannot use profdoctor's temporary folder in {where}: {last_error}"
+            tr(
+                "{python} cannot use profdoctor's temporary folder in {where}: {error}",
+                python=runner.python,
+                where=where,
+                error=last_error,
+            )
         )
     raise CannotStartError(
-        f"{runner.python} starts, but cannot run profdoctor's probe: {last_error}"
+        tr(
+            "{python} starts, but cannot run profdoctor's probe: {error}",
+            python=runner.python,
+            error=last_error,
+        )
     )
 
 
@@ -62,10 +72,18 @@ def _require_python(python: str, status: int | None, output: bytes) -> None:
         return
     if not version:
         first_line = to_text(output).strip().partition("\n")[0][:200]
-        detail = f"; it printed: {first_line}" if first_line else ""
-        raise UsageError(f"{python} is not a Python interpreter{detail}")
+        detail = tr("; it printed: {first_line}", first_line=first_line) if first_line else ""
+        raise UsageError(
+            tr("{python} is not a Python interpreter{detail}", python=python, detail=detail)
+        )
     if (int(version[1]), int(version[2])) < OLDEST:
-        raise UsageError(f"{python} is {version[0].decode()}; the target must be 3.8 or later")
+        raise UsageError(
+            tr(
+                "{python} is {version}; the target must be 3.8 or later",
+                python=python,
+                version=version[0].decode(),
+            )
+        )
 
 
 def _last_error(text: str) -> str:

@@ -5,6 +5,7 @@ import math
 import re
 
 from ...errors import UsageError
+from ...language import tr
 
 MAX_NAMES = 200_000
 MAX_NAME_LENGTH = 255
@@ -13,13 +14,18 @@ MAX_NAME_LENGTH = 255
 def expand(text: str) -> list[str]:
     """The names in order, without duplicates. Commas or white space separate the items."""
     if re.search(r"[\[\]]", re.sub(r"\[[^\[\]]*\]", "", text)):
-        raise UsageError("its brackets do not come in pairs, as in n[01-04,7]")
+        raise UsageError(tr("its brackets do not come in pairs, as in n[01-04,7]"))
     items = [_parts(item) for item in re.findall(r"(?:\[[^\]]*\]|[^,\s\[])+", text)]
     # Check the size before building any name, so that a typing mistake cannot fill the memory.
     if any(sum(part.width for part in parts) > MAX_NAME_LENGTH for parts in items):
-        raise UsageError(f"a name is longer than {MAX_NAME_LENGTH} characters")
+        raise UsageError(
+            tr(
+                "a name is longer than {limit} characters",
+                limit=MAX_NAME_LENGTH,
+            )
+        )
     if sum(math.prod(part.count for part in parts) for parts in items) > MAX_NAMES:
-        raise UsageError(f"it has more than {MAX_NAMES:,} names")
+        raise UsageError(tr("it has more than {limit:,} names", limit=MAX_NAMES))
     names = (
         "".join(pieces)
         for parts in items
@@ -66,8 +72,10 @@ def _parts(item: str) -> list[_Text | _Numbers]:
 def _parse_range(text: str) -> tuple[str, str]:
     found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text)
     if not found:
-        raise UsageError(f"{text[:40]!r} in brackets is not a number or a range, such as 01-04")
+        raise UsageError(
+            tr("{text!r} in brackets is not a number or a range, such as 01-04", text=text[:40])
+        )
     first, last = found[1], found[2] or found[1]
     if int(first) > int(last):
-        raise UsageError(f"the range {text} ends before it starts")
+        raise UsageError(tr("the range {text} ends before it starts", text=text))
     return first, last

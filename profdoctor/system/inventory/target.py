@@ -11,6 +11,7 @@ from typing import Literal
 
 from ...errors import UsageError
 from ...knowledge.machine import read_text
+from ...language import tr
 from ...model.system import Python, Shadow, Torch
 from ...probe.protocol import Interpreter
 from .packages import Distribution
@@ -23,7 +24,9 @@ def choose_python(named: str | None) -> str:
         path = os.path.expanduser(named)
         found = _python_in(path) if os.path.isdir(path) else shutil.which(path)
         if not found:
-            raise UsageError(f"{named} is not a Python interpreter: there is no such program")
+            raise UsageError(
+                tr("{named} is not a Python interpreter: there is no such program", named=named)
+            )
         return os.path.abspath(found)
     ours = importlib.util.find_spec("torch") if "torch" not in sys.modules else None
     if "torch" in sys.modules or (ours and ours.origin and _is_package(Path(ours.origin))):

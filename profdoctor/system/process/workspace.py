@@ -15,6 +15,7 @@ from pathlib import Path
 from ...errors import ProfdoctorError
 from ...files.scratch import new_scratch_folder
 from ...knowledge.entry_files import folder_of
+from ...language import Phrases
 from ...model.system import Host
 from ...probe.protocol import WORK
 from .child import MARKER, Child, end_detached_descendants
@@ -33,14 +34,16 @@ sys.path[:] = [entry for entry in sys.path if entry != folder]
 main(sys.argv[1], loaded_at_start)
 """
 INDUCTOR_CACHES = "torchinductor_"
-SHORTAGES = {
-    errno.EAGAIN: "the limit on processes and threads is reached (ulimit -u, or the cgroup's)",
-    errno.ENOMEM: "there is not enough memory",
-    errno.EMFILE: "the limit on open files is reached (ulimit -n)",
-    errno.ENFILE: "the system's limit on open files is reached",
-    errno.ENOSPC: "the temporary folder is full",
-    errno.EDQUOT: "the quota of the temporary folder is used up",
-}
+SHORTAGES = Phrases(
+    {
+        errno.EAGAIN: "the limit on processes and threads is reached (ulimit -u, or the cgroup's)",
+        errno.ENOMEM: "there is not enough memory",
+        errno.EMFILE: "the limit on open files is reached (ulimit -n)",
+        errno.ENFILE: "the system's limit on open files is reached",
+        errno.ENOSPC: "the temporary folder is full",
+        errno.EDQUOT: "the quota of the temporary folder is used up",
+    }
+)
 
 
 class NoWorkspaceError(Exception):
@@ -56,7 +59,7 @@ def explaining_shortages() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in SHORTAGES:
+        if not error.errno or error.errno not in SHORTAGES:
             raise
         raise CannotStartError(f"{SHORTAGES[error.errno]}: {error.strerror}") from error
 

@@ -6,7 +6,13 @@ import hashlib
 from ..tools import HERE, RIGS, conda_create, run
 
 ROOT = HERE.parent.parent
-SOURCES = ("profdoctor/**/*", "checks/**/*", "scripts/single_file/**/*", "scripts/bundle")
+SOURCES = (
+    "profdoctor/**/*",
+    "checks/**/*",
+    "translations/**/*",
+    "scripts/single_file/**/*",
+    "scripts/bundle",
+)
 SETTINGS = ("setup.py", "setup.cfg", "pyproject.toml")
 PYTHONS = {
     "2.7": "python=2.7",
