@@ -25,6 +25,7 @@ OTHER_ANSWERS = regex(
 # In a long log, the output is looked for around these texts.
 QUICK_SIGNS = ("profdoctor: ", "For a bug report", "For the notes in", "  BROKEN  ", "  degraded  ")
 LONGEST_OUTPUT = 300  # lines
+LABEL = regex(r"(?i)#* ?(?:(?P<warning>warning: |警告：)|note\b|提示|possible cause|可能的原因)")
 ID_AT_THE_END = regex(r"(?: {2}|\(`?)([a-z\d_-]{1,40}\.[a-z\d_.-]{1,80})(?:`?\))?\s{0,8}$")
 
 
@@ -32,11 +33,15 @@ def named_findings(text: str, first_line: int, catalogue: Catalogue) -> Iterator
     """Only ids and severities are read from the text. All wording comes from the loaded checks."""
     if not SIGNS.search(text):
         return
-    title = ""
+    title, may_go_on, is_evidence = "", False, False
     for number, line in enumerate(text.split("\n"), first_line):
-        if line[:1].strip():  # a long title has its id on the next, indented line
+        # A long title takes several lines, and has its id on the next, indented one.
+        is_indented = not line[:1].strip()
+        if not (is_indented or may_go_on):
             title = line
-        found = ID_AT_THE_END.search(line[-140:])
+        is_evidence = line.startswith("  | ") or (is_evidence and line.startswith(" " * 6))
+        found = None if is_evidence else ID_AT_THE_END.search(line[-140:])
+        may_go_on = not (is_indented or found) and bool(LABEL.match(title))
         id = current_id(found[1]) if found else ""
         if id in catalogue.checks and (severity := _severity_of(title)):
             yield NamedFinding(id, severity, number)
@@ -48,9 +53,9 @@ def _severity_of(title: str) -> Literal["error", "warning"] | None:
         if live[1] in UNKNOWN:
             return None
         return "error" if live[1] in BROKEN else "warning"
-    if re.match(r"(?i)note\b|提示|#* ?(possible cause|可能的原因)", title):
-        return None
-    return "warning" if title.lstrip("# ").startswith(("Warning: ", "警告：")) else "error"
+    if label := LABEL.match(title):
+        return "warning" if label["warning"] else None
+    return "error"
 
 
 def without_own_output(text: str) -> str:
