@@ -1,5 +1,6 @@
 import gc
 import io
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +22,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ["LANGUAGE"] = "en"  # whatever the developer's locale is
 gc.set_threshold(50_000)  # as the command does; each full collection walks all tests and reports
 
 

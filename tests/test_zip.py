@@ -21,7 +21,7 @@ def archive(tmp_path):
     with zipfile.ZipFile(tmp_path / "packages.zip", "w") as file:
         for folder, name in {"profdoctor": "profdoctor", "checks": "profdoctor/checks"}.items():
             for path in (ROOT / folder).rglob("*"):
-                if path.suffix in (".py", ".json", ".toml"):
+                if path.suffix in (".py", ".json", ".toml", ".mo"):
                     file.write(path, f"{name}/{path.relative_to(ROOT / folder)}")
     return tmp_path / "packages.zip"
 
@@ -44,6 +44,10 @@ def from_zip(archive, doctor):
 
 def test_the_checks_and_their_examples_are_found(from_zip, doctor):
     assert from_zip("list", "--json").report == doctor("list", "--json").report
+
+
+def test_the_translations_are_found(from_zip):
+    assert "退出码" in from_zip("--lang", "zh", "--help").out
 
 
 def test_the_probe_is_found(from_zip, toy):

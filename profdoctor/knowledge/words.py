@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from ..language import Phrases
+from ..language import Phrases, tr
 from ..model.codes import CodeTable
 from ..model.incident import Component
-from .entries import EntryFile, Fix, one_paragraph, translated
+from .entries import EntryFile, Fix, one_paragraph
 from .entry_files import built_in_file
 from .remedies.releases import status_of
 
@@ -20,7 +20,7 @@ def words_of(module: str) -> Callable[..., str]:
     words |= {fix.key: fix.text for fix in fixes if fix.key}
 
     def say(key: str, /, **values: object) -> str:
-        return translated(words[key]).format(**values)
+        return tr(one_paragraph(words[key]), **values)
 
     return say
 

@@ -21,7 +21,10 @@ def write_takes(page: Page, program: Program) -> None:
     if lines := take_lines(program):
         page.gap()
     for line in lines:
-        page.line(line)
+        if line[:1].strip():
+            page.paragraph(line)
+        else:
+            page.line(line)
     if folder := _folder_of_ranks(program):
         command = page.invocation.adapt(
             f"{MERGE} {folder if PLAIN_PATH.fullmatch(folder) else 'DIR'}"

@@ -20,7 +20,8 @@ _FAILED = (
     r"(?: code)?"
 )
 _AFTER_A_WORD = regex(
-    rf"(?i:code|status|result|ret(?:urn(?:ed|s)?)?|error|failed)(?: is| with)?{_GAP}{_NUMBER}"
+    r"(?i:code|status|result|ret(?:urn(?:ed|s)?)?|error|failed|返回|错误码)"
+    rf"(?: is| with)?{_GAP}{_NUMBER}"
 )
 _NAME = regex(r"(?:(?<![\w.-])(\d{1,10}) \()?\b([A-Za-z]\w{9,80})")
 

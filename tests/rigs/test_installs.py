@@ -45,6 +45,8 @@ def test_install(way, clone, tmp_path, catalogue):
     assert {check["id"] for check in listed} == set(catalogue.checks)
     checked = run(python, "-m", "profdoctor", "check", "--python", sys.executable, cwd=folder)
     assert "works  cpu" in checked
+    if way != "clone":  # only an install compiles the translations
+        assert "退出码" in run(python, "-m", "profdoctor", "--lang", "zh", "--help", cwd=folder)
     if way in ("wheel", "sdist", "git"):
         site = site_of(tmp_path / "env")
         assert (site / "profdoctor/py.typed").exists() and (

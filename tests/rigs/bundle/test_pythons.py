@@ -30,7 +30,8 @@ def test_it_works_on_the_oldest_and_the_newest_python(version, pyz, doctor, rig,
     checked = pyz("check", env={"VIRTUAL_ENV": LENDER, "FORCE_COLOR": "1"}, **options)
     assert (checked.code, checked.err) == (0, "")
     assert "operators recorded" in checked.out and "\x1b[" in checked.out  # rich makes the colour
-    assert "xpu.pti-error-200" in pyz("explain", zstd_log, "--json", **options).ids
+    answer = pyz("explain", zstd_log, "--json", "--lang", "zh", **options)
+    assert "xpu.pti-error-200" in answer.ids and "错误码" in answer.first["title"]
     assert [path.name[:19] for path in doctor.tmp.iterdir()] == ["profdoctor-unpacked"]
 
 
