@@ -14,7 +14,7 @@ from .manual import headings_with, recipe, tokens_of
 from .record.programs import INFERENCE, numbers_in, save
 from .record.test_rigs import LIGHTNING, TRAINER
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "translations" / "README.md"]
 FIRST_COMMANDS = re.findall(r"\| `(profdoctor .*)` \|", (ROOT / "README.md").read_text("utf-8"))
 FIRST_ANSWERS = [
     "profdoctor: works",
@@ -76,6 +76,12 @@ def test_the_first_commands(doctor):
         save(doctor, WITH_A_PROFILE if " run " in line else INFERENCE)
         _, output = type_in(doctor, line)
         assert wanted in output, output
+
+
+def test_the_first_commands_in_chinese(doctor):
+    commands = re.findall(r"\| `(profdoctor .*)` \|", (ROOT / "README.zh.md").read_text("utf-8"))
+    (question,) = set(commands) - set(FIRST_COMMANDS)
+    assert "npu.communication-needs-level1" in type_in(doctor, question)[1]
 
 
 @pytest.mark.rig
