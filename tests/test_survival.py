@@ -41,7 +41,7 @@ def test_an_import_that_hangs(doctor, without_torch, pids):
     ignoring = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)\n"
     target = without_torch.add_small_torch(ignoring + HANG.format(pids=str(pids)))
     result = doctor.check(target.python, "--timeout", "3")
-    assert (result.code, result.faults) == (1, ["trial.stuck"])
+    assert (result.code, result.faults) == (3, ["trial.stuck"])
     assert "stuck while importing torch" in result.first["title"]
     assert "torch/__init__.py" in result.evidence
     assert "--timeout" in result.first["remedies"][0]["text"]
@@ -86,7 +86,7 @@ def test_a_vendors_profiler_that_hangs_leaves_time_for_the_cpu(doctor, with_torc
 def test_an_interpreter_that_hangs_at_its_start(doctor, without_torch):
     without_torch.write("hang.pth", "import time; time.sleep(600)\n")
     result = doctor.check(without_torch.python, "--timeout", "1")
-    assert (result.code, result.first["title"]) == (1, "Python got stuck while starting Python")
+    assert (result.code, result.first["title"]) == (3, "Python got stuck while starting Python")
 
 
 def test_a_vendor_tool_that_never_answers(doctor, with_torch, pids):

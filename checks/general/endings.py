@@ -11,6 +11,7 @@ from profdoctor.extend import (
     Trial,
     ending_of,
     error,
+    finding,
     next_step,
     rule,
     set_variable,
@@ -52,7 +53,8 @@ def error_lines(trial: Trial) -> list[str]:
 def symptom_of(trial: Trial) -> Symptom | None:
     if trial.outcome == "crashed" and trial.stage == "exit":
         return "crash-at-exit"
-    return None if trial.stage in BEFORE_THE_PROFILER else SYMPTOMS.get(trial.outcome)
+    is_early = trial.stage in BEFORE_THE_PROFILER or trial.timed_out_importing
+    return None if is_early else SYMPTOMS.get(trial.outcome)
 
 
 def _title(trial: Trial) -> str:
@@ -71,8 +73,10 @@ def _findings_for(
 ) -> Iterator[Finding]:
     for trial in seen.failures():
         if trial.outcome == outcome and (outcome, trial.stage) != ("raised", "import"):
-            yield error(
-                ["" if trial.errors else ending_of(trial), *error_lines(trial)],
+            doubt = say("only-importing") if trial.timed_out_importing else ""
+            yield finding(
+                "warning" if doubt else "error",
+                ["" if trial.errors else ending_of(trial), *error_lines(trial), doubt],
                 [*advice, report_it()],
                 title=_title(trial),
                 explains=[trial.backend],

@@ -50,7 +50,7 @@ def _failed_imports(seen: Snapshot) -> list[str]:
     """The backends whose trial failed during the import. Empty if torch_npu is not installed."""
     if not seen.inventory("npu").built:
         return []
-    return [trial.backend for trial in seen.failures() if trial.stage == "import"]
+    return [t.backend for t in seen.failures() if t.stage == "import" and not t.timed_out_importing]
 
 
 def _both_versions(seen: Snapshot) -> str:

@@ -52,7 +52,7 @@ def kfd_missing(seen: MachineCase) -> Finding | None:
         return None
     node = "/dev/dxg" if seen.host.wsl else "/dev/kfd"
     evidence, title = say("no-node", node=node), say("title-with-node", node=node)
-    return finding("warning" if hangs else "error", [evidence], [_provide_node(seen)], title=title)
+    return error([evidence], [_provide_node(seen)], title=title, explains=["cpu"] if hangs else [])
 
 
 @rule("rocm.kfd-closed")

@@ -65,5 +65,5 @@ def _incidents_of(trial: Trial) -> Iterator[Incident]:
         # Only the innermost frame is saved, but the stage shows what was running.
         frames += ["/torch/__init__.py:<module>"] if trial.stage == "import" else []
         yield Incident("exception", " ".join(str(error).split()), 0, frames, "", number > 0)
-    if trial.outcome in ("crashed", "exited", "timed-out"):
+    if trial.outcome in ("crashed", "exited", "timed-out") and not trial.timed_out_importing:
         yield from find_incidents(trial.output, first_line=0)

@@ -21,7 +21,7 @@ def device_of_trials(seen: MachineCase, backend: str) -> Device:
         name=names[0] if names else "",
         summary=_summary(trials),
         indices=[trial.index for trial in numbered if trial.outcome != "skipped"],
-        failed_indices=[trial.index for trial in numbered if trial.failed],
+        failed_indices=[t.index for t in numbered if t.failed and not t.timed_out_importing],
     )
 
 

@@ -20,6 +20,8 @@ def skip_hurried_trials(seen: Snapshot) -> Snapshot:
 def _had_too_little_time(trial: Trial, seen: Snapshot) -> bool:
     if trial.outcome != "timed-out" or trial.purpose in ("question", "control", "attempt"):
         return False
+    if trial.timed_out_importing and trial.purpose != "verdict":
+        return True  # `trial.stuck` reports this for the trial that gives the verdict
     margin = MARGIN_OF_A_CELL if trial.purpose == "feature" else MARGIN
     needed = [margin * t.duration_s for t in seen.trials_of(trial.backend) if t.passed]
     needed += [t.duration_s for t in seen.trials_of(trial.backend, trial.purpose) if t.passed]

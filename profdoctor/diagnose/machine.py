@@ -95,7 +95,9 @@ def _devices(
         if backend == "cpu" or not whole.expects(backend):
             continue
         device = _device(whole, backend, cases)
-        if whole.import_failure() and not whole.trials_of(backend):
+        failed = whole.import_failure()
+        may_be_slow = failed and failed.timed_out_importing and cpu.verdict == "unknown"
+        if failed and not may_be_slow and not whole.trials_of(backend):
             summary = tr("not tried: torch cannot be imported")
             device = replace(device, verdict=cpu.verdict, summary=summary)
         key = whole.inventory(backend).device or backend

@@ -16,6 +16,7 @@ STAGES = (
     *("launch", "import", "device", "workload"),
     *("start", "record", "stop", "export", "read", "exit"),
 )
+IMPORT_FRAME = 'File "<frozen importlib._bootstrap'
 
 # A backend whose verdict comes from a profiler of its own tries torch.profiler as this feature.
 TORCH_PROFILER = "torch_profiler"
@@ -96,6 +97,19 @@ class Trial(Record, frozen=True):
     @property
     def failed(self) -> bool:
         return self.outcome != "skipped" and not self.passed
+
+    @property
+    def timed_out_importing(self) -> bool:
+        """Whether time ran out before Python, torch or an extension was loaded.
+
+        torch imports much of itself only when the first profile starts. The stack then shows the
+        import. In that dump, the main thread is the last.
+        """
+        if self.outcome != "timed-out":
+            return False
+        main_thread = self.output.partition("Timeout (")[2].rpartition("Thread 0x")[2]
+        has_import = self.stage in ("device", "workload", "start") and IMPORT_FRAME in main_thread
+        return self.stage in ("launch", "import") or has_import
 
     @property
     def feature_state(self) -> FeatureState | None:

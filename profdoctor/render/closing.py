@@ -25,7 +25,8 @@ def closing_sentence(report: Report) -> str:
     if seen.source == "check" and seen.request.quick and not seen.program:
         return tr("Nothing was profiled. Run without --quick for a verdict.")
     is_in_a_notebook = seen.program and seen.program.is_in_a_notebook
-    if is_in_a_notebook and any(each.failed for each in seen.trials if each.purpose == "verdict"):
+    failed = [each for each in seen.trials if each.purpose == "verdict" and each.failed]
+    if is_in_a_notebook and not all(each.timed_out_importing for each in failed):
         return tr(RESTART)
     if seen.source == "log" and is_clean and report.verdict == "unknown":
         return _after_a_text(report)

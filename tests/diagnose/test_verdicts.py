@@ -171,7 +171,9 @@ def test_a_device_is_stuck_only_after_twice_the_time_that_another_needed(seconds
 )
 def test_a_cell_needs_three_times_and_as_much_as_another_cell(seconds, other_cell, state):
     cells = [
-        Trial("toy", "toy", "feature", "slow", outcome="timed-out", duration_s=seconds),
+        Trial(
+            "toy", "toy", "feature", "slow", outcome="timed-out", stage="stop", duration_s=seconds
+        ),
         Trial("toy", "toy", "feature", "other", **PASSED, duration_s=other_cell),
     ]
     device = answer(devices(PASSED | {"duration_s": 10}, more=cells)).devices["toy"]

@@ -184,7 +184,7 @@ def test_a_trial_unloads_no_dll_and_shows_no_dialog(windows):
 def test_a_hang_shows_where(windows):
     prefix = windows.with_small_torch("import time; time.sleep(600)")
     result = windows.check(prefix, "--timeout", "8")
-    assert (result.code, result.faults) == (1, ["trial.stuck"])
+    assert (result.code, result.faults) == (3, ["trial.stuck"])
     assert r"torch\__init__.py" in result.evidence
 
 
