@@ -118,6 +118,8 @@ def _merge_equal(found: Iterable[Draft]) -> list[Draft]:
 
 
 def _merged(findings: list[Draft]) -> Draft:
+    """If one case proves the fault, its words count, and not those of a case that is in doubt."""
+    findings = sorted(findings, key=lambda finding: finding.leaves == "unknown")
     first = findings[0]
     evidence, remedies = first.evidence, first.remedies
     for finding in findings[1:]:

@@ -125,7 +125,7 @@ def _filled_in(draft: Draft, check: Check) -> Draft:
         references=list(check.references),
         remedies=_without_repeats(draft.remedies),
         role=check.role,
-        leaves=check.leaves,
+        leaves=draft.leaves or check.leaves,
     )
 
 

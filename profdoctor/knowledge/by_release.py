@@ -110,6 +110,7 @@ def _as_the_cause(
     doubts = [
         *(fit == "unknown" for fit in fits.values()),
         entry.basis == "report",
+        first.leaves == "unknown",  # the symptom itself may be no fault
         first.symptom == "exception",  # nothing shows that its words are those of this bug
     ]
     if any(doubts):

@@ -139,7 +139,7 @@ def analysed(
         accounting = estimate(timeline, trace.kernels, times.extent)
     elif trace.kernels and not accounting.lost:
         accounting = SilentOperators(timeline).add_to(accounting, matching.unlinked_kernels())
-    graphs = GraphLaunches(timeline, matching.is_in_graph)
+    graphs = GraphLaunches(timeline, matching.is_in_graph, owner.condition_kernel if owner else "")
     accounting = replace(
         accounting,
         missing_in_graphs=graphs.missing_kernels(),

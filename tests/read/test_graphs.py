@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from .generated_traces import DEVICE, T0, faults, span
+from .generated_traces import DAMAGES, DEVICE, T0, faults, healthy, kernels_of, span
 
 
 def replays(*launches):
@@ -20,9 +20,51 @@ def replays(*launches):
 def test_launches_of_one_graph_are_compared(doctor):
     trace = replays((2, 30), (2, 21), (2, 21), (5, 4), (5, 3))
     result = doctor("explain", "--json", "-", stdin=json.dumps(trace).encode())
-    assert (result.report["verdict"], result.faults) == ("degraded", ["trace.kernels-lost"])
+    assert (result.report["verdict"], result.faults) == ("unknown", ["trace.kernels-lost"])
     assert "lack 19 kernels" in result.evidence and "toggle" not in result.out
-    assert "a condition" in result.out
+    assert "a condition" in result.first["explanation"]
+    assert result.first["remedies"][0]["kind"] == "next"
+
+
+CONDITION = "at::cuda::(anonymous namespace)::set_conditional_handle_kernel(unsigned long long)"
+
+
+def branches(*launches):
+    """Each letter of a launch is a kernel, and `?` is the one that picks a branch."""
+    trace = replays(*((2, len(launch)) for launch in launches))
+    for kernel, letter in zip(kernels_of(trace), "".join(launches), strict=True):
+        kernel["name"] = CONDITION if letter == "?" else letter
+    return trace
+
+
+@pytest.mark.parametrize(
+    ("launches", "verdict"),
+    [
+        pytest.param(["a?bbc", "a?d"] * 2, "works", id="two branches"),
+        pytest.param(["a?bbc", "a?d"] * 2 + ["a?bc"], "unknown", id="one lost record"),
+        pytest.param(["a?bbc", "a?d", "a?bc"] * 2, "unknown", id="the same loss twice"),
+        pytest.param(["a?bbc", "a?bbc", "a?d"], "unknown", id="a branch that ran once"),
+        pytest.param(["a?bbc", "ad"] * 2, "unknown", id="a lost condition"),
+        pytest.param(["a?b?b?", "a?b?"] * 2, "unknown", id="a loop"),
+        pytest.param(["abbc", "ad"] * 2, "unknown", id="no condition"),
+    ],
+)
+def test_replays_with_a_condition_are_compared_by_branch(judge, launches, verdict):
+    assert judge(branches(*launches)).verdict == verdict
+
+
+def test_a_launch_without_any_kernel_is_a_loss_whatever_the_graph_contains(judge):
+    assert judge(branches("a?bbc", "a?d", "", "a?d", "a?bbc")).verdict == "degraded"
+
+
+def test_a_certain_loss_in_one_trace_is_not_put_in_doubt_by_another(doctor):
+    lossy = healthy("cuda")
+    traces = [replays((2, 30), (2, 21)), DAMAGES["trace.kernels-lost"](lossy)]
+    for number, trace in enumerate(traces):
+        (doctor.cwd / f"{number}.json").write_text(json.dumps(trace))
+    result = doctor("explain", "--json", "0.json", "1.json")
+    assert result.report["verdict"] == "degraded"
+    assert result.first["title"].startswith("Kernels are missing")
 
 
 HEALTHY = {

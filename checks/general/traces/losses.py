@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
 from profdoctor.extend import (
     Backend,
     Finding,
     LossPattern,
+    Remedy,
     Snapshot,
     Trace,
     count_of,
@@ -13,6 +16,7 @@ from profdoctor.extend import (
     ranked,
     rule,
     run_check,
+    table_of,
     words_of,
 )
 
@@ -63,15 +67,13 @@ def _losses(
         if not lost or not (trace.kernels or (pattern == "graphs" and trace.expects_kernels)):
             continue
         causes, check_step = [*usual_causes], None
-        if trace.accounting.missing_in_graphs:
-            causes.append(say("graph-with-condition"))
-        elif not trace.accounting.lost and pattern != "collectives":
+        if _has_unrecorded_work(trace) and pattern != "collectives":
             causes.insert(0, say("tracer-was-off"))
         if backend := backends.get(trace.backend):
             causes = [*backend.loss_causes(trace, pattern), *causes]
             # A trial is short and simple, so it can pass where a real job loses kernels.
             check_step = run_check(seen, trace.device, say("try-small-profile"))
-        yield finding(
+        found = finding(
             "warning" if trace.kernels else "error",
             [recording.quote(lost)],
             [*ranked(*causes), check_step],
@@ -79,6 +81,35 @@ def _losses(
             subject=trace.backend,
             symptom="no-collectives" if pattern == "collectives" else "lost-kernels",
         )
+        doubt = _harmless_cause(trace, pattern)
+        yield in_doubt(found, doubt) if doubt else found
+
+
+def in_doubt(found: Finding, cause: str) -> Finding:
+    """A loss that can also have a harmless cause. The first remedy tells the two apart."""
+    words = table_of(__name__, cause)
+    return replace(
+        found,
+        title=words["title"],
+        explanation=words["explanation"],
+        remedies=[Remedy(words["test"], kind="next"), *found.remedies],
+        leaves="unknown",
+    )
+
+
+def _harmless_cause(trace: Trace, pattern: LossPattern) -> str:
+    """What a healthy program can do that gives the same trace. Empty if the loss is certain."""
+    counted = trace.accounting
+    if counted.lost or counted.skipped_tasks or pattern == "collectives":
+        return ""
+    return "" if _has_unrecorded_work(trace) else "condition"
+
+
+def _has_unrecorded_work(trace: Trace) -> bool:
+    """Whether the only sign of a loss is steps or operators that have no launch either."""
+    counted, steps = trace.accounting, trace.steps
+    has_lost_steps = steps.before_kernels or steps.after_kernels or steps.between_kernels
+    return not counted.lost and bool(has_lost_steps or counted.silent_operators)
 
 
 def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
@@ -100,7 +131,7 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
     has_lost_steps = steps.before_kernels or steps.after_kernels or steps.between_kernels
     if pattern == counted.pattern and counted.silent_operators and not has_lost_steps:
         return say("operators", count=counted.silent_operators, total=counted.device_operators)
-    if pattern == "throughout" and counted.missing_in_graphs:
+    if pattern == "throughout" and counted.missing_in_graphs and not _has_unrecorded_work(trace):
         return say("uneven-replays", kernels=count_of(counted.missing_in_graphs, "kernel"))
     if pattern == "collectives" and counted.silent_collectives:
         return say("collectives", collectives=count_of(counted.silent_collectives, "collective"))
