@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from profdoctor.model.incident import Raised
+from profdoctor.model.program import Cycle, Profile, Program
 from profdoctor.model.snapshot import Snapshot
 from profdoctor.model.system import DeviceNode, Host, Inventory, Package, Python, Torch
 from profdoctor.model.trace import Trace
@@ -29,6 +30,17 @@ def traces(*each):
 
 def cuda_trace(kernels=5, **fields):
     return traces(Trace("t", backend="cuda", device="cuda", operators=3, kernels=kernels, **fields))
+
+
+def watched(trace, scope="program", **of_cycle):
+    """A program with one profile, which wrote this trace."""
+    counts = {"operators": trace.operators, "kernels": trace.kernels, "launches": trace.launches}
+    cycle = Cycle(**counts, was_used=True, trace=trace, **of_cycle)
+    activities = ["CPU", trace.device.upper()]
+    profile = Profile(
+        "train.py", 3, device=trace.device, activities=activities, state="stopped", cycles=[cycle]
+    )
+    return Snapshot("check", program=Program(["python"], profiles=[profile], scope=scope))
 
 
 def machine(

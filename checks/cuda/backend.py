@@ -152,6 +152,7 @@ CUDA = Backend(
     role_of=role_of,
     telling_args=("registers per thread",),
     condition_kernel="set_conditional_handle_kernel",  # torch.cond adds it to a captured graph
+    can_be_paused=True,
     loss_causes=loss_causes,
     owns_trace=lambda keys, events: (
         "cupti_version" in keys

@@ -110,6 +110,7 @@ ROCM = Backend(
     libraries=("libamdhip64*", "libroctracer*", "librocprofiler-sdk*"),
     role_of=role_of,
     has_shared_lanes=True,
+    can_be_paused=True,
     loss_causes=loss_causes,
     owns_trace=lambda keys, events: bool(TRACER_KEYS & set(keys)) or any(map(is_call, events)),
     components=components_of(__name__),

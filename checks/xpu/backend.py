@@ -306,6 +306,7 @@ XPU = Backend(
     telling_args=("sycl queue",),
     queue=QUEUE,
     has_serial_streams=True,  # torch makes only in-order queues
+    can_be_paused=True,
     loss_causes=loss_causes,
     owns_trace=owns_trace,
     log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti", "pti")},

@@ -211,6 +211,7 @@ class Trace(Record, frozen=True):
 
     products: int = 0  # operators of a model: matrix products, convolutions and compiled code
     python_calls: int = 0
+    toggles: int = 0  # those of them that call toggle_collection_dynamic()
     tasks: int = 0  # all work on the device: kernels, copies and the rest
     runtime_calls: int = 0  # of any kind
     counter_ranges: int = 0

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from ..model.trace import Accounting, LossPattern, Processor
 from .gaps import Gap, gaps_with
+from .pauses import pauses_of
 from .rows import Instants, Spans
 from .timeline import COLLECTIVE, Timeline
 from .unlinked import Claims, UnlinkedKernel
@@ -116,13 +117,16 @@ def _expecting_a_launch(timeline: Timeline, operators: Iterable[Operator]) -> It
     """Leave out collectives, which need no kernel for one rank, and operators that only plan work.
 
     The compiler runs operators on tensors without data. A graph that is replayed may have been
-    captured earlier in the trace, without a launch.
+    captured earlier in the trace, without a launch. In a pause, no launch is recorded.
     """
     collectives = Instants([start for start, _ in timeline.spans["collective"]])
     compiling = Spans(timeline.spans["compiling"])
     replays = map(timeline.launches.starts.__getitem__, timeline.launches_of("replay"))
     last_replay = max(replays, default=-inf)
+    pauses = pauses_of(timeline)
     for start, end, is_sure in operators:
+        if start in pauses:
+            continue
         if start > last_replay and start not in compiling and not collectives.has_any(start, end):
             yield start, end, is_sure
 

@@ -61,6 +61,7 @@ def counted(
         operators=count(is_operator),
         products=count(lambda event: is_operator(event) and PRODUCT.search(event.name)),
         python_calls=count(lambda event: event.category == PYTHON),
+        toggles=timeline.count("toggle"),
         kernels=kernels,
         launches=len(timeline.launches) or (count(owner.is_launch) if owner else 0),
         tasks=len(timeline.tasks),

@@ -28,6 +28,7 @@ CALLS = ("call", "synchronize")
 WAITS_FOR_THE_DEVICE = re.compile(r"(Device|Ctx)Synchronize|SynchronizeDevice")
 STEP = "ProfilerStep#"
 COLLECTIVE = re.compile(r"\w{1,4}ccl:")  # the range that a process group puts around each
+TOGGLE = re.compile(r"autograd[/\\]profiler\.py\(\d+\): toggle_collection_dynamic$")
 COMPILING = re.compile(r"(?!\w*Graph(Node|TreeManager)\.).* \(dynamo_timed\)$")
 # The roles of the operators that show where they ran. A device-operator exists only for devices.
 # A product runs on the CPU if it calls a cpu-sign. A layer runs where the rest of the model does.
@@ -325,6 +326,8 @@ def _general_role(event: Event) -> str:
             return "compiling"
         if COLLECTIVE.match(event.name) or event.name == "record_param_comms":
             return "collective"
+    if event.category == "python_function" and TOGGLE.search(event.name):
+        return "toggle"
     if event.category == "trace":
         return "window"
     if event.category.endswith(("runtime", "_driver")):

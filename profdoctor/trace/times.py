@@ -21,6 +21,7 @@ from .callers import stray_launches
 from .events import Scalar
 from .lanes import Pair, SharedLanes
 from .overlaps import Overlaps
+from .pauses import pauses_of
 from .rows import in_order
 from .timeline import LAST_TRACK, Timeline, Track
 from .waits import Waits
@@ -188,6 +189,8 @@ def steps_of(timeline: Timeline, kernels: Span) -> Steps:
 
     operators = _count_in(steps, timeline.operator_starts)
     usual = median(operators[number] for number in others)
+    if pauses := pauses_of(timeline):
+        operators = _count_in(steps, (t for t in timeline.operator_starts if t not in pauses))
 
     def count_usual(numbers: set[int]) -> int:
         return sum(0 < usual / 2 <= operators[number] <= 2 * usual for number in numbers)

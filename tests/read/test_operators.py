@@ -53,9 +53,11 @@ def test_work_that_the_tracer_never_saw(doctor, generated_or_public, name, choos
     trace = generated_or_public(name)
     data = json.dumps(without_launches_and_kernels(trace, choose(trace))).encode()
     result = doctor("explain", "--json", "-", stdin=data)
-    assert (result.report["verdict"], result.faults) == ("degraded", [wanted])
+    has_stacks = name == BERT  # they show that the program did not pause the tracer
+    assert result.report["verdict"] == ("degraded" if has_stacks else "unknown")
+    assert result.faults == [wanted]
     assert "no launch and no kernel for" in result.evidence
-    assert "toggle_collection_dynamic" in result.out
+    assert ("toggle_collection_dynamic" in result.out) != has_stacks
 
 
 @pytest.mark.slow
@@ -128,7 +130,7 @@ def test_skipped_ids_tell_a_loss_from_work_on_the_cpu(judge, name):
     assert faults(judge(with_a_row_of(name, 30, ids_skipped=0))) == []
     assert faults(judge(with_a_row_of(name, 30, ids_skipped=40))) == []
     report = judge(with_a_row_of(name, 30, ids_skipped=240))
-    assert (report.verdict, faults(report)) == ("degraded", ["trace.kernels-lost"])
+    assert (report.verdict, faults(report)) == ("unknown", ["trace.kernels-lost"])
 
 
 def test_the_answer_counts_the_operators_that_the_ids_cannot_judge(judge):

@@ -81,7 +81,7 @@ def _losses(
             subject=trace.backend,
             symptom="no-collectives" if pattern == "collectives" else "lost-kernels",
         )
-        doubt = _harmless_cause(trace, pattern)
+        doubt = _harmless_cause(seen, trace, backend) if pattern != "collectives" else ""
         yield in_doubt(found, doubt) if doubt else found
 
 
@@ -97,12 +97,20 @@ def in_doubt(found: Finding, cause: str) -> Finding:
     )
 
 
-def _harmless_cause(trace: Trace, pattern: LossPattern) -> str:
+def _harmless_cause(seen: Snapshot, trace: Trace, backend: Backend | None) -> str:
     """What a healthy program can do that gives the same trace. Empty if the loss is certain."""
     counted = trace.accounting
-    if counted.lost or counted.skipped_tasks or pattern == "collectives":
+    if counted.lost or counted.skipped_tasks or seen.is_trial:
         return ""
-    return "" if _has_unrecorded_work(trace) else "condition"
+    if not _has_unrecorded_work(trace):
+        return "condition"
+    shows_no_toggle = was_watched(seen) or (trace.python_calls and not trace.toggles)
+    return "pause" if backend and backend.can_be_paused and not shows_no_toggle else ""
+
+
+def was_watched(seen: Snapshot) -> bool:
+    """Whether the watcher saw the program's calls while the profile ran."""
+    return seen.program is not None and seen.program.scope != "object"
 
 
 def _has_unrecorded_work(trace: Trace) -> bool:
