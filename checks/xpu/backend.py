@@ -59,6 +59,9 @@ TASKS = ("kernel", "gpu_memcpy", "gpu_memset")
 REPLAY = re.compile(
     r"EnqueueCommandBuffer|CommandBufferEnqueue|EnqueueGraph|AppendCommandLists|AppendGraph"
 )
+# With `with_stack`, torch's own calls show the capture that PTI does not record.
+CAPTURE = re.compile(r"xpu[/\\]graphs\.py\(\d+\): capture_(begin|end)$")
+NATIVE_GRAPHS_FROM = (1,)  # from torch 2.14, a capture makes the calls of ordinary launches
 QUEUE = "l0 queue"  # all kernels without a SYCL queue share one lane
 SHOWN_PACKAGES = ("intel-pti", "intel-sycl-rt", IPEX)
 
@@ -217,6 +220,8 @@ def is_launch(event: Event) -> bool:
 
 def role_of(event: Event) -> EventRole | None:
     """A launch can have a call of the runtime, one of the driver, or both with the same id."""
+    if event.category == "python_function" and (call := CAPTURE.search(event.name)):
+        return "capture-start" if call[1] == "begin" else "capture-end"
     if event.category not in CALLS:
         return "task" if event.category in TASKS and QUEUE in event.args else None
     if REPLAY.search(event.name):
@@ -224,6 +229,11 @@ def role_of(event: Event) -> EventRole | None:
     if event.name.startswith("urCommandBufferAppend"):  # it only builds a graph
         return None
     return role_of_call(event.name)
+
+
+def may_hide_captures(trace: Trace) -> bool:
+    """Older releases of torch write no version of PTI."""
+    return release_of(trace.releases.get("xpupti_version", "")) >= NATIVE_GRAPHS_FROM
 
 
 def loss_causes(trace: Trace, pattern: LossPattern) -> list[str]:
@@ -307,6 +317,7 @@ XPU = Backend(
     queue=QUEUE,
     has_serial_streams=True,  # torch makes only in-order queues
     can_be_paused=True,
+    may_hide_captures=may_hide_captures,
     loss_causes=loss_causes,
     owns_trace=owns_trace,
     log_names={IPEX: (IPEX, "ipex"), "intel-pti": ("intel-pti", "pti")},

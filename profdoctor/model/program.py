@@ -71,6 +71,7 @@ class Profile(Record, frozen=True):
     schedule: dict[str, int] | None = None  # empty for a function of the user's
     foreign_action: str = ""  # the type that its schedule returns, if the profiler wants another
     has_trainer: bool = False  # the program has imported the Trainer of transformers
+    has_capture: bool = False  # of a graph; noted only for a device whose tracer does not show it
     take: Take | None = None  # if `record` has made it
 
     # How far it came.

@@ -69,6 +69,7 @@ class Accounting(Record, frozen=True):
     unchecked_graphs: int = 0  # launches of a graph, with no other to compare them with
     unchecked_operators: int = 0  # without a kernel; they may have run on the CPU, or need none
     unchecked_tasks: int = 0  # numbers that streams skip, too few at a time to prove a loss
+    is_unlike_a_capture: bool = False  # the lost launches are scattered, or one is of a graph
 
 
 class Steps(Record, frozen=True):

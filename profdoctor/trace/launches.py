@@ -100,6 +100,7 @@ class Matching:
         if not lost:
             silent = self._silent_collectives() if has_other_ranks and matched else 0
             return replace(counted, silent_collectives=silent)
+        counted = replace(counted, is_unlike_a_capture=self._is_unlike_a_capture(lost))
         if is_guessed:
             return replace(counted, lost=lost, pattern="unknown")
         pattern = self._pattern(lost, matched)
@@ -167,6 +168,18 @@ class Matching:
                 self._states[row] = MATCHED
         return any(of_singles.is_claimed)
 
+    def _states_by_time(self) -> bytes:
+        """Only those that are LOST or MATCHED."""
+        by_time = bytes(self._states[row] for row in in_order(self._launches.starts))
+        return by_time.translate(None, bytes([SECOND_CALL, CAPTURED]))
+
+    def _is_unlike_a_capture(self, lost: int) -> bool:
+        """A capture is a row of launches of single kernels."""
+        if any(self._is_graph[self._launches.groups[row]] for row in self._rows(LOST)):
+            return True
+        rows = (self._states_by_time() + bytes([MATCHED])).count(bytes([LOST, MATCHED]))
+        return rows > max(1, lost / 2)
+
     def _pattern(self, lost: int, matched: int) -> LossPattern:
         launches = self._launches
         if all(self._is_graph[launches.groups[row]] for row in self._rows(LOST)):
@@ -178,8 +191,7 @@ class Matching:
         ):
             return "collectives"
         # Streams run in parallel, so a few launches near the edge of a gap can have their kernel.
-        by_time = bytes(self._states[row] for row in in_order(launches.starts))
-        by_time = by_time.translate(None, bytes([SECOND_CALL, CAPTURED]))
+        by_time = self._states_by_time()
         allowed = (1 - NEARLY_ALL) * min(lost, matched)
         if matched and by_time.count(MATCHED, 0, lost) <= allowed:
             return "start"

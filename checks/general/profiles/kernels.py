@@ -26,6 +26,7 @@ from profdoctor.extend import (
 
 from ..endings import report_it
 from ..traces.common import complete_traces
+from ..traces.losses import in_doubt
 from .common import failure, has_no_operator
 from .work import worked_on_the_cpu
 
@@ -113,4 +114,5 @@ def kernels_lost_in_a_profile(seen: ProfileCase) -> Finding | None:
         return None
     text = say("lost", place=profile.place, count=lost, total=profile.launches)
     step = Remedy(say("export-too"), kind="next", code=['prof.export_chrome_trace("trace.json")'])
-    return warning([failure(text)], [step], subject=profile.place)
+    found = warning([failure(text)], [step], subject=profile.place)
+    return in_doubt(found, "capture") if profile.has_capture else found

@@ -100,15 +100,27 @@ def in_doubt(found: Finding, cause: str) -> Finding:
 def _harmless_cause(seen: Snapshot, trace: Trace, backend: Backend | None) -> str:
     """What a healthy program can do that gives the same trace. Empty if the loss is certain."""
     counted = trace.accounting
-    if counted.lost or counted.skipped_tasks or seen.is_trial:
+    if counted.skipped_tasks or seen.is_trial:
         return ""
+    if counted.lost:
+        return "capture" if _may_be_a_capture(seen, trace, backend) else ""
     if not _has_unrecorded_work(trace):
         return "condition"
-    shows_no_toggle = was_watched(seen) or (trace.python_calls and not trace.toggles)
+    shows_no_toggle = _was_watched(seen) or (trace.python_calls and not trace.toggles)
     return "pause" if backend and backend.can_be_paused and not shows_no_toggle else ""
 
 
-def was_watched(seen: Snapshot) -> bool:
+def _may_be_a_capture(seen: Snapshot, trace: Trace, backend: Backend | None) -> bool:
+    """If Python's calls were recorded, the launches of a capture were not counted as lost."""
+    counted = trace.accounting
+    if counted.is_unlike_a_capture or counted.pattern == "graphs" or trace.python_calls:
+        return False
+    if seen.profile and _was_watched(seen):
+        return seen.profile.has_capture
+    return backend is not None and backend.may_hide_captures(trace)
+
+
+def _was_watched(seen: Snapshot) -> bool:
     """Whether the watcher saw the program's calls while the profile ran."""
     return seen.program is not None and seen.program.scope != "object"
 

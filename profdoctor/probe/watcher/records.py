@@ -117,6 +117,7 @@ class ProfileRecord:
     schedule: Optional[Dict[str, int]] = None
     foreign_action: str = ""
     has_trainer: bool = False
+    has_capture: bool = False
     take: Optional[TakeRecord] = None
 
     state: str = "made"
