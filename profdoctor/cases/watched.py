@@ -65,7 +65,7 @@ def _traces(profile: Profile) -> Iterator[tuple[Trace, int]]:
     for cycle in profile.cycles:
         if not (trace := cycle.trace):
             continue
-        if cycle.was_paused or "launches" in profile.filtered_out:
+        if (cycle.was_paused and not cycle.is_pause_of_cpu) or "launches" in profile.filtered_out:
             trace = _without_gaps(trace)
         is_damaged = trace.status != "whole"
         is_one_of_many = profile.kernels or profile.repeats_with_events

@@ -29,6 +29,7 @@ class Cycle(Record, frozen=True):
     runtime_calls: int = 0
     ranges: int = 0  # of record_function; counted only where the events were read in memory
     was_paused: bool = False  # toggle_collection_dynamic turned something off
+    is_pause_of_cpu: bool = False  # that was the CPU alone, so the device was recorded throughout
     was_used: bool = False  # read, exported or given to a handler
     path: str = ""  # where its trace went
     is_unwritten: bool = False  # the export returned, and there was no such file

@@ -88,6 +88,34 @@ def test_the_real_torch_records_each_call(judge, tmp_path):
     assert report.snapshot.traces[0].toggles == 2
 
 
+def test_a_pause_of_the_cpu_excuses_no_gap_of_the_device(judge, catalogue):
+    [trace] = judge(unrecorded("cuda", 4, 5)).snapshot.traces
+    seen = watched(trace, "program", was_paused=True, is_pause_of_cpu=True)
+    assert diagnose(seen, catalogue).verdict == "degraded"
+
+
+@pytest.mark.slow
+def test_the_watcher_knows_what_was_paused(doctor):
+    toggles = {
+        "(False, [A.CPU]), (True, [A.CPU])": (True, True),
+        "(False, [A.CUDA]), (True, [A.CUDA]), (False, [A.CPU]), (True, [A.CPU])": (True, False),
+        "(True, [A.CUDA]),": (False, False),
+    }
+    lines = ["import torch", "from torch.profiler import ProfilerActivity as A, profile"]
+    for calls in toggles:
+        lines += [
+            "with profile(activities=[A.CPU]) as prof:",
+            f"    [prof.toggle_collection_dynamic(*call) for call in ({calls})]",
+            "    torch.ones(2) + 1",
+            "prof.events()",
+        ]
+    (doctor.cwd / "train.py").write_text("\n".join(lines))
+    report = doctor.run(sys.executable, "train.py", options=["--no-trial"]).report
+    cycles = [profile["cycles"][0] for profile in report["snapshot"]["program"]["profiles"]]
+    seen = [(each.get("was_paused", False), each.get("is_pause_of_cpu", False)) for each in cycles]
+    assert seen == list(toggles.values())
+
+
 @pytest.mark.parametrize(
     ("scope", "was_paused", "verdict"),
     [("program", True, "works"), ("program", False, "degraded"), ("object", False, "unknown")],

@@ -48,7 +48,7 @@ class Follower:
         self._cycle_began_s = 0.0
         self._action = "RECORD"
         self._cycle: CycleRecord | None = None  # the cycle whose results a read would return
-        self._is_paused = False
+        self._paused: set[str] = set()  # the activities that are toggled off
         self._unused_cycles = 0
         self._last_error = 0
         self._last_exports = last_exports
@@ -156,14 +156,24 @@ class Follower:
             self.files.add_to_journal(record)
         record.state = "recording"
         record.cycle_count += 1
-        self._cycle = CycleRecord(record.steps, record.steps, was_paused=self._is_paused)
+        self._cycle = CycleRecord(record.steps, record.steps)
+        self._note_the_pause(self._cycle)
         record.cycles = [self._cycle]
         self.steps_go_on()
 
-    def toggled(self, is_on: bool) -> None:
-        self._is_paused = not is_on
-        if self._is_paused and self._cycle and self.record.state == "recording":
-            self._cycle.was_paused = True
+    def toggled(self, is_on: bool, activities: Any) -> None:
+        # To look into an iterator would use it up.
+        is_readable = isinstance(activities, (list, tuple, set, frozenset))
+        names = {each.name for each in activities} if is_readable else {*self.record.activities}
+        self._paused = self._paused - names if is_on else self._paused | names
+        if self._cycle and self.record.state == "recording":
+            self._note_the_pause(self._cycle)
+
+    def _note_the_pause(self, cycle: CycleRecord) -> None:
+        if self._paused:
+            was_device_on = cycle.is_pause_of_cpu or not cycle.was_paused
+            cycle.was_paused = True
+            cycle.is_pause_of_cpu = was_device_on and self._paused == {"CPU"}
 
     def thread_ends(self, thread: AnyThread) -> None:
         if self._other_threads:

@@ -111,7 +111,7 @@ class Hooks(Wrapper):
 
     def follow_toggle(self, cls: type) -> None:
         if hasattr(cls, TOGGLE):
-            self.follow(cls, TOGGLE, "toggle", lambda c: c.follower.toggled(_first_argument(c)))
+            self.follow(cls, TOGGLE, "toggle", _note_toggle)
 
     def describe(self, call: Call, activities: Any, actions: type) -> None:
         """Record the profile's settings. `actions` is the enum that its schedule must return."""
@@ -256,6 +256,10 @@ class Hooks(Wrapper):
         """A thread that calls this class method is recorded too."""
         if name in vars(cls):
             self.call_before(cls, name, lambda _: threads.excused.add(current_thread()))
+
+
+def _note_toggle(call: Call) -> None:
+    call.follower.toggled(_first_argument(call), call.arguments.get("activities"))
 
 
 def _first_argument(call: Call) -> Any:

@@ -55,6 +55,7 @@ class CycleRecord:
     runtime_calls: int = 0
     ranges: int = 0
     was_paused: bool = False
+    is_pause_of_cpu: bool = False
     was_used: bool = False
     path: str = ""
     is_unwritten: bool = False
