@@ -73,8 +73,6 @@ def no_calls(seen: TraceCase) -> Finding | None:
     causes = [say("model-on-cpu")]
     if not (seen.profile and seen.profile.device == "xpu"):
         causes.append(say("no-xpu-activity"))
-    if seen.host.system in ("", "Windows") and seen.release("torch") < (2, 13):
-        causes.append(say("empty-track-on-windows"))
     causes += _earlier_profile(seen)
     evidence = [Quote(say("no-calls"), INPUT)]
     remedies = [run_check(seen, "xpu"), run_program(seen), *ranked(*causes)]

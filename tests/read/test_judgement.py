@@ -76,7 +76,7 @@ def test_a_public_trace_without_kernels(name, wanted, shared):
 @pytest.mark.parametrize(
     ("name", "verdict", "wanted", "advice"),
     [
-        ("xpu-windows-empty-track", "unknown", "xpu.no-calls", "torch 2.13 or later"),
+        ("xpu-windows-empty-track", "unknown", "xpu.no-calls", "ProfilerActivity.XPU"),
         ("npu-first-kernels-lost-zh", "degraded", "trace.kernels-lost-at-start", "warm-up to"),
         ("npu-a5-no-device-data-zh", "broken", "npu.no-kernels", "driver"),
         ("cuda-empty-warmup-kills-cupti", "unknown", "cuda.no-calls", "to warm up CUPTI"),
