@@ -21,7 +21,7 @@ from ..read.reports import LARGEST_REPORT
 from ..trace.folders import facts_beside
 from ..trace.mending import PHASE
 
-PIPED = later("the input")
+PIPED = "the input"  # never translated, since a repaired trace contains it
 A_DATABASE = later("it is a database, and only a trace in JSON can be repaired. Export it as text")
 A_GRAPH = later("it is an execution trace, which has no timeline")
 
@@ -39,7 +39,7 @@ Findings = Iterator[Found | NotWritten]
 
 
 def traces_in(input: str | BinaryIO, catalogue: Catalogue) -> Findings:
-    name = as_text(input) if isinstance(input, str) else tr(PIPED)
+    name = as_text(input) if isinstance(input, str) else PIPED
     try:
         if not isinstance(input, str):
             yield from _in_file(input, input, name, is_chosen=True)

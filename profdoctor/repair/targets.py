@@ -45,7 +45,7 @@ def targets_for(sources: Sequence[str], to: str | None) -> list[Path]:
 
 
 def stem_of(source: str) -> str:
-    name = "trace" if source == tr(PIPED) else os.path.basename(os.path.abspath(source))
+    name = "trace" if source == PIPED else os.path.basename(os.path.abspath(source))
     return PACKED.sub("", name, count=1) or "trace"
 
 

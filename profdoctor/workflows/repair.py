@@ -141,7 +141,7 @@ class _Repair:
 
 
 def _name_of(input: str | BinaryIO) -> str:
-    return as_text(input) if isinstance(input, str) else tr(PIPED)
+    return as_text(input) if isinstance(input, str) else PIPED
 
 
 def _description_of(output: Output, path: Path) -> Written:
