@@ -6,9 +6,9 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, reduce
 from typing import Literal, TypeVar
 
 Language = Literal["en", "zh"]
@@ -16,7 +16,7 @@ Key = TypeVar("Key")
 
 SIMPLIFIED_CHINESE = r"(?i)zh([_-](CN|SG|Hans[\w-]*))?([.@:].*)?"
 PLACEHOLDER = r"((?<!\{)\{\w+(?:[!:][^{}]*)?\})"
-HAN_BESIDE_LATIN = "[\u4e00-\u9fff][A-Za-z0-9]|[A-Za-z0-9][\u4e00-\u9fff]"
+HAN_BESIDE_LATIN = "[\u4e00-\u9fff][!-~]|[!-~][\u4e00-\u9fff]"
 ON_WINDOWS: dict[int, Language] = {0x0804: "zh", 0x1004: "zh"}
 
 _of_the_process: Language = "en"
@@ -29,16 +29,22 @@ def tr(english: str, /, **values: object) -> str:
     if language == "en" or not english:
         return english.format(**values) if values else english
     text = _translations(language).gettext(english)
-    return _filled_in(text, values) if values else text
+    if not values:
+        return text
+    return reduce(_spaced, (each.format(**values) for each in re.split(PLACEHOLDER, text)))
 
 
-def _filled_in(text: str, values: Mapping[str, object]) -> str:
+def _spaced(left: str, right: str) -> str:
     """Chinese has a space beside a Latin word, and only the values show where one is needed."""
-    filled = ""
-    for piece in (each.format(**values) for each in re.split(PLACEHOLDER, text)):
-        needs_a_space = re.fullmatch(HAN_BESIDE_LATIN, filled[-1:] + piece[:1])
-        filled += f" {piece}" if needs_a_space else piece
-    return filled
+    needs_a_space = re.fullmatch(HAN_BESIDE_LATIN, left[-1:] + right[:1])
+    return f"{left} {right}" if needs_a_space else left + right
+
+
+def joined(separator: str, texts: Iterable[str]) -> str:
+    """Like `str.join`, for a separator that `tr` gave. In Chinese, the texts decide its spaces."""
+    if current_language() == "en":
+        return separator.join(texts)
+    return reduce(_spaced, [each for text in texts for each in (separator.strip(), text)][1:], "")
 
 
 def later(english: str) -> str:

@@ -12,7 +12,7 @@ from profdoctor.language import in_language, language_of_the_locale, tr
 from profdoctor.read.own_output import named_findings
 from profdoctor.render.page import Page
 from profdoctor.render.text import write_report
-from profdoctor.text.phrases import count_of
+from profdoctor.text.phrases import count_of, list_of
 
 from .all_reports import all_reports
 from .chinese import HAN, IN_CHINESE, badly_wrapped_lines_in, english_lines_in
@@ -122,6 +122,24 @@ def test_values_are_never_translated_and_get_their_spaces():
         assert tr("wrote {path}", path="works {x}") == "已写入 works {x}"
         assert tr("stuck while {activity}", activity=tr("importing torch")) == "在导入 torch 时卡住"
         assert [count_of(0, "kernel"), count_of(2, "apple")] == ["0 个 kernel", "2 apples"]
+
+
+def test_a_list_has_spaces_only_beside_latin_words():
+    with in_language("zh"):
+        lists = [
+            list_of(["报错", "崩溃"], "or"),
+            list_of(["a", "b", "缺少算子"]),
+            list_of(["卡死", "c"]),
+        ]
+    assert lists == ["报错或崩溃", "a、b 和缺少算子", "卡死和 c"]
+
+
+def test_a_repaired_trace_is_the_same_in_each_language(doctor):
+    trace = FIXTURES / "traces" / "xpu-healthy.json"
+    for language in ("en", "zh"):
+        words = ["--merge", "--to", f"{language}.json", "--lang", language, "-", trace]
+        assert doctor("repair", *words, stdin=trace.read_bytes()[:-99]).code == 0
+    assert (doctor.cwd / "zh.json").read_bytes() == (doctor.cwd / "en.json").read_bytes()
 
 
 def test_a_chinese_answer_of_compare_is_no_report(doctor):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from ..language import Phrases, later, tr
+from ..language import Phrases, joined, later, tr
 from ..model.releases import SPAN, Affected
 from ..model.symptoms import Stage, Symptom, Trait
 from ..text.phrases import clauses_of, list_of
@@ -86,14 +86,14 @@ def conditions_in_words(when: When, keys: Collection[str] = When.__struct_fields
         "machine": [translated(when.machine)],
     }
     given = [key for key in clauses if key in keys and getattr(when, key)]
-    return tr(", and ").join(clause for key in given for clause in clauses[key])
+    return joined(tr(", and "), (clause for key in given for clause in clauses[key]))
 
 
 def symptoms_in_words(symptoms: Sequence[Symptom], stage: Stage | None) -> str:
     words = [SYMPTOMS[symptom] for symptom in symptoms if symptom not in WITH_A_STAGE]
     if failures := list_of([SYMPTOMS[each] for each in symptoms if each in WITH_A_STAGE], "or"):
         words.insert(0, at_stage(failures, stage))
-    return tr(", or ").join(words)
+    return joined(tr(", or "), words)
 
 
 def at_stage(symptoms: str, stage: Stage | None) -> str:

@@ -14,7 +14,7 @@ from ..knowledge.sentences import (
     releases_in_words,
     symptoms_in_words,
 )
-from ..language import Phrases, later, tr
+from ..language import Phrases, joined, later, tr
 from ..model.report import Remedy
 from ..text.phrases import count_of, labelled, list_of
 from .facts import more_with_verbose, remedy_label, see
@@ -179,7 +179,7 @@ def _facts(bug: Bug, verbose: bool) -> list[tuple[str, str]]:
         *map(partner_in_words, bug.also_needs),
     ]
     facts = [
-        (tr("When"), tr(", and ").join(filter(None, conditions)) or tr("always")),
+        (tr("When"), joined(tr(", and "), filter(None, conditions)) or tr("always")),
         (tr("You see"), symptoms_in_words(bug.symptoms, bug.stage)),
         (tr("Message"), bug.messages[0] if bug.messages else ""),
         (tr("Fixed in"), f"{bug.name} {bug.fixed_in}" if bug.fixed_in else tr("no known release")),

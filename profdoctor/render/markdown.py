@@ -87,7 +87,7 @@ def _blocks(report: Report) -> Iterator[str]:
         host.container and tr("in {container}", container=host.container),
         "WSL" if host.wsl else "",
     ]
-    stack = [f"{name} {version}" for name, version in versions(seen).items()]
+    stack = [f"{tr(name)} {version}" for name, version in versions(seen).items()]
     if facts := [code(fact) for fact in [*stack[:20], *places] if fact]:
         yield " · ".join(facts)
     if installed := installed_versions(seen):

@@ -180,25 +180,18 @@ def _warnings(repairs: Repairs) -> Iterator[str]:
         )
 
 
+def _offset_in_words(offset: ClockOffset) -> str:
+    label, duration = offset.label, duration_of(abs(offset.offset_us))
+    if offset.offset_us > 0:
+        return tr("{label} is about {duration} later", label=label, duration=duration)
+    return tr("{label} is about {duration} earlier", label=label, duration=duration)
+
+
 def _about_clocks(offsets: Sequence[ClockOffset]) -> str:
-    each = [
-        tr(
-            "{label} is about {duration} later",
-            label=offset.label,
-            duration=duration_of(offset.offset_us),
-        )
-        if offset.offset_us > 0
-        else tr(
-            "{label} is about {duration} earlier",
-            label=offset.label,
-            duration=duration_of(-offset.offset_us),
-        )
-        for offset in offsets
-    ]
     return tr(
         "The clocks of the hosts seem to disagree: {each} than {other}, and "
         "{seen_in}. The traces may also be from different runs. No time was corrected.",
-        each=_some_of(each),
+        each=_some_of(list(map(_offset_in_words, offsets))),
         other=offsets[0].compared_with,
         seen_in=SEEN_IN[offsets[0].seen_in],
     )

@@ -25,6 +25,7 @@ def padded(text: str, width: int) -> str:
 
 def wrap(text: str, width: int) -> list[str]:
     """A word or a path is never broken, so that it can be copied. `text` has single spaces."""
+    text = re.sub(f"(?<=[{STOPS}]) ", "", text)  # where two sentences were joined
     pieces = re.findall(r" ?\S+" if text.isascii() else UNBROKEN, text)
     lines = [""]
     for piece in pieces:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..language import Phrases, tr
+from ..language import Phrases, joined, tr
 from ..model.program import Program, Scope
 from ..model.trial import USER_SITE, Change, Removal, Trial
 
@@ -47,7 +47,8 @@ def noun(singular: str) -> str:
 def list_of(names: Sequence[str], last_word: str = "and") -> str:
     if len(names) < 2:
         return "".join(names)
-    return f"{tr(', ').join(names[:-1])} {LAST_WORDS.get(last_word, last_word)} {names[-1]}"
+    others = tr(", ").join(names[:-1])
+    return joined(f" {LAST_WORDS.get(last_word, last_word)} ", [others, names[-1]])
 
 
 def clauses_of(clauses: Iterable[str]) -> str:
