@@ -211,16 +211,8 @@ def write_comparison(page: Page, comparison: Comparison, verbose: bool) -> None:
             _write_group(page, comparison, group, verbose, has_room=len(groups) <= 3)
     if hidden := groups[len(shown) :]:
         nodes = _count(comparison, [name for group in hidden for name in group.nodes])
-        page.line(
-            (
-                tr(
-                    "and {groups} with {nodes}: add -v or --json",
-                    groups=count_of(len(hidden), "more group"),
-                    nodes=nodes,
-                ),
-                "dim",
-            )
-        )
+        more = count_of(len(hidden), "more group")
+        page.hint(tr("and {groups} with {nodes}: add -v or --json", groups=more, nodes=nodes))
     if comparison.missing:
         page.line(
             (padded(tr("MISSING"), 10), STYLES["broken"]),
@@ -233,22 +225,11 @@ def write_comparison(page: Page, comparison: Comparison, verbose: bool) -> None:
             file.problem, (padded(tr("unreadable"), 12), "yellow"), f"{path}: ", hang=" " * 12
         )
     if not verbose and len(comparison.unreadable) > FILES_SHOWN:
-        page.line(
-            (
-                tr("and {number} more unreadable", number=len(comparison.unreadable) - FILES_SHOWN),
-                "dim",
-            )
-        )
+        others = comparison.unreadable[FILES_SHOWN:]
+        page.hint(tr("and {number} more unreadable", number=len(others)))
     if comparison.earlier:
-        page.line(
-            (
-                tr(
-                    "Left out: {reports} of other runs.",
-                    reports=count_of(comparison.earlier, "report"),
-                ),
-                "dim",
-            )
-        )
+        reports = count_of(comparison.earlier, "report")
+        page.hint(tr("Left out: {reports} of other runs.", reports=reports))
 
 
 def _write_group(
@@ -259,7 +240,7 @@ def _write_group(
     page.line(verdict, (nodes, "bold"), f"  ({_count(comparison, group.nodes)})")
     runs = _dated_runs(comparison, group)
     for date, path in runs if verbose else runs[:FILES_SHOWN]:
-        page.line((f"  {date}  {one_line(path, LONGEST_VALUE)}", "dim"))
+        page.hint(f"  {date}  {one_line(path, LONGEST_VALUE)}")
     shows_details = verbose or has_room
     problems = _problems(group)
     for finding in problems if shows_details else problems[:1]:
@@ -267,14 +248,8 @@ def _write_group(
         if shows_details:
             _write_commands(page, finding)
     if problems[1:] and not shows_details:
-        page.line(
-            (
-                tr(
-                    "  and {findings}: add -v", findings=count_of(len(problems) - 1, "more finding")
-                ),
-                "dim",
-            )
-        )
+        findings = count_of(len(problems) - 1, "more finding")
+        page.hint(tr("  and {findings}: add -v", findings=findings))
     differences = list(group.differs.items())
     limit = DIFFERENCES_SHOWN if has_room else DIFFERENCES_SHOWN_WITHOUT_ROOM
     shown = differences if verbose else differences[:limit]

@@ -54,7 +54,7 @@ def write_known(page: Page, bugs: KnownBugs, verbose: bool) -> None:
         _write_possible(page, bugs.possible, verbose)
     page.gap()
     if bugs.known and not verbose:
-        page.line((tr("For the explanations, commands and links, add -v"), "dim"))
+        page.hint(tr("For the explanations, commands and links, add -v"))
     for sentence in _closing(bugs):
         page.paragraph(page.invocation.adapt(sentence), style="dim")
 

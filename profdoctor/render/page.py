@@ -52,6 +52,10 @@ class Page:
         styled = [(span, "") if isinstance(span, str) else span for span in spans]
         self._lines.append([(printable(text), style) for text, style in styled])
 
+    def hint(self, text: str) -> None:
+        """A line that matters less than the others."""
+        self.line((text, "dim"))
+
     def gap(self) -> None:
         if self._lines and self._lines[-1]:
             self._lines.append([])

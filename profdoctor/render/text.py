@@ -65,7 +65,7 @@ def write_report(page: Page, report: Report, known: Container[str], verbose: boo
     if installed := installed_versions(seen):
         page.paragraph(installed, style="dim")
     if seen.python.executable and (verbose or report.verdict == "broken"):
-        page.line((one_line(seen.python.executable), "dim"))
+        page.hint(one_line(seen.python.executable))
     page.gap()
     if seen.program:
         _write_profiles(page, report)
@@ -97,24 +97,19 @@ def _write_hints(page: Page, report: Report, has_faults: bool, has_short_notes: 
     seen = report.snapshot
     if seen.source == "check" and has_faults and _is_a_command(seen) and _may_be_a_bug(report):
         page.gap()
-        page.line(
-            (
-                tr("For a bug report: {command}", command=_command_for_a_report(page, seen)),
-                "dim",
-            )
-        )
+        page.hint(tr("For a bug report: {command}", command=_command_for_a_report(page, seen)))
         if "REDACTED" in page.invocation.watched_command:
-            page.line((tr("Put your own values in place of REDACTED."), "dim"))
+            page.hint(tr("Put your own values in place of REDACTED."))
     elif has_short_notes and _is_a_command(seen):
-        page.line((tr("For the notes in full, add -v"), "dim"))
+        page.hint(tr("For the notes in full, add -v"))
     if command := page.invocation.adapt(_check_after_a_log(report)):
         page.gap()
-        page.line((tr("To test the profiler on that machine: {command}", command=command), "dim"))
+        page.hint(tr("To test the profiler on that machine: {command}", command=command))
     if seen.source == "check" and report.verdict == "works" and not seen.program:
         command = page.invocation.adapt(RUN_COMMAND)
-        page.line((tr("If your own profile is still empty: {command}", command=command), "dim"))
+        page.hint(tr("If your own profile is still empty: {command}", command=command))
         command = page.invocation.adapt(KNOWN_COMMAND)
-        page.line((tr("For the known bugs of these versions: {command}", command=command), "dim"))
+        page.hint(tr("For the known bugs of these versions: {command}", command=command))
 
 
 def _is_a_command(seen: Snapshot) -> bool:
