@@ -62,6 +62,7 @@ def test_the_locale(monkeypatch, variables, wanted):
         ("explain {} --format junit", IN_CHINESE, False),
         ("explain {} --json --lang zh", {}, True),
         ("explain --help --lang zh", {}, True),
+        ("--help", {"PROFDOCTOR_LANG": "zh"}, True),
     ],
 )
 def test_which_answers_are_chinese(doctor, words, variables, is_chinese):

@@ -16,10 +16,12 @@ MARGINS = 4  # before and after the names of an option
 class Command(click.Command):
     """Its `epilog` has an example on each line."""
 
-    def get_help_option(self, ctx: click.Context) -> click.Option | None:
-        if option := super().get_help_option(ctx):
-            option.is_eager = False  # it must wait for a --lang that follows it
-        return option
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """--lang goes first, wherever it stands. click would show the help before it."""
+        values, _, _ = self.make_parser(ctx).parse_args(list(args))
+        for option in (each for each in self.params if each.name == "lang"):
+            option.handle_parse_result(ctx, values, [])
+        return super().parse_args(ctx, args)
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for paragraph in paragraphs_of(self):

@@ -73,7 +73,6 @@ language_option = click.option(
     "--lang",
     type=click.Choice(get_args(Language)),
     envvar="PROFDOCTOR_LANG",
-    is_eager=True,
     expose_value=False,
     callback=_note,
     help="English or Chinese. By default, text follows the locale, and other formats are English.",
