@@ -151,7 +151,6 @@ CUDA = Backend(
     questions=lambda seen: {"driver": {}} if seen.sees_none("cuda") else {},
     role_of=role_of,
     telling_args=("registers per thread",),
-    condition_kernel="set_conditional_handle_kernel",  # torch.cond adds it to a captured graph
     can_be_paused=True,
     loss_causes=loss_causes,
     owns_trace=lambda keys, events: (

@@ -81,7 +81,6 @@ class Backend:
     can_be_paused: bool = False  # toggle_collection_dynamic() turns its tracer off
     # Whether its tracer may record the launches of a graph's capture, and not the capture itself.
     may_hide_captures: Callable[[Trace], bool] = lambda trace: False
-    condition_kernel: str = ""  # a part of the name of the kernel that picks a branch in a graph
     task_number: str = ""  # the key of `args` that counts the tasks of a stream, if there is one
     telling_args: Sequence[str] = ()  # other keys of `args` that its functions here read
     # Its own causes of lost kernels, each with its fix, the likeliest first.

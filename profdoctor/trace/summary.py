@@ -140,7 +140,7 @@ def analysed(
         accounting = estimate(timeline, trace.kernels, times.extent)
     elif trace.kernels and not accounting.lost:
         accounting = SilentOperators(timeline).add_to(accounting, matching.unlinked_kernels())
-    graphs = GraphLaunches(timeline, matching.is_in_graph, owner.condition_kernel if owner else "")
+    graphs = GraphLaunches(timeline, matching.is_in_graph)
     accounting = replace(
         accounting,
         missing_in_graphs=graphs.missing_kernels(),

@@ -38,19 +38,20 @@ def branches(*launches):
 
 
 @pytest.mark.parametrize(
-    ("launches", "verdict"),
+    "launches",
     [
-        pytest.param(["a?bbc", "a?d"] * 2, "works", id="two branches"),
-        pytest.param(["a?bbc", "a?d"] * 2 + ["a?bc"], "unknown", id="one lost record"),
-        pytest.param(["a?bbc", "a?d", "a?bc"] * 2, "unknown", id="the same loss twice"),
-        pytest.param(["a?bbc", "a?bbc", "a?d"], "unknown", id="a branch that ran once"),
-        pytest.param(["a?bbc", "ad"] * 2, "unknown", id="a lost condition"),
-        pytest.param(["a?b?b?", "a?b?"] * 2, "unknown", id="a loop"),
-        pytest.param(["abbc", "ad"] * 2, "unknown", id="no condition"),
+        pytest.param(["a?bbc", "a?d"] * 2, id="two branches"),
+        pytest.param(["a?bc", "a?d"] * 2, id="a branch that always loses a kernel"),
+        pytest.param(["a?bbc", "a?d"] * 2 + ["a?bc"], id="one lost record"),
+        pytest.param(["a?bbc", "a?d", "a?bc"] * 2, id="the same loss twice"),
+        pytest.param(["a?bbc", "a?bbc", "a?d"], id="a branch that ran once"),
+        pytest.param(["a?bbc", "ad"] * 2, id="a lost condition"),
+        pytest.param(["a?b?b?", "a?b?"] * 2, id="a loop"),
+        pytest.param(["abbc", "ad"] * 2, id="no condition"),
     ],
 )
-def test_replays_with_a_condition_are_compared_by_branch(judge, launches, verdict):
-    assert judge(branches(*launches)).verdict == verdict
+def test_a_condition_cannot_be_told_from_a_loss(judge, launches):
+    assert judge(branches(*launches)).verdict == "unknown"
 
 
 def test_a_launch_without_any_kernel_is_a_loss_whatever_the_graph_contains(judge):
