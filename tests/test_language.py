@@ -123,6 +123,7 @@ def test_values_are_never_translated_and_get_their_spaces():
         assert tr("wrote {path}", path="works {x}") == "已写入 works {x}"
         assert tr("stuck while {activity}", activity=tr("importing torch")) == "在导入 torch 时卡住"
         assert [count_of(0, "kernel"), count_of(2, "apple")] == ["0 个 kernel", "2 apples"]
+    assert count_of(2, "{apple}") == "2 {apple}s"
 
 
 def test_a_list_has_spaces_only_beside_latin_words():

@@ -32,11 +32,15 @@ def count_of(number: int, noun: str) -> str:
     key = key_of_a_count(noun)
     if tr(key) != key:  # Chinese has one form for all numbers
         return tr(key, number=number)
-    return f"1 {noun}" if number == 1 else key.format(number=number or "no")
+    return f"{number or 'no'} {noun if number == 1 else _plural_of(noun)}"
 
 
 def key_of_a_count(noun: str) -> str:
-    return f"{{number}} {noun}es" if noun.endswith("ch") else f"{{number}} {noun}s"
+    return f"{{number}} {_plural_of(noun)}"
+
+
+def _plural_of(noun: str) -> str:
+    return f"{noun}es" if noun.endswith("ch") else f"{noun}s"
 
 
 def noun(singular: str) -> str:
@@ -100,21 +104,20 @@ def ending_of(trial: Trial) -> str:
         if trial.events or (trial.traces and all(t.status == "whole" for t in trial.traces)):
             return tr("{events} recorded", events=events_of(trial.events, trial.device))
         return tr("no complete trace was written")
+    activity = activity_of(trial.stage)
     return {
         "absent": tr("torch sees no such device"),
         "skipped": tr("not tried"),
-        "raised": tr("failed while {activity}", activity=activity_of(trial.stage)),
+        "raised": tr("failed while {activity}", activity=activity),
         "exited": tr(
             "exited with code {exit_code} while {activity}",
             exit_code=trial.exit_code,
-            activity=activity_of(trial.stage),
+            activity=activity,
         ),
         "crashed": tr(
-            "crashed ({signal}) while {activity}",
-            signal=trial.signal,
-            activity=activity_of(trial.stage),
+            "crashed ({signal}) while {activity}", signal=trial.signal, activity=activity
         ),
-        "timed-out": tr("stuck while {activity}", activity=activity_of(trial.stage)),
+        "timed-out": tr("stuck while {activity}", activity=activity),
     }[trial.outcome]
 
 

@@ -127,9 +127,13 @@ def _was_watched(seen: Snapshot) -> bool:
 
 def _has_unrecorded_work(trace: Trace) -> bool:
     """Whether the only sign of a loss is steps or operators that have no launch either."""
-    counted, steps = trace.accounting, trace.steps
-    has_lost_steps = steps.before_kernels or steps.after_kernels or steps.between_kernels
-    return not counted.lost and bool(has_lost_steps or counted.silent_operators)
+    counted = trace.accounting
+    return not counted.lost and bool(_has_lost_steps(trace) or counted.silent_operators)
+
+
+def _has_lost_steps(trace: Trace) -> bool:
+    steps = trace.steps
+    return bool(steps.before_kernels or steps.after_kernels or steps.between_kernels)
 
 
 def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
@@ -148,8 +152,7 @@ def _what_is_lost(trace: Trace, pattern: LossPattern) -> str:
         return say("last-steps", count=steps.after_kernels, total=steps.count)
     if pattern == "throughout" and steps.between_kernels:
         return say("some-steps", count=steps.between_kernels, total=steps.count)
-    has_lost_steps = steps.before_kernels or steps.after_kernels or steps.between_kernels
-    if pattern == counted.pattern and counted.silent_operators and not has_lost_steps:
+    if pattern == counted.pattern and counted.silent_operators and not _has_lost_steps(trace):
         return say("operators", count=counted.silent_operators, total=counted.device_operators)
     if pattern == "throughout" and counted.missing_in_graphs and not _has_unrecorded_work(trace):
         return say("uneven-replays", kernels=count_of(counted.missing_in_graphs, "kernel"))
